@@ -95,6 +95,24 @@ func TestRedriveKeepsTheMessageAndPlacesItAsRunWould(t *testing.T) {
 	}
 }
 
+func TestRedriveGivesEachRowTheKeyOfItsOwnColumn(t *testing.T) {
+	f := newRedriveRig(t)
+	f.pipelines = "{name: p, from: {topic: in, table: t}, to: {topic: out, key: n}}"
+	f.Create("out", 1)
+	keys := []string{"alice", "bobby", "carol", "dan"}
+	f.Write("in", 0, keys...)
+	f.spoil()
+
+	f.start("string", "redrive").wantExit(0, "redriven: 4")
+	var got []string
+	for _, r := range f.Read("out") {
+		got = append(got, string(r.Key))
+	}
+	if !slices.Equal(got, keys) {
+		t.Errorf("the keys are %q, want %q", got, keys)
+	}
+}
+
 func TestRedriveMendsInStepsAndNeverLoops(t *testing.T) {
 	f := newRedriveRig(t)
 	f.Write("in", 0, "1", "70000", "300", "x\x1b")

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/internal/recycle"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -82,6 +83,6 @@ func (b *batch) release() {
 	if cap(b.buffer) > 2*batchBytes { // after a huge record
 		b.buffer = nil
 	}
-	b.steps, b.messages, b.buffer, b.size = b.steps[:0], b.messages[:0], b.buffer[:0], 0
+	b.steps, b.messages, b.buffer, b.size = b.steps[:0], b.messages[:0], recycle.Bytes(b.buffer), 0
 	b.free <- b
 }

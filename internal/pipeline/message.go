@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"bytes"
+	"slices"
 	"time"
 
 	"github.com/streamserde/streamserde/serde"
@@ -25,6 +27,15 @@ type Message struct {
 
 	// Rejected is set on a dead letter, and says why it is one.
 	Rejected *serde.BadRecord
+}
+
+// Clone returns a copy that borrows nothing.
+func (m Message) Clone() Message {
+	m.Key, m.Value, m.Headers = bytes.Clone(m.Key), bytes.Clone(m.Value), slices.Clone(m.Headers)
+	for i := range m.Headers {
+		m.Headers[i].Value = bytes.Clone(m.Headers[i].Value)
+	}
+	return m
 }
 
 // A Header is a name and a value. Names may repeat.

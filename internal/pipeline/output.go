@@ -1,5 +1,7 @@
 package pipeline
 
+import "github.com/streamserde/streamserde/internal/recycle"
+
 // An output gathers written records in one buffer.
 type output struct {
 	buffer []byte
@@ -38,4 +40,4 @@ func (o *output) last() []byte { return o.buffer[o.start:] }
 // undo takes that back.
 func (o *output) undo() { o.buffer, o.ends = o.buffer[:o.start], o.ends[:0] }
 
-func (o *output) reset() { o.buffer, o.keys = o.buffer[:0], o.keys[:0] }
+func (o *output) reset() { o.buffer, o.keys = recycle.Bytes(o.buffer), recycle.Bytes(o.keys) }

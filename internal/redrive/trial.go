@@ -1,8 +1,6 @@
 package redrive
 
 import (
-	"bytes"
-
 	"github.com/streamserde/streamserde/internal/pipeline"
 	"github.com/streamserde/streamserde/internal/sink"
 	"github.com/streamserde/streamserde/serde"
@@ -88,8 +86,7 @@ type tray struct {
 
 func (t *tray) Write(batch []pipeline.Message, done func(error)) {
 	for _, m := range batch {
-		m.Value = bytes.Clone(m.Value) // the worker reuses its buffer after done
-		t.messages = append(t.messages, m)
+		t.messages = append(t.messages, m.Clone()) // the worker reuses its buffers after done
 	}
 	done(nil)
 }

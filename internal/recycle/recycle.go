@@ -1,0 +1,19 @@
+// Package recycle empties buffers for reuse. Under test it also overwrites them, so that
+// a slice that outlives its buffer fails at once and not only when the room is used again.
+package recycle
+
+import "testing"
+
+const poison = 0xDB
+
+var isPoisoning = testing.Testing()
+
+// Bytes returns buffer with no bytes and all its room. Nothing may still point into it.
+func Bytes(buffer []byte) []byte {
+	if isPoisoning {
+		for i := range buffer {
+			buffer[i] = poison
+		}
+	}
+	return buffer[:0]
+}
