@@ -95,6 +95,11 @@ type Pipeline struct {
 	OnError    pipeline.OnError
 	DeadLetter string // a topic; empty unless OnError is [pipeline.DeadLetter]
 
+	// StartsAtGroup lets the target start at offsets that were committed without it.
+	StartsAtGroup bool
+	// AllowsExpired lets a column's time be one that the target would delete at once.
+	AllowsExpired bool
+
 	Conversion *pipeline.Conversion
 	// Unwritable is set, in place of Conversion, where the target's format string
 	// would not read back. The config's tables can still be read.

@@ -17,6 +17,8 @@ type pipelineDraft struct {
 	shape      placed[shapeDraft]
 	onError    pipeline.OnError
 	deadLetter placed[string]
+
+	startsAtGroup bool
 }
 
 func (d *pipelineDraft) options() pipeline.Options {
@@ -50,6 +52,9 @@ var pipelineKeys = section(
 	optional("dead_letter", "the topic for bad records", place(targetTopic),
 		func(p *pipelineDraft) *placed[string] { return &p.deadLetter }).otherwise("the source topic plus `"+deadLetterSuffix+"`").
 		more("It cannot be any pipeline's output."),
+	optional("start", "where a target starts that the group's offsets were not committed for", choice(when("refuse", false), when("group", true)),
+		func(p *pipelineDraft) *bool { return &p.startsAtGroup }).byDefault("refuse").
+		more("`refuse` stops the run, since the target would lack what was read before. `group` starts it at those offsets."),
 )
 
 func parseName(name string) (string, error) {
@@ -69,6 +74,7 @@ type sideDraft struct {
 	directory directoryDraft
 
 	field, key, timestamp string
+	allowsExpired         bool
 }
 
 var fromKeys = section(
@@ -115,6 +121,9 @@ var toKeys = section(
 		func(s *sideDraft) *string { return &s.key }).otherwise("the input's key"),
 	optional("timestamp", "the column that is each message's timestamp", filled(text),
 		func(s *sideDraft) *string { return &s.timestamp }).otherwise("the input's timestamp"),
+	optional("expired", "what becomes of a row whose timestamp column is already past the topic's retention", choice(when("refuse", false), when("allow", true)),
+		func(s *sideDraft) *bool { return &s.allowsExpired }).byDefault("refuse").
+		more("`refuse` makes a bad record, since Kafka would delete the row at once. `allow` writes it."),
 	optional("file_bytes", "the size at which a file is finished", place(size),
 		func(s *sideDraft) *placed[int] { return &s.directory.fileBytes }).byDefault("128MiB"),
 	optional("file_age", "how long a row may wait in an unfinished file", place(duration(24)),

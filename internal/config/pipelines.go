@@ -37,6 +37,7 @@ func (l *loader) compilePipelines(drafts []placed[pipelineDraft], tables tableSe
 			To: d.to.topic.value, ToTable: d.to.table.value,
 			Directory: l.directory(d, tables),
 			OnError:   d.onError, DeadLetter: deadLetter.value,
+			StartsAtGroup: d.startsAtGroup, AllowsExpired: d.to.allowsExpired,
 			Unwritable: unreadableFormat(tables[d.to.table.value]),
 		}
 		if d.from.pattern.ok {

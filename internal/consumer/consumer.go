@@ -161,7 +161,7 @@ func New(ctx context.Context, cfg Config, opts ...kgo.Opt) (*Consumer, error) {
 	// The group's callbacks may run before NewClient returns, and need the client.
 	ready := make(chan struct{})
 	defer close(ready)
-	c.client, err = kgo.NewClient(slices.Concat(opts, c.memberOptions(ready), []kgo.Opt{kgo.WithContext(connected)})...)
+	c.client, err = kgo.NewClient(slices.Concat(opts, c.memberOptions(ready), c.fetchOptions(), []kgo.Opt{kgo.WithContext(connected)})...)
 	if err != nil {
 		aside.Close()
 		return nil, err
@@ -182,11 +182,6 @@ func (c *Consumer) memberOptions(ready <-chan struct{}) []kgo.Opt {
 		kgo.DisableAutoCommit(),
 		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.ConsumeStartOffset(kgo.NewOffset().AtStart()),
-		// These count compressed bytes. Larger fetches take more memory and save no CPU.
-		kgo.FetchMaxBytes(1 << 20),
-		kgo.FetchMaxPartitionBytes(256 << 10),
-		kgo.MaxConcurrentFetches(8),
-		kgo.FetchMaxWait(500 * time.Millisecond),
 		kgo.SessionTimeout(cfg.SessionTimeout),
 		kgo.HeartbeatInterval(min(time.Second, cfg.SessionTimeout/4)), // which is how a member hears of a rebalance
 		kgo.BlockRebalanceOnPoll(),

@@ -14,6 +14,17 @@ const (
 	filingPoll = 100 * time.Millisecond
 )
 
+// fetchOptions say how much the member fetches ahead.
+func (c *Consumer) fetchOptions() []kgo.Opt {
+	return []kgo.Opt{
+		// These count compressed bytes. Larger fetches take more memory and save no CPU.
+		kgo.FetchMaxBytes(1 << 20),
+		kgo.FetchMaxPartitionBytes(256 << 10),
+		kgo.MaxConcurrentFetches(8),
+		kgo.FetchMaxWait(500 * time.Millisecond),
+	}
+}
+
 // poll returns nothing if nothing comes in time.
 func (c *Consumer) poll(wait time.Duration) kgo.Fetches {
 	ctx, cancel := context.WithTimeout(c.running, wait)

@@ -87,7 +87,7 @@ func (l *lane) addRecords(m *Message) error {
 	}
 	l.save()
 	wrapper := rewrapper{envelope: l.Conversion.envelope, message: m.Value, text: text}
-	for {
+	for number := 1; ; number++ {
 		record, err := l.converter.cutter.next()
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -110,6 +110,7 @@ func (l *lane) addRecords(m *Message) error {
 		if err := l.setAside(m, letter, err); err != nil {
 			return err
 		}
+		l.outbox.rejected[len(l.outbox.rejected)-1].Record = number
 	}
 }
 

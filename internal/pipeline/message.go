@@ -27,6 +27,8 @@ type Message struct {
 
 	// Rejected is set on a dead letter, and says why it is one.
 	Rejected *serde.BadRecord
+	// Record says which of its message's records a dead letter is, from 1. It is 0 for a whole message.
+	Record int
 }
 
 // Clone returns a copy that borrows nothing.

@@ -55,7 +55,8 @@ func (l letter) header(at int) string { return string(l.Headers[l.first+at].Valu
 // original returns the message as the pipeline first read it.
 func (l letter) original() pipeline.Message {
 	m := *l.Message
-	m.Headers, m.Origin = slices.Concat(l.Headers[:l.first], l.Headers[l.first+setSize:]), l.source
+	later := slices.DeleteFunc(slices.Clone(l.Headers[l.first+setSize:]), func(h pipeline.Header) bool { return h.Key == sink.HeaderRecord })
+	m.Headers, m.Origin = slices.Concat(l.Headers[:l.first], later), l.source
 	return m
 }
 

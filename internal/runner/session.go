@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/consumer"
 	"github.com/streamserde/streamserde/internal/kafka"
@@ -85,20 +83,4 @@ func (r *Runner) consumerConfig(l *layout, dirs directories) consumer.Config {
 		Previous:           r.current.Load(),
 		Log:                r.log,
 	}
-}
-
-// connect gives a pipeline its sinks. Those of topics write through the consumer's
-// client, and so within its transactions.
-func (r *Runner) connect(p config.Pipeline, client *kgo.Client, topics kafka.Topics, dirs directories) *pipeline.Pipeline {
-	partitions := topics[p.From].Partitions
-	connected := &pipeline.Pipeline{Name: p.Name, Conversion: p.Conversion, OnError: p.OnError, Meter: r.meters[p.Name], Log: r.log}
-	if p.Directory != nil {
-		connected.Files = dirs[feed{p.Name, p.From}]
-	} else {
-		connected.Output = sink.NewTopic(client, sink.TargetOf(topics[p.To]), partitions, r.log)
-	}
-	if p.OnError == pipeline.DeadLetter {
-		connected.DeadLetters = sink.NewDeadLetters(p.Name, client, sink.TargetOf(topics[p.DeadLetter]), partitions, r.log)
-	}
-	return connected
 }

@@ -19,6 +19,12 @@ const (
 	HeaderTopic     = "streamserde.topic"     // where the original stood
 	HeaderPartition = "streamserde.partition" // in decimal
 	HeaderOffset    = "streamserde.offset"    // in decimal
+	// HeaderRecord says which record of the original it is, from 1, or 0 for all of it.
+	// Older letters lack it.
+	HeaderRecord = "streamserde.record"
+	// HeaderTimestamp is only on a dead letter whose topic refused the original's timestamp.
+	// It holds that timestamp, in milliseconds since 1970.
+	HeaderTimestamp = "streamserde.timestamp"
 	// HeaderTruncated is only on a dead letter that was cut to fit its topic.
 	// It holds the length of the original value.
 	HeaderTruncated = "streamserde.truncated"
@@ -53,6 +59,7 @@ func (d *DeadLetters) Write(batch []pipeline.Message, done func(error)) {
 			{Key: HeaderTopic, Value: []byte(m.Origin.Topic)},
 			{Key: HeaderPartition, Value: decimal(int64(m.Origin.Partition))},
 			{Key: HeaderOffset, Value: decimal(m.Origin.Offset)},
+			{Key: HeaderRecord, Value: decimal(int64(m.Record))},
 		})
 		if limit := d.topic.target.limit(); wireSize(m) > limit {
 			truncate(m, original, limit)

@@ -184,6 +184,7 @@ func TestADeadLetterIsTheOriginalWithItsCause(t *testing.T) {
 		{Key: "streamserde.topic", Value: []byte("raw")},
 		{Key: "streamserde.partition", Value: []byte("2")},
 		{Key: "streamserde.offset", Value: []byte("41")},
+		{Key: "streamserde.record", Value: []byte("0")},
 	}}
 	letter := cluster.Read("t")[0]
 	if got := messageOf(letter); !reflect.DeepEqual(got, want) || letter.Partition != 2 {
