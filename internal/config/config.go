@@ -89,6 +89,10 @@ type Pipeline struct {
 	From, To           string // topics
 	FromTable, ToTable string // empty for a side that is JSON
 
+	// SharesTarget says that To is, or may come to be, written from another source or
+	// by another pipeline too. [Config.Resolve] sets it.
+	SharesTarget bool
+
 	// Directory is set, and To empty, where the pipeline writes files.
 	Directory *Directory
 

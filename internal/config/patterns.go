@@ -35,6 +35,7 @@ func (c *Config) Resolve(topics []string) (pipelines []Pipeline, passedOver []st
 			}
 		}
 	}
+	c.markSharedTargets(pipelines)
 	slices.Sort(passedOver)
 	return pipelines, slices.Compact(passedOver), err
 }

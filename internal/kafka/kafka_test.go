@@ -62,9 +62,9 @@ func TestMissingTopicsAreNamedTogetherAndNothingIsCreated(t *testing.T) {
 		t.Error("an output was created for a config that cannot run")
 	}
 
-	fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.CreateTopics}, Err: kerr.PolicyViolation})
+	fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.CreateTopics}, Err: kerr.PolicyViolation, Count: -1})
 	_, err = c.Prepare(t.Context(), routes[:1], true, log)
-	kafkatest.WantError(t, err, "creating topic json", "POLICY_VIOLATION")
+	kafkatest.WantError(t, err, "creating topic json", "POLICY_VIOLATION", "retention.ms=604800000", "create it yourself")
 }
 
 func TestCreatedTopicsTakeAfterTheirSources(t *testing.T) {
@@ -82,12 +82,15 @@ func TestCreatedTopicsTakeAfterTheirSources(t *testing.T) {
 		{From: "state", To: "state.json"},
 		{From: "state", To: "state.dlq", DeadLetters: true},
 		{From: "state", To: "state.rekeyed", Rekeyed: true},
+		{From: "state", To: "state.split", Split: true},
+		{From: "state", To: "state.shared", Shared: true},
+		{From: "log", To: "log.dated", Restamped: true},
 		{From: "state", To: "state.twice"}, {From: "state", To: "state.twice"},
 	}
 	topics, err := connect(t, fake.ListenAddrs()...).Prepare(t.Context(), routes, true, kafkatest.NewLog(t).Logger)
 	kafkatest.Must(t, err)
 
-	likeLog := map[string]string{"partitions": "3", retentionMillis: "3600000", retentionBytes: "9000000", maxMessageBytes: "5000", cleanupPolicy: "delete"}
+	likeLog := map[string]string{"partitions": "3", retentionMillis: "3600000", retentionBytes: "-1", maxMessageBytes: "5000", cleanupPolicy: "delete"}
 	for name, want := range map[string]map[string]string{
 		"log.json":      likeLog,
 		"log.again":     likeLog,
@@ -97,6 +100,9 @@ func TestCreatedTopicsTakeAfterTheirSources(t *testing.T) {
 		"state.json":    {"partitions": "2", cleanupPolicy: "compact", deleteRetention: "777"},
 		"state.dlq":     {cleanupPolicy: "delete", retentionMillis: "-1"},
 		"state.rekeyed": {cleanupPolicy: "delete", retentionMillis: "-1"},
+		"state.split":   {cleanupPolicy: "delete", retentionMillis: "-1"},
+		"state.shared":  {cleanupPolicy: "delete", retentionMillis: "-1"},
+		"log.dated":     {retentionMillis: "-1", retentionBytes: "-1"},
 		"state.twice":   {cleanupPolicy: "delete", retentionMillis: "-1"},
 	} {
 		got := topics[name].settings

@@ -14,7 +14,8 @@ const (
 	Expiring Keeping = iota
 	// Forever suits messages with old timestamps, which retention would delete at once.
 	Forever
-	// Compacted keeps each key's last message.
+	// Compacted keeps each key's last message. It is for bookkeeping, where a few keys are
+	// written again and again, and read from the start.
 	Compacted
 )
 
@@ -26,16 +27,31 @@ func (c *Cluster) Find(ctx context.Context, name string) (*Topic, error) {
 	return topics[name], err
 }
 
-// Create makes a topic that has no source topic to take after.
-func (c *Cluster) Create(ctx context.Context, name string, partitions int32, keeping Keeping, log *slog.Logger) (*Topic, error) {
-	settings := map[string]string{cleanupPolicy: "delete", timestampType: "CreateTime"}
+// Create makes a topic that is on no route, or returns the one that another process has
+// just made. It is replicated at least as safely as each of the topics in like.
+// The error wraps the broker's, so a denial is kerr.TopicAuthorizationFailed.
+func (c *Cluster) Create(ctx context.Context, name string, partitions int32, keeping Keeping, log *slog.Logger, like ...*Topic) (*Topic, error) {
+	s := newSpec(name, partitions, like)
 	switch keeping {
 	case Forever:
-		settings[retentionMillis], settings[retentionBytes] = "-1", "-1"
+		s.required[retentionMillis], s.required[retentionBytes] = unlimited, unlimited
 	case Compacted:
-		settings[cleanupPolicy] = "compact"
+		s.required[cleanupPolicy] = "compact"
+		s.optional = append(s.optional, smallSegments)
 	}
-	return c.create(ctx, name, partitions, settings, log)
+	return c.create(ctx, s, log)
+}
+
+// smallSegments lets compaction keep a topic small: it never touches the newest segment,
+// which by default grows for a week or to 1 GiB, and it keeps the markers of transactions
+// for delete.retention.ms. The second choice has the least that Confluent Cloud allows.
+var smallSegments = option{
+	without: "the topic will grow large before it is compacted",
+	choices: []settings{
+		{segmentBytes: "4194304", segmentMillis: "600000", compactionLag: "0", deleteRetention: "3600000"},
+		{segmentBytes: "52428800", segmentMillis: "14400000"},
+		{segmentMillis: "14400000"},
+	},
 }
 
 // ID tells the topic from any other that has had its name. It is spelt as Kafka's tools spell it.

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -25,6 +24,14 @@ const (
 	retentionMillis  = "retention.ms"
 	timestampType    = "message.timestamp.type"
 	timestampMaxLead = "message.timestamp.after.max.ms"
+	timestampMaxAge  = "message.timestamp.before.max.ms"
+	minInSync        = "min.insync.replicas"
+	uncleanElection  = "unclean.leader.election.enable"
+	tieredStorage    = "remote.storage.enable"
+	localBytes       = "local.retention.bytes"
+	localMillis      = "local.retention.ms"
+	segmentBytes     = "segment.bytes"
+	segmentMillis    = "segment.ms"
 )
 
 // A Topic is a topic as it was when it was looked at.
@@ -33,7 +40,8 @@ type Topic struct {
 	Partitions int32
 
 	id       [16]byte
-	settings map[string]string
+	replicas int16
+	settings settings
 	// overridden holds the settings made on the topic, not taken from its broker.
 	overridden map[string]bool
 	// absences counts the checks in a row that missed it. It outlasts a watch, which
@@ -79,10 +87,7 @@ func (t *Topic) WarnOfTimestamps(log *slog.Logger) {
 
 func (t *Topic) expires() bool { return strings.Contains(t.settings[cleanupPolicy], "delete") }
 
-func (t *Topic) number(setting string) (int64, bool) {
-	n, err := strconv.ParseInt(t.settings[setting], 10, 64)
-	return n, err == nil
-}
+func (t *Topic) number(setting string) (int64, bool) { return t.settings.number(setting) }
 
 func (ts Topics) names() []string { return slices.Sorted(maps.Keys(ts)) }
 
@@ -120,8 +125,8 @@ func (c *Cluster) describe(ctx context.Context, names []string) (Topics, error) 
 			return nil, fmt.Errorf("topic %s: %w", name, err)
 		}
 		topics[name] = &Topic{
-			Name: name, Partitions: int32(len(t.Partitions)), id: t.TopicID,
-			settings: map[string]string{}, overridden: map[string]bool{},
+			Name: name, Partitions: int32(len(t.Partitions)), id: t.TopicID, replicas: replicasOf(t),
+			settings: settings{}, overridden: map[string]bool{},
 		}
 	}
 	if len(topics) == 0 {
@@ -146,4 +151,15 @@ func (c *Cluster) describe(ctx context.Context, names []string) (Topics, error) 
 		}
 	}
 	return topics, nil
+}
+
+// replicasOf takes the least of the partitions' counts, since a partition that is being
+// moved lists both its old and its new brokers.
+func replicasOf(t kmsg.MetadataResponseTopic) (replicas int16) {
+	for i, p := range t.Partitions {
+		if n := int16(len(p.Replicas)); i == 0 || n < replicas {
+			replicas = n
+		}
+	}
+	return replicas
 }

@@ -135,9 +135,16 @@ func (c *Conversion) HasColumn(name string) bool {
 func (c *Conversion) LeftOut() []string { return slices.Clone(c.leftOut) }
 
 // KeepsKeys reports whether each message gives at most one, under its own key.
-func (c *Conversion) KeepsKeys() bool {
-	return c.options.Key == "" && c.from.framing.messages == nil
-}
+func (c *Conversion) KeepsKeys() bool { return !c.Rekeys() && !c.Splits() }
+
+// Rekeys reports whether each row's key is taken from a column.
+func (c *Conversion) Rekeys() bool { return c.options.Key != "" }
+
+// Restamps reports whether each row's timestamp is taken from a column.
+func (c *Conversion) Restamps() bool { return c.options.Timestamp != "" }
+
+// Splits reports whether a message may hold several records.
+func (c *Conversion) Splits() bool { return c.from.framing.messages != nil }
 
 // ToTopic returns c for messages whose topic is the one that target gives for their
 // source's. A format may name its schema after that.

@@ -87,7 +87,10 @@ func (q *Request) findRoutes(ctx context.Context, cluster *kafka.Cluster) (route
 		if q.DryRun && cfg.Kafka.CreateTopics && !slices.Contains(names, match.To) {
 			match.To = match.From // whose limits the output would be created with
 		}
-		routes = append(routes, kafka.Route{From: match.From, To: letters, DeadLetters: true}, kafka.Route{From: match.From, To: match.To, Rekeyed: !p.Conversion.KeepsKeys()})
+		routes = append(routes, kafka.Route{From: match.From, To: letters, DeadLetters: true}, kafka.Route{
+			From: match.From, To: match.To, Shared: match.SharesTarget,
+			Rekeyed: p.Conversion.Rekeys(), Restamped: p.Conversion.Restamps(), Split: p.Conversion.Splits(),
+		})
 	}
 	if len(routes) == 0 {
 		return nil, fmt.Errorf("pipeline %s has no dead-letter topic %s for a source at %s; if its dead letters are elsewhere, use --dead-letter",

@@ -93,7 +93,11 @@ func Needs(k *config.Kafka, pipelines []config.Pipeline) kafka.Needs {
 func routesOf(pipelines []config.Pipeline) []kafka.Route {
 	var routes []kafka.Route
 	for _, p := range pipelines {
-		routes = append(routes, kafka.Route{From: p.From, To: p.To, Rekeyed: p.Conversion != nil && !p.Conversion.KeepsKeys()})
+		route := kafka.Route{From: p.From, To: p.To, Shared: p.SharesTarget}
+		if c := p.Conversion; c != nil {
+			route.Rekeyed, route.Restamped, route.Split = c.Rekeys(), c.Restamps(), c.Splits()
+		}
+		routes = append(routes, route)
 		if p.OnError == pipeline.DeadLetter {
 			routes = append(routes, kafka.Route{From: p.From, To: p.DeadLetter, DeadLetters: true})
 		}
