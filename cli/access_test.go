@@ -45,7 +45,6 @@ pipelines: [{name: p, from: {topic: "${FROM:-in}", table: t}, to: {topic: out}}]
 	}
 
 	for _, offline := range []string{"check", "describe", "decode", "encode"} {
-		want(0, "", offline, "plain without TLS")
 		want(0, "PASSWORD=", offline)
 	}
 	want(2, "", "check --connect", "names no brokers")

@@ -207,6 +207,7 @@ func TestRegistryKeys(t *testing.T) {
 		`url: "https://r", username: a, password: sesame`: "${REGISTRY_PASSWORD}",
 		`url: "https://r", username: a`:                   "either password or password_file",
 		`url: "http://r", tls: {ca_file: ca.pem}`:         "begins with https://",
+		`url: "http://r", tls: true`:                      "begins with https://",
 		`url: "https://r", tls: {cert_file: c.pem}`:       "both cert_file and key_file",
 	} {
 		path := filepath.Join(t.TempDir(), "feeds.yaml")

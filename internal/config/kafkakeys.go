@@ -35,12 +35,14 @@ var kafkaKeys = section(
 		func(k *Kafka) *time.Duration { return &k.SessionTimeout }).byDefault("45s"),
 	optional("transaction_timeout", "how long a transaction may stay open before the broker aborts it", timeout,
 		func(k *Kafka) *time.Duration { return &k.TransactionTimeout }).byDefault("30s"),
-	optional("tls", "whether to use TLS, or the files and name for it", tlsSwitch,
-		func(k *Kafka) **security.TLS { return &k.Security.TLS }).byDefault("false").
-		more("`true` trusts the system's CAs."),
+	optional("tls", "whether to use TLS, or the files and name for it", kafkaTLS,
+		func(k *Kafka) *security.Settings { return &k.Security }).otherwise("no TLS").
+		more("`true` trusts the system's CAs. Only `false` lets a password or a token go unencrypted to a broker that is not loopback."),
 	optional("sasl", "how to authenticate", saslSettings,
 		func(k *Kafka) **security.SASL { return &k.Security.SASL }),
-).then(warnOfClearText)
+)
+
+var kafkaTLS = tlsSwitch(func(s *security.Settings, files *security.TLS) { s.TLS, s.AllowCleartext = files, files == nil })
 
 var brokerLists = list(withVariables(scalar(ParseBrokers)))
 

@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
+
 	"github.com/streamserde/streamserde/internal/registry"
 	"github.com/streamserde/streamserde/internal/security"
 )
@@ -20,9 +22,16 @@ var registryKeys = section(
 		func(r *registry.Settings) *security.Secret { return &r.Password }),
 	optional("password_file", "the file that holds the password", filePath,
 		func(r *registry.Settings) *string { return &r.Password.File }),
-	optional("tls", "the files and name for an https address", tlsFiles,
-		func(r *registry.Settings) *security.TLS { return &r.TLS }).otherwise("the system's CAs"),
+	optional("tls", "the files and name for an https address, or whether that is required", registryTLS,
+		func(r *registry.Settings) *registry.Settings { return r }).otherwise("the system's CAs").
+		more("Only `false` lets the password go to an http address that is not loopback."),
 )
+
+var registryTLS = tlsSwitch(func(r *registry.Settings, files *security.TLS) {
+	if r.AllowCleartext = files == nil; files != nil {
+		r.TLS = *files
+	}
+})
 
 // registryClient gives one even after a mistake, so that the tables report only their own.
 var registryClient = reader[*registry.Client]{form: registryKeys.form, read: func(l *loader, n node, into **registry.Client) {
@@ -35,6 +44,8 @@ var registryClient = reader[*registry.Client]{form: registryKeys.form, read: fun
 
 func (l *loader) checkRegistry(n node, s *registry.Settings) {
 	u, _ := url.Parse(s.URL) // it has been parsed once
+	tls := n.find("tls")
+	saysTrue := tls.Kind == yaml.ScalarNode && !tls.blank() && !s.AllowCleartext
 	switch hasVariable, hasFile := s.Password.Env != "", s.Password.File != ""; {
 	case s.Username == "" && (hasVariable || hasFile):
 		l.fail(n, `a password needs the key "username"`)
@@ -43,10 +54,8 @@ func (l *loader) checkRegistry(n node, s *registry.Settings) {
 	case strings.Contains(s.Username, ":"):
 		l.fail(n.find("username"), "basic authentication allows no colon in a name; the secret goes in password")
 	case u.Scheme == "https":
-	case s.TLS != security.TLS{}:
+	case s.TLS != security.TLS{}, saysTrue:
 		l.fail(n.find("url"), "the tls key needs an address that begins with https://")
-	case s.Username != "" && isExposed(s.URL):
-		l.warn(n.find("url"), "the password goes to the registry unencrypted; use an https url")
 	}
 }
 

@@ -35,17 +35,6 @@ func TestSecurityKeys(t *testing.T) {
 	}
 }
 
-func TestClearTextIsWarnedOf(t *testing.T) {
-	for kafka, want := range map[string]int{
-		"{sasl: {mechanism: plain, username: u, password_file: f}}":                                                        1,
-		"{sasl: {mechanism: plain, username: u, password_file: f}, tls: true}":                                             0,
-		"{sasl: {mechanism: scram-sha-256, username: u, password_file: f}}":                                                0,
-		"{sasl: {mechanism: oauthbearer, token_url: 'http://login.test', client_id: c, client_secret_file: f}, tls: true}": 1,
-	} {
-		wantEqual(t, kafka, len(mustParse(t, oneTable+"kafka: "+kafka).Warnings), want)
-	}
-}
-
 func TestSecurityMistakesShowNoSecret(t *testing.T) {
 	t.Setenv("PASSWORD", "s3cret")
 	const plain = "sasl:\n    mechanism: plain\n    username: u\n    "

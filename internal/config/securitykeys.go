@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"regexp"
 	"slices"
@@ -33,23 +32,32 @@ var tlsFiles = tlsKeys.then(func(l *loader, n node, t *security.TLS) {
 
 var tlsOn = withVariables(boolean)
 
-// tlsSwitch takes true or false as well as keys.
-var tlsSwitch = reader[*security.TLS]{form: Form{Kind: yaml.MappingNode, Keys: tlsKeys.form.Keys, Switch: &tlsOn.form}, read: func(l *loader, n node, into **security.TLS) {
-	*into = &security.TLS{}
-	if n.Kind == yaml.MappingNode {
-		tlsFiles.read(l, n, *into)
-		return
-	}
+// tlsSwitch takes true or false as well as keys. It gives set nil for false.
+func tlsSwitch[T any](set func(*T, *security.TLS)) reader[T] {
+	return reader[T]{form: Form{Kind: yaml.MappingNode, Keys: tlsKeys.form.Keys, Switch: &tlsOn.form}, read: func(l *loader, n node, into *T) {
+		files, on := &security.TLS{}, true
+		if n.Kind == yaml.MappingNode {
+			tlsFiles.read(l, n, files)
+		} else {
+			tlsOn.read(l, n, &on)
+		}
+		if !on {
+			files = nil
+		}
+		set(into, files)
+	}}
+}
+
+var tlsOff = reader[bool]{form: tlsOn.form, read: func(l *loader, n node, off *bool) {
 	on := true
-	if tlsOn.read(l, n, &on); !on {
-		*into = nil
-	}
+	tlsOn.read(l, n, &on)
+	*off = !on
 }}
 
 var saslKeys = section(
 	required("mechanism", "the SASL mechanism", withVariables(mechanism),
 		func(s *security.SASL) *security.Mechanism { return &s.Mechanism }).
-		more("`plain` and the two of SCRAM need `username`, and `password` or `password_file`. `oauthbearer` needs `token_url`, `client_id`, and `client_secret` or `client_secret_file`, and may have `token_ca_file`, `scopes`, `parameters` and `extensions`. `aws-msk-iam` takes no other key."),
+		more("`plain` and the two of SCRAM need `username`, and `password` or `password_file`. `oauthbearer` needs `token_url`, `client_id`, and `client_secret` or `client_secret_file`, and may have `token_tls`, `token_ca_file`, `scopes`, `parameters` and `extensions`. `aws-msk-iam` takes no other key."),
 	optional("username", "the user's name", withVariables(text),
 		func(s *security.SASL) *string { return &s.Username }),
 	secretKey("password", "the variable that holds the password", "KAFKA",
@@ -58,6 +66,8 @@ var saslKeys = section(
 		func(s *security.SASL) *string { return &s.Password.File }),
 	optional("token_url", "the token server's endpoint", withVariables(scalar(parseTokenURL)),
 		func(s *security.SASL) *string { return &s.TokenURL }),
+	optional("token_tls", "whether token_url must be https, unless it is loopback", tlsOff,
+		func(s *security.SASL) *bool { return &s.AllowCleartext }).byDefault("true"),
 	optional("token_ca_file", "the CA certificates to trust for the token server", filePath,
 		func(s *security.SASL) *string { return &s.TokenCAFile }),
 	optional("client_id", "the client's name at the token server", withVariables(text),
@@ -133,7 +143,7 @@ func (l *loader) checkSASL(n node, s *security.SASL) {
 	case security.OAuthBearer:
 		secret, secretName = s.ClientSecret, "client_secret"
 		needed = []string{"token_url", "client_id"}
-		allowed = []string{"client_secret", "client_secret_file", "token_ca_file", "scopes", "parameters", "extensions"}
+		allowed = []string{"client_secret", "client_secret_file", "token_tls", "token_ca_file", "scopes", "parameters", "extensions"}
 	default:
 		needed, allowed = []string{"username"}, []string{"password", "password_file"}
 	}
@@ -150,21 +160,6 @@ func (l *loader) checkSASL(n node, s *security.SASL) {
 	if s.Mechanism != security.AWSMSKIAM && (secret.Env == "") == (secret.File == "") {
 		l.fail(n, "%s needs either %s or %[2]s_file, and not both", s.Mechanism, secretName)
 	}
-	if isExposed(s.TokenURL) {
-		l.warn(n, "the client secret goes to the token server unencrypted; use an https token_url")
-	}
-}
-
-func warnOfClearText(l *loader, n node, k *Kafka) {
-	if s := k.Security.SASL; s != nil && k.Security.TLS == nil && s.Mechanism != security.ScramSHA256 && s.Mechanism != security.ScramSHA512 {
-		l.warn(n, "%s without TLS sends credentials that anyone on the network can read and use; add tls: true", s.Mechanism)
-	}
-}
-
-// isExposed reports whether what is sent to a parsed address crosses a network unencrypted.
-func isExposed(address string) bool {
-	u, _ := url.Parse(address)
-	return u.Scheme == "http" && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback()
 }
 
 // parseTokenURL does not repeat a wrong address, which may hold a secret.

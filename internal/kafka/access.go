@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -80,7 +78,7 @@ func (c *Cluster) tryBrokers(ctx context.Context, f *Findings) (working *kgo.Bro
 	var tries sync.WaitGroup
 	for i, b := range meta.Brokers {
 		tries.Go(func() {
-			failures[i] = c.try(ctx, c.client.Broker(int(b.NodeID)), net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port))))
+			failures[i] = c.try(ctx, c.client.Broker(int(b.NodeID)), addressOf(b))
 		})
 	}
 	tries.Wait()

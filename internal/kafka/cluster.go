@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -71,14 +72,25 @@ func Connect(ctx context.Context, brokers []string, settings security.Settings, 
 	return nil, errors.Join(slices.CompactFunc(failures, func(a, b error) bool { return a.Error() == b.Error() })...)
 }
 
-// try returns why a broker cannot be used, or nil.
+// try returns why a broker cannot be used, or nil. One that advertises an address to which
+// the credentials may not go is of no use, since a client would wait for that address forever.
 func (c *Cluster) try(ctx context.Context, broker *kgo.Broker, addr string) *security.Error {
 	asking, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	if _, err := Metadata(asking, broker, nil); err != nil {
+	meta, err := Metadata(asking, broker, nil)
+	if err != nil {
 		return c.security.Diagnose(ctx, addr, err)
 	}
+	for _, advertised := range meta.Brokers {
+		if refusal := c.security.CheckBroker(addressOf(advertised)); refusal != nil {
+			return refusal
+		}
+	}
 	return nil
+}
+
+func addressOf(b kmsg.MetadataResponseBroker) string {
+	return net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port)))
 }
 
 // ClientOptions returns what any client needs to reach the cluster.

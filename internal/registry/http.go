@@ -50,6 +50,11 @@ func (c *Client) logIn(r *http.Request) error {
 	if c.settings.Username == "" {
 		return nil
 	}
+	if !c.settings.AllowCleartext {
+		if err := security.CheckURL(r.URL, "the password", "use an https url", "registry.tls"); err != nil {
+			return err
+		}
+	}
 	password, err := c.settings.Password.Read()
 	r.SetBasicAuth(c.settings.Username, password)
 	return err
@@ -134,7 +139,7 @@ func diagnoseStatus(refusal *sr.ResponseError) (what, fix string, passes bool) {
 	default:
 		fix = "check registry.url"
 	}
-	return what, fix, status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+	return what, fix, security.IsOutageStatus(status)
 }
 
 // excerpt makes a server's words fit to show.

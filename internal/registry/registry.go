@@ -24,6 +24,8 @@ type Settings struct {
 	Username string // empty for no basic authentication
 	Password security.Secret
 	TLS      security.TLS // for an https URL
+	// AllowCleartext lets the password go to any http URL.
+	AllowCleartext bool
 }
 
 // A Client is a [serde.SchemaRegistry]. While the registry is away, its calls fail with

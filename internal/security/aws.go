@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	awssdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/smithy-go/logging"
 	"github.com/twmb/franz-go/pkg/sasl/aws"
@@ -48,7 +49,9 @@ func (a *awsCredentials) retrieve(ctx context.Context) (aws.Auth, error) {
 func awsError(err error) error {
 	failure := &Error{Credentials, "no AWS credentials could be had",
 		"set AWS_PROFILE or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or give the process a role; `aws sts get-caller-identity` shows the cause"}
-	if errors.As(err, new(net.Error)) {
+	var answer interface{ HTTPStatusCode() int }
+	isThrottled := retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool()
+	if errors.As(err, new(net.Error)) || isThrottled || errors.As(err, &answer) && IsOutageStatus(answer.HTTPStatusCode()) {
 		return outage{failure}
 	}
 	return failure

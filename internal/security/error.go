@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 )
 
 // A Kind says which part of connecting went wrong.
@@ -32,6 +33,11 @@ func withoutPath(err error) error {
 		return failed.Err
 	}
 	return err
+}
+
+// IsOutageStatus reports whether an HTTP status tells of trouble that can pass.
+func IsOutageStatus(status int) bool {
+	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
 }
 
 // An outage is an [Error] that can pass. It is a [net.Error], which clients retry.

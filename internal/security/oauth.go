@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -30,6 +31,11 @@ type tokenFetcher struct{ *SASL }
 
 // Token asks the server, with the client secret as it is now.
 func (f tokenFetcher) Token() (*oauth2.Token, error) {
+	if u, err := url.Parse(f.TokenURL); err == nil && !f.AllowCleartext {
+		if err := CheckURL(u, "the client secret", "use an https token_url", "kafka.sasl.token_tls"); err != nil {
+			return nil, err
+		}
+	}
 	secret, err := f.ClientSecret.Read()
 	if err != nil {
 		return nil, err
@@ -49,14 +55,31 @@ func (f tokenFetcher) Token() (*oauth2.Token, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), oauth2.HTTPClient, client), tokenTimeout)
 	defer cancel()
-	token, err := config.Token(ctx)
+	token, err := requestToken(ctx, &config)
 	if err != nil {
-		return nil, tokenError(err)
+		return nil, err
 	}
 	if token.Expiry.IsZero() {
 		token.Expiry = time.Now().Add(renewBefore + undatedUse)
 	}
 	return token, nil
+}
+
+// requestToken tries Basic authentication and then form fields. A server may refuse the way
+// that it does not take, so a refusal is final only if neither way met an outage.
+func requestToken(ctx context.Context, config *clientcredentials.Config) (*oauth2.Token, error) {
+	var failure error
+	for _, style := range []oauth2.AuthStyle{oauth2.AuthStyleInHeader, oauth2.AuthStyleInParams} {
+		config.AuthStyle = style
+		token, err := config.Token(ctx)
+		if err == nil {
+			return token, nil
+		}
+		if !errors.As(failure, new(outage)) {
+			failure = tokenError(err)
+		}
+	}
+	return nil, failure
 }
 
 // tokenFixes has the error codes of RFC 6749, section 5.2.
@@ -74,11 +97,11 @@ func tokenError(err error) error {
 	const checkURL = "check kafka.sasl.token_url"
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		status := refusal.Response.StatusCode
+		if IsOutageStatus(status) {
+			return outage{&Error{Address, fmt.Sprintf("the token server is in trouble (HTTP %d)", status), "see its log"}}
+		}
 		if fix, ok := tokenFixes[refusal.ErrorCode]; ok {
 			return &Error{Credentials, fmt.Sprintf("the token server refused: %s (HTTP %d)", refusal.ErrorCode, status), fix}
-		}
-		if status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
-			return outage{&Error{Address, fmt.Sprintf("the token server is in trouble (HTTP %d)", status), "see its log"}}
 		}
 		return &Error{Credentials, fmt.Sprintf("the token server refused (HTTP %d)", status), checkURL + ", client_id and the client secret"}
 	}
@@ -88,7 +111,8 @@ func tokenError(err error) error {
 	if failed, ok := errors.AsType[*net.OpError](err); ok {
 		return outage{&Error{Address, fmt.Sprintf("the token server cannot be reached (%v)", failed), checkURL}}
 	}
-	if errors.As(err, new(*url.Error)) {
+	// The library does not wrap the error of an answer that is cut short.
+	if errors.As(err, new(*url.Error)) || strings.HasPrefix(err.Error(), "oauth2: cannot fetch token") {
 		return outage{&Error{Address, "the token server does not answer", checkURL}}
 	}
 	return &Error{Credentials, "the token server's answer holds no token", checkURL}

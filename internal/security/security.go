@@ -7,6 +7,8 @@ package security
 type Settings struct {
 	TLS  *TLS
 	SASL *SASL
+	// AllowCleartext lets credentials go to any broker without TLS.
+	AllowCleartext bool
 }
 
 // TLS names PEM files. Each field may be empty.
@@ -36,6 +38,7 @@ type SASL struct {
 	Password Secret
 
 	TokenURL, TokenCAFile string
+	AllowCleartext        bool // the client secret may go to any http TokenURL
 	ClientID              string
 	ClientSecret          Secret
 	Scopes                []string

@@ -127,3 +127,32 @@ func TestTheTokenServersCertificateIsChecked(t *testing.T) {
 		t.Errorf("a token with no stated end must still be renewed; got %+v, %v", token, err)
 	}
 }
+
+func TestATokenServerInTroubleIsAnOutageWhicheverWayItTakesTheSecret(t *testing.T) {
+	for _, takesBasic := range []bool{true, false} {
+		for name, answer := range map[string]http.HandlerFunc{
+			"":    func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"access_token":"x"}`) },
+			"408": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusRequestTimeout) },
+			"503": func(w http.ResponseWriter, _ *http.Request) {
+				w.WriteHeader(http.StatusServiceUnavailable)
+				fmt.Fprint(w, `{"error":"invalid_request"}`)
+			},
+			"hung up":    func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+			"cut answer": func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "9") },
+		} {
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				w.Header().Set("Content-Type", "application/json")
+				if _, _, isBasic := r.BasicAuth(); isBasic != takesBasic {
+					http.Error(w, `{"error":"invalid_client"}`, http.StatusUnauthorized)
+					return
+				}
+				answer(w, r)
+			}))
+			_, err := newTokenSource(oauthSettings(t, server.URL)).Token()
+			server.Close()
+			if (err == nil) != (name == "") || err != nil && !kgo.IsRetryableBrokerErr(err) {
+				t.Errorf("Basic %v, %q: got %v", takesBasic, name, err)
+			}
+		}
+	}
+}

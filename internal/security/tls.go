@@ -16,6 +16,9 @@ const DialTimeout = 3 * time.Second
 
 // Dial connects to a broker, with the certificates as they are on disk now.
 func (s Settings) Dial(ctx context.Context, network, addr string) (net.Conn, error) {
+	if refusal := s.CheckBroker(addr); refusal != nil {
+		return nil, refusal
+	}
 	dialer := &net.Dialer{Timeout: DialTimeout}
 	if s.TLS == nil {
 		return dialer.DialContext(ctx, network, addr)

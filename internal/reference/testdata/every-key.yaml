@@ -59,6 +59,7 @@ kafka:
   sasl:
     mechanism: oauthbearer
     token_url: https://localhost/token
+    token_tls: true
     token_ca_file: ca.pem
     client_id: me
     client_secret: ${KAFKA_CLIENT_SECRET}
