@@ -147,6 +147,11 @@ func (l *lane) addRecord(m *Message, record []byte) (err error) {
 		box.outputs = box.outputs[:first]
 		return err
 	}
+	for i := first; i < len(box.outputs); i++ {
+		if box.outputs[i].Expired {
+			l.counts.Expired++
+		}
+	}
 	l.converter.count(&l.counts, rows)
 	l.counts.BytesOut += int64(len(box.buffer) - box.start)
 	return nil

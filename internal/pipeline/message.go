@@ -18,6 +18,10 @@ type Message struct {
 
 	// Rekeyed says that the key comes from a column, and so decides the partition.
 	Rekeyed bool
+	// Retimed says that the time comes from a column, and is not carried over.
+	Retimed bool
+	// Expired is set by a sink that admits the message although its time is past the retention.
+	Expired bool
 	// Resent says that the input is read again for the sake of files: all that it gives
 	// to a [Sink] is delivered already.
 	Resent bool

@@ -17,6 +17,8 @@ type Stats struct {
 	Bad        int64
 	Ignored    int64 // records that passed a test of [Options.Ignore]
 	Unmatched  int64 // records that were left to other pipelines
+	Expired    int64 // outputs that were written with a time past the target's retention
+	Truncated  int64 // dead letters that were cut to fit their topic
 
 	// Unlogged counts the bad records that were kept out of the log, delivered or not.
 	Unlogged int64
@@ -44,6 +46,8 @@ func (s *Stats) add(more Stats) {
 	s.Bad += more.Bad
 	s.Ignored += more.Ignored
 	s.Unmatched += more.Unmatched
+	s.Expired += more.Expired
+	s.Truncated += more.Truncated
 	s.BytesIn += more.BytesIn
 	s.BytesOut += more.BytesOut
 	s.Causes = addCounts(s.Causes, more.Causes)

@@ -74,7 +74,7 @@ func (s *stamper) apply(m *Message, found stamp) {
 		m.Key, m.Rekeyed = found.key, true
 	}
 	if !found.time.IsZero() {
-		m.Time = found.time
+		m.Time, m.Retimed = found.time, true
 	}
 }
 

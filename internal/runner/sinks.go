@@ -17,7 +17,9 @@ func (r *Runner) connect(p config.Pipeline, client *kgo.Client, topics kafka.Top
 	if p.Directory != nil {
 		connected.Files = dirs[feed{p.Name, p.From}]
 	} else {
-		connected.Output = sink.NewTopic(client, sink.TargetOf(topics[p.To]), partitions, r.log)
+		target := sink.TargetOf(topics[p.To])
+		target.AllowsExpired = p.AllowsExpired
+		connected.Output = sink.NewTopic(client, target, partitions, r.log)
 	}
 	if p.OnError == pipeline.DeadLetter {
 		connected.DeadLetters = sink.NewDeadLetters(p.Name, client, sink.TargetOf(topics[p.DeadLetter]), partitions, r.log)

@@ -150,18 +150,33 @@ func TestOneFailedRecordFailsItsBatch(t *testing.T) {
 	kafkatest.WantError(t, store(NewTopic(client, target, 3, log.Logger), batch...), "topic t partition 1", "INVALID_RECORD")
 }
 
-func TestTimestampsPastRetentionGetOneWarning(t *testing.T) {
-	_, client, log := serve(t)
-	short := target
-	short.Retention = time.Hour
-	out := NewTopic(client, short, 3, log.Logger)
-	for _, step := range []struct {
-		age      time.Duration
-		warnings int
-	}{{time.Minute, 0}, {2 * time.Hour, 1}, {3 * time.Hour, 1}} {
-		kafkatest.Must(t, store(out, pipeline.Message{Time: time.Now().Add(-step.age)}))
-		if got := strings.Count(log.String(), "retention.ms"); got != step.warnings {
-			t.Fatalf("%d warnings after a message %v old, want %d", got, step.age, step.warnings)
+func TestAdmitJudgesTimestamps(t *testing.T) {
+	const day = 24 * time.Hour
+	strict := Target{Topic: "t", MaxMessageBytes: limit, Retention: day, MaxBehind: 7 * day, MaxAhead: time.Hour}
+	lenient := strict
+	lenient.AllowsExpired = true
+	now := time.Now()
+	for name, test := range map[string]struct {
+		target  Target
+		m       pipeline.Message
+		refusal string
+		expired bool
+	}{
+		"the present":         {target: strict},
+		"none":                {target: strict, m: pipeline.Message{Time: time.UnixMilli(-1)}},
+		"a little ahead":      {target: strict, m: pipeline.Message{Time: now.Add(time.Hour)}},
+		"too far ahead":       {target: strict, m: pipeline.Message{Time: now.Add(2 * time.Hour)}, refusal: "after.max.ms"},
+		"too long ago":        {target: lenient, m: pipeline.Message{Time: now.Add(-8 * day)}, refusal: "before.max.ms"},
+		"past 2262":           {target: target, m: pipeline.Message{Time: time.UnixMilli(1709211900250000)}, refusal: "1709211900250000"},
+		"a column's, kept":    {target: strict, m: pipeline.Message{Time: now.Add(time.Minute - day), Retimed: true}},
+		"a column's, expired": {target: strict, m: pipeline.Message{Time: now.Add(-day - time.Second), Retimed: true}, refusal: "to.expired: allow"},
+		"allowed":             {target: lenient, m: pipeline.Message{Time: now.Add(-2 * day), Retimed: true}, expired: true},
+		"carried over":        {target: strict, m: pipeline.Message{Time: now.Add(-2 * day)}, expired: true},
+	} {
+		err := NewTopic(nil, test.target, 1, nil).Admit(&test.m)
+		bad, isBad := errors.AsType[*serde.BadRecord](err)
+		if isBad != (test.refusal != "") || isBad && !strings.Contains(bad.Reason, test.refusal) || test.m.Expired != test.expired {
+			t.Errorf("%s: %v, and expired is %t", name, err, test.m.Expired)
 		}
 	}
 }

@@ -29,16 +29,23 @@ type Target struct {
 	MaxMessageBytes int
 	// Retention is the age at which the topic deletes messages, or zero for never.
 	Retention time.Duration
-	Compacted bool
+	// AllowsExpired admits a message whose time is a column's, and already past the retention.
+	AllowsExpired bool
+	// MaxBehind and MaxAhead bound how far a timestamp may lie from the present, unless they are zero.
+	MaxBehind, MaxAhead time.Duration
+	Compacted           bool
 }
 
 // TargetOf describes a topic as the cluster has it.
 func TargetOf(t *kafka.Topic) Target {
+	behind, ahead := t.TimestampLimits()
 	return Target{
 		Topic:           t.Name,
 		Partitions:      t.Partitions,
 		MaxMessageBytes: t.MaxMessageBytes(),
 		Retention:       t.Retention(),
+		MaxBehind:       behind,
+		MaxAhead:        ahead,
 		Compacted:       t.Compacted(),
 	}
 }

@@ -6,16 +6,11 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/serde"
 )
-
-// expiryWarningEvery spaces the warnings about messages that are too old for their topic.
-const expiryWarningEvery = 10 * time.Minute
 
 // A Topic is a [pipeline.Sink] that writes a Kafka topic. Messages keep their
 // key, headers and timestamp, and those of one input partition their order. Once
@@ -30,8 +25,8 @@ type Topic struct {
 	sound context.Context
 	fail  context.CancelCauseFunc
 
-	writes     sync.Pool    // of *write
-	lastWarned atomic.Int64 // in Unix nanoseconds
+	writes    sync.Pool // of *write
+	safeTimes safeTimes
 }
 
 // NewTopic returns a sink for messages that come from a topic of
@@ -56,22 +51,6 @@ func NewTopicForFiles(client *kgo.Client, target Target, log *slog.Logger) *Topi
 // fromFiles is the partition count of a source that is no topic.
 const fromFiles = 0
 
-// Admit refuses a message that the broker would refuse, along with the good
-// ones in its batch.
-func (t *Topic) Admit(m *pipeline.Message) error {
-	if size := wireSize(m); size > t.target.limit() {
-		if size <= t.target.MaxMessageBytes {
-			return serde.Bad(serde.FaultLimit, "the output takes %d bytes, and no message over %d is written", size, maxBatchBytes)
-		}
-		return serde.Bad(serde.FaultLimit, "the output takes %d bytes, over the max.message.bytes of topic %s, %d",
-			size, t.target.Topic, t.target.MaxMessageBytes)
-	}
-	if t.target.Compacted && m.Key == nil {
-		return serde.Bad(serde.FaultUnwritable, "the message has no key, which the compacted topic %s requires", t.target.Topic)
-	}
-	return nil
-}
-
 // Write implements [pipeline.Sink].
 func (t *Topic) Write(batch []pipeline.Message, done func(error)) {
 	if len(batch) == 0 {
@@ -82,7 +61,6 @@ func (t *Topic) Write(batch []pipeline.Message, done func(error)) {
 		done(err)
 		return
 	}
-	t.warnIfExpired(batch)
 
 	w := t.writes.Get().(*write)
 	w.batch, w.done, w.err = batch, done, nil
@@ -90,25 +68,6 @@ func (t *Topic) Write(batch []pipeline.Message, done func(error)) {
 	records, promise := w.fill(batch), w.promise // w may be reused as soon as the last record is produced
 	for i := range records {
 		t.client.Produce(t.sound, &records[i], promise)
-	}
-}
-
-func (t *Topic) warnIfExpired(batch []pipeline.Message) {
-	now, last := time.Now(), t.lastWarned.Load()
-	if t.target.Retention == 0 || now.Sub(time.Unix(0, last)) < expiryWarningEvery {
-		return
-	}
-	cutoff := now.Add(-t.target.Retention)
-	for i := range batch {
-		// A time before 1970 stands for none, and the broker then goes by its own clock.
-		if m := &batch[i]; m.Time.Before(cutoff) && m.Time.UnixMilli() >= 0 {
-			if t.lastWarned.CompareAndSwap(last, now.UnixNano()) {
-				t.log.Warn("writing messages whose timestamps are already past the topic's retention, so Kafka may delete them at once; raise its retention.ms",
-					"topic", t.target.Topic, "retention", t.target.Retention, "timestamp", m.Time.UTC(),
-					"source", m.Origin.Topic, "partition", m.Origin.Partition, "offset", m.Origin.Offset)
-			}
-			return
-		}
 	}
 }
 
