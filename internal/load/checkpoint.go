@@ -10,9 +10,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"time"
+
+	"github.com/streamserde/streamserde/internal/sink"
 )
 
 const (
@@ -178,14 +179,4 @@ func replaceFile(path string, content []byte) error {
 }
 
 // syncFolderOf makes a file's name outlast a loss of power.
-func syncFolderOf(path string) error {
-	if runtime.GOOS == "windows" { // which cannot sync a folder
-		return nil
-	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	return folder.Sync()
-}
+func syncFolderOf(path string) error { return sink.SyncFolder(filepath.Dir(path)) }

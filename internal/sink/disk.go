@@ -28,7 +28,7 @@ func makeRoot(name string) error {
 	if err := os.MkdirAll(name, folderMode); err != nil {
 		return err
 	}
-	return syncFolder(os.Open(parent))
+	return SyncFolder(parent)
 }
 
 // syncFolders syncs each folder and all that lie above it, once.
@@ -44,6 +44,9 @@ func syncFolders(root *os.Root, folders ...string) error {
 	}
 	return nil
 }
+
+// SyncFolder makes the names in a folder outlast a power cut, where its file system can.
+func SyncFolder(name string) error { return syncFolder(os.Open(name)) }
 
 // syncFolder takes the result of opening one.
 func syncFolder(folder *os.File, err error) error {
