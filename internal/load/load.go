@@ -214,7 +214,7 @@ func (j *Job) watch(ctx context.Context, cluster *kafka.Cluster, topic *kafka.To
 	running.Go(func() {
 		switch err := cluster.Watch(working, kafka.Topics{topic.Name: topic}, watchEvery, j.Log); {
 		case errors.Is(err, kafka.ErrChanged):
-			j.Log.Warn("the load keeps to the partitions that it began with", "reason", err)
+			j.Log.Info(keepsPartitions, "reason", err)
 		case err != nil:
 			giveUp(err)
 		}

@@ -292,3 +292,23 @@ func TestResumeWithinARecord(t *testing.T) {
 	r.finish()
 	r.wantValues(want)
 }
+
+func TestKeysKeepTheirPartitionWhenTheTopicGrowsBetweenRuns(t *testing.T) {
+	r := newRig(t, config.AtLeastOnce)
+	r.job.Key, r.job.Partitions = "n", 2
+	r.fill("a", 1, 10)
+	r.finish()
+	_, err := r.Admin.UpdatePartitions(t.Context(), 5, topic)
+	must(t, err)
+	for _, name := range []string{"b", "c"} {
+		r.fill(name, 1, 10)
+		r.finish()
+	}
+	places := map[string]int32{}
+	for _, record := range r.Read(topic) {
+		if before, seen := places[string(record.Key)]; seen && before != record.Partition {
+			t.Errorf("key %s is in partitions %d and %d", record.Key, before, record.Partition)
+		}
+		places[string(record.Key)] = record.Partition
+	}
+}

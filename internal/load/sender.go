@@ -56,6 +56,7 @@ func (j *Job) newSender(working context.Context, cluster *kafka.Cluster, topic *
 		transactional: j.Kafka.Delivery == config.ExactlyOnce, marks: marks, saved: saved, working: working,
 	}
 	targets := []sink.Target{targetOf(topic)}
+	targets[0].Partitions = saved.Topic.Partitions
 	if marks != nil {
 		targets = append(targets, targetOf(marks.topic))
 	}

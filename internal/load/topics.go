@@ -9,6 +9,8 @@ import (
 	"github.com/streamserde/streamserde/internal/kafka"
 )
 
+const keepsPartitions = "the load keeps to the partitions that it began with, so that each key and file stays in one"
+
 // prepareTopics returns the topic to write, and the bookmarks if the load needs
 // them. A new load's checkpoint is told which topics they are.
 func (j *Job) prepareTopics(ctx context.Context, cluster *kafka.Cluster, saved *checkpoint, setsTimes bool) (*kafka.Topic, *bookmarks, error) {
@@ -43,7 +45,7 @@ func (j *Job) prepareTopics(ctx context.Context, cluster *kafka.Cluster, saved *
 	if err != nil {
 		return nil, nil, err
 	}
-	return topic, marks, j.checkTarget(topic, setsTimes)
+	return topic, marks, j.checkTarget(topic, saved, setsTimes)
 }
 
 // prepare finds or creates a topic. For a resumed load, it must be the very one that
@@ -63,18 +65,19 @@ func (j *Job) prepare(ctx context.Context, cluster *kafka.Cluster, saved *checkp
 			return nil, err
 		}
 	case !saved.isNew && topic.Partitions != known.Partitions:
-		j.Log.Warn("the topic has gained partitions since the last run, so a key or a file may go on in another one",
-			"topic", topic.Name, "partitions", topic.Partitions, "before", known.Partitions)
+		j.Log.Info(keepsPartitions, "topic", topic.Name, "partitions", topic.Partitions, "before", known.Partitions)
 	}
-	known.ID, known.Partitions = topic.ID(), topic.Partitions
+	if saved.isNew {
+		known.ID, known.Partitions = topic.ID(), topic.Partitions
+	}
 	return topic, nil
 }
 
-func (j *Job) checkTarget(topic *kafka.Topic, setsTimes bool) error {
+func (j *Job) checkTarget(topic *kafka.Topic, saved *checkpoint, setsTimes bool) error {
 	if topic.Compacted() && j.Key == "" {
 		return mistake("topic %s is compacted, and takes no message without a key; name its column with --key", topic.Name)
 	}
-	if j.Partitions > 0 && j.Partitions != topic.Partitions {
+	if j.Partitions > 0 && j.Partitions != topic.Partitions && saved.isNew {
 		j.Log.Warn("the topic exists, so --partitions does not apply", "topic", topic.Name, "partitions", topic.Partitions)
 	}
 	if setsTimes {
