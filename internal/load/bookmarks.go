@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 
@@ -23,6 +24,9 @@ type bookmarks struct {
 	options []kgo.Opt // for a client
 	key     []byte
 }
+
+// bookmarkBatchBytes is far more than a batch takes, as each holds one bookmark.
+const bookmarkBatchBytes = 16 << 20
 
 var notInTopicNames = regexp.MustCompile(`[^a-zA-Z0-9._-]`)
 
@@ -78,24 +82,19 @@ func (b *bookmarks) last(ctx context.Context, producer *kgo.Client) (value []byt
 		return nil, err
 	}
 
-	client, err := kgo.NewClient(append(slices.Clip(b.options), kgo.FetchIsolationLevel(kgo.ReadCommitted()),
-		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{b.topic.Name: {0: kgo.NewOffset().AtStart()}}))...)
+	reader, err := kafka.NewReader(b.options, bookmarkBatchBytes)
 	if err != nil {
 		return nil, err
 	}
-	defer client.Close()
-	for {
-		fetches := client.PollFetches(ctx)
-		if err := fetches.Err(); err != nil {
+	defer reader.Close()
+	reader.Patience = math.MaxInt64 // for a broker that is away, and for other loads' transactions
+	for record, err := range reader.Records(ctx, kafka.Span{Topic: b.topic.Name, From: kafka.Earliest, To: end.Offset}) {
+		if err != nil {
 			return nil, err
 		}
-		for record := range fetches.RecordsAll() {
-			if record.Offset >= end.Offset {
-				return value, nil
-			}
-			if bytes.Equal(record.Key, b.key) {
-				value = record.Value
-			}
+		if bytes.Equal(record.Key, b.key) {
+			value = record.Value
 		}
 	}
+	return value, nil
 }
