@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/streamserde/streamserde/internal/load"
-	"github.com/streamserde/streamserde/internal/pipeline"
 	"github.com/streamserde/streamserde/internal/show"
 )
 
@@ -37,19 +35,9 @@ func printLoadSummary(stderr io.Writer, job *load.Job, s *load.Summary, took tim
 	case s.Bad > 0 && job.BadRecords != "":
 		show.Printf(stderr, "the bad records are in %s", job.BadRecords)
 	}
-	if s.Bad > s.Unkept && job.BadRecords != "" && skipsLines(job.Table) {
-		show.Printf(stderr, "before loading that file, give it the header and footer lines that the table skips")
-	}
 	if s.Expired > 0 {
 		show.Printf(stderr, "warning: Kafka may delete %s at once, as older than the topic's retention.ms; raise it", show.Count(s.Expired, "message"))
 	}
-}
-
-func skipsLines(table *pipeline.Table) bool {
-	return slices.ContainsFunc([]string{"skip.header.line.count", "skip.footer.line.count"}, func(name string) bool {
-		count, _ := strconv.Atoi(strings.TrimSpace(table.Definition().Properties[name]))
-		return count > 0
-	})
 }
 
 // howToGoOn is for a load that ended early.

@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 )
 
 // An extent is the part of a file that commits have vouched for.
@@ -36,6 +37,7 @@ type badFile struct {
 	saved  *checkpoint // that relies on it, or nil
 	err    error       // kept for flush
 
+	header, footer   []byte // the lines that the table skips
 	written, flushed extent
 }
 
@@ -106,6 +108,9 @@ func (b *badFile) claim(kept, first extent) error {
 func (b *badFile) isOpen() bool { return b.file != nil }
 
 func (b *badFile) add(record []byte) {
+	if b.written.Bytes == 0 {
+		record = slices.Concat(b.header, record)
+	}
 	switch {
 	case b.err != nil:
 	case b.saved != nil && b.written.Bytes == 0:
@@ -119,7 +124,7 @@ func (b *badFile) add(record []byte) {
 // a run that fails does not leave the file empty, for another load to begin alike.
 func (b *badFile) addFirst(record []byte) error {
 	const enough = 256 // and less than a kill can leave of a write
-	b.saved.FirstBad = extentOf(bytes.NewReader(record[:min(len(record), enough)]))
+	b.saved.FirstBad = extentOf(bytes.NewReader(record[:min(len(record), len(b.header)+enough)]))
 	if err := b.saved.save(); err != nil {
 		return err
 	}
@@ -141,6 +146,18 @@ func (b *badFile) flush() (extent, error) {
 	}
 	b.flushed = b.written
 	return b.written, nil
+}
+
+// end writes the footer. No extent covers it, so a load that goes on writes over it.
+func (b *badFile) end() error {
+	if b.flushed.Bytes == 0 || len(b.footer) == 0 {
+		return nil
+	}
+	_, _ = b.buffer.Write(b.footer) // a failure shows in the flush
+	if err := b.buffer.Flush(); err != nil {
+		return fmt.Errorf("keeping bad records: %w", err)
+	}
+	return nil
 }
 
 func (b *badFile) close() {

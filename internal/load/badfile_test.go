@@ -8,6 +8,7 @@ import (
 
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafkatest"
+	"github.com/streamserde/streamserde/internal/pipeline"
 )
 
 func TestTwoLoadsAtOnceCannotShareAFileOfBadRecords(t *testing.T) {
@@ -107,4 +108,23 @@ func TestResumeKeepsTheBadRecordsOfALoadThatBeganAlike(t *testing.T) {
 			kafkatest.WantError(t, failAfter(nil), "holds what this load did not write")
 		})
 	}
+}
+
+func TestTheFileOfBadRecordsHasTheLinesThatItsTableSkips(t *testing.T) {
+	r := newRig(t, config.AtLeastOnce)
+	def := definitionOf("csv")
+	def.Properties = map[string]string{"skip.header.line.count": "2", "skip.footer.line.count": "1"}
+	var err error
+	r.job.Table, err = pipeline.Compile(def)
+	must(t, err)
+	for _, file := range [][3]string{{"a", "1", ""}, {"b", "x2", "#\nn\nx2\n#\n"}, {"c", "x3", "#\nn\nx2\nx3\n#\n"}, {"d", "4", "#\nn\nx2\nx3\n#\n"}} {
+		r.write(file[0], "numbers\nn\n"+file[1]+"\nend\n")
+		r.finish()
+		r.wantBad(file[2])
+	}
+
+	r.write("_mended", strings.ReplaceAll(r.read("_bad"), "x", ""))
+	_, err = r.run(t.Context(), func(j *Job) { j.Files, j.Checkpoint, j.BadRecords = []string{r.dir + "/_mended"}, "", "" })
+	must(t, err)
+	r.wantValues([]string{"1", "4", "2", "3"})
 }

@@ -150,6 +150,7 @@ func (j *Job) run(ctx context.Context, conversion *pipeline.Conversion) (*Summar
 		return nil, err
 	}
 	defer s.close()
+	s.bad.header, s.bad.footer = messages.SkippedLines()
 	if err := j.settle(ctx, s, inputs, conversion); err != nil {
 		return nil, err
 	}

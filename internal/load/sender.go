@@ -95,7 +95,7 @@ func (s *sender) run(ctx context.Context, batches <-chan *batch) error {
 	if err != nil {
 		s.abort()
 	}
-	if err = cmp.Or(err, ending); err != nil && s.working.Err() != nil {
+	if err = cmp.Or(err, ending, s.bad.end()); err != nil && s.working.Err() != nil {
 		return context.Cause(s.working)
 	}
 	return err

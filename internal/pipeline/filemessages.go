@@ -137,6 +137,20 @@ func (f *FileMessages) Stored() []byte {
 	return stored
 }
 
+// SkippedLines returns a header and a footer for a file of stored records. Without them,
+// the table would skip records in their place.
+func (f *FileMessages) SkippedLines() (header, footer []byte) {
+	table := f.source.reader.table
+	if table.framing.headed() != nil { // a stored record lacks what such a file puts around it
+		return nil, nil
+	}
+	w := &writer{table: table, framer: table.framing.files, inverter: table.newRewriter()} // a table may have no encoder
+	if table.framing.header > 0 {
+		header = w.appendHeader(nil)
+	}
+	return header, w.appendFiller(nil, table.framing.footer)
+}
+
 // Offset returns about how many of the file's bytes have been dealt with.
 // Of a container, that is all that it has read.
 func (f *FileMessages) Offset() int64 {
