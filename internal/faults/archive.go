@@ -19,7 +19,7 @@ import (
 )
 
 // An Archive takes the input to a directory too, in folders by the last digit of the
-// account. The dead letters are then its own, so they share its offsets.
+// account. It stands in for the keyed pipeline, so the dead letters are its own and share its offsets.
 type Archive struct {
 	SerDe   string
 	FileAge time.Duration
@@ -46,16 +46,19 @@ func TextArchive() *Archive {
 
 func (t *trial) directory() string { return filepath.Join(t.Dir, t.Name+".files") }
 
-func (t *trial) archivePipelines() string {
+// archiveTables returns the tables that only an archive needs.
+func (t *trial) archiveTables() string {
 	return fmt.Sprintf(`  digits:
     columns: id bigint, account string, digit int, cents int
     serde: regex
-    properties: {input.regex: '(\d+)\|(account-\d*(\d))\|(.*)'}
+    properties: {input.regex: '(\d+)\|(account-\d*(\d))\|([^|]*)\|.*'}
   archived: {columns: "id bigint, account string, cents int", partitioned_by: digit int, serde: %s}
-pipelines:
-  - {name: bills, from: {topic: %s, table: bills}, to: {topic: %s}, on_error: skip}
-  - {name: archive, from: {topic: %[2]s, table: digits}, to: {directory: %[4]q, table: archived, file_age: %v}, dead_letter: %s}
-`, t.Archive.SerDe, t.input(), t.Topic(Output), filepath.Base(t.directory()), t.Archive.FileAge, t.Topic(DeadLetters))
+`, t.Archive.SerDe)
+}
+
+func (t *trial) archivePipeline() string {
+	return fmt.Sprintf("  - {name: archive, from: {topic: %s, table: digits}, to: {directory: %q, table: archived, file_age: %v}, dead_letter: %s}\n",
+		t.source(), filepath.Base(t.directory()), t.Archive.FileAge, t.Topic(DeadLetters))
 }
 
 // listFiles returns the sizes of the files that a query would read, and the names of the others.
@@ -100,7 +103,7 @@ func (t *trial) watchFiles(ctx context.Context) (finish func() error) {
 		if err != nil {
 			return fmt.Errorf("querying the files: %w", err)
 		}
-		report := checkFiles(t.directory(), <-watched, rows, t.Messages)
+		report := checkFiles(t.directory(), <-watched, rows, t.inputs)
 		for _, p := range t.everyone {
 			report.TakenOver += strings.Count(p.output(), "last owner committed")
 		}
@@ -110,7 +113,7 @@ func (t *trial) watchFiles(ctx context.Context) (finish func() error) {
 }
 
 // checkFiles holds a directory to the sizes first seen in it, and its rows to the inputs.
-func checkFiles(directory string, first map[string]int64, rows string, messages int) *FileReport {
+func checkFiles(directory string, first map[string]int64, rows string, inputs []input) *FileReport {
 	visible, hidden := listFiles(directory)
 	r := &FileReport{Verdict: newVerdict(), Files: len(visible)}
 	for name, size := range first {
@@ -121,12 +124,12 @@ func checkFiles(directory string, first map[string]int64, rows string, messages 
 	for _, name := range hidden {
 		r.note(Littered, "%s", name)
 	}
-	found := make([]bool, messages)
+	found := make([]bool, len(inputs))
 	for row := range strings.Lines(rows) {
 		r.Rows++
 		id, _, _ := strings.Cut(row, "|")
 		switch n, err := strconv.Atoi(id); {
-		case err != nil || n < 0 || n >= messages || row != number(n).archived():
+		case err != nil || n < 0 || n >= len(inputs) || row != inputs[n].archived():
 			r.note(Wrong, "%q", row)
 		case found[n]:
 			r.note(Repeated, "input %d", n)
@@ -135,19 +138,20 @@ func checkFiles(directory string, first map[string]int64, rows string, messages 
 		}
 	}
 	for n, ok := range found {
-		if !ok && number(n).archived() != "" {
-			r.note(Lost, "input %d of partition %d", n, number(n).partition())
+		if !ok && inputs[n].archived() != "" {
+			r.note(Lost, "input %d of partition %d", n, inputs[n].partition)
 		}
 	}
 	return r
 }
 
 // archived returns the line that a query should give for the input, or "" for none.
-func (n number) archived() string {
-	if n.isBad() || n.isTombstone() {
+func (in input) archived() string {
+	if in.trait != ordinary {
 		return ""
 	}
-	return fmt.Sprintf("%s|%d\n", n.input(), n%977%10)
+	account := in.account()
+	return fmt.Sprintf("%d|%s|%s|%s\n", in.number, account, in.cents(), account[len(account)-1:])
 }
 
 // killAfterCommit kills an instance whose commit the broker has taken and not answered. It

@@ -13,18 +13,18 @@ import (
 )
 
 func TestFileCheckerFindsEachAnomaly(t *testing.T) {
-	const inputs = 12
+	inputs := madeUpFeed().inputs[:12]
 	var whole string
-	for n := range number(inputs) {
-		whole += n.archived()
+	for _, in := range inputs {
+		whole += in.archived()
 	}
 	dir, littered := t.TempDir(), t.TempDir()
 	kafkatest.Must(t, os.WriteFile(filepath.Join(dir, "part"), []byte("four"), 0o644))
 	kafkatest.Must(t, os.WriteFile(filepath.Join(littered, ".0"), nil, 0o644))
 	for want, report := range map[Anomaly]*FileReport{
 		"":       checkFiles(dir, map[string]int64{"part": 4}, whole, inputs),
-		Lost:     checkFiles(dir, nil, strings.Replace(whole, number(3).archived(), "", 1), inputs),
-		Repeated: checkFiles(dir, nil, whole+number(3).archived(), inputs),
+		Lost:     checkFiles(dir, nil, strings.Replace(whole, inputs[3].archived(), "", 1), inputs),
+		Repeated: checkFiles(dir, nil, whole+inputs[3].archived(), inputs),
 		Wrong:    checkFiles(dir, nil, whole+"3|account-3|3|4\n", inputs),
 		Unsteady: checkFiles(dir, map[string]int64{"part": 2}, whole, inputs),
 		Littered: checkFiles(littered, nil, whole, inputs),

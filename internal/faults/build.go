@@ -32,6 +32,12 @@ var (
 		anchor: "\ts.id, s.pipelines = f.open, append(s.pipelines, name)\n",
 		line:   "\t_ = f.batches[name].Publish(f.open)\n",
 	}
+	// borrowedKey leaves a redriven row's key in the buffer that the next letter's is written to.
+	borrowedKey = patch{
+		file:   "internal/redrive/trial.go",
+		anchor: "t.messages = append(t.messages, m.Clone())",
+		line:   "; t.messages[len(t.messages)-1].Key = m.Key",
+	}
 )
 
 // Build compiles the streamserde of a repository into dir, and returns its path.
@@ -47,6 +53,11 @@ func BuildHasty(repository, dir string) (string, error) {
 // BuildShowy is like [Build], for a streamserde that renames files too early. The checker must fail it.
 func BuildShowy(repository, dir string) (string, error) {
 	return buildPatched(repository, dir, "showy", earlyPublish)
+}
+
+// BuildBorrowing is like [Build], for a streamserde whose redrive overwrites keys. The checker must fail it.
+func BuildBorrowing(repository, dir string) (string, error) {
+	return buildPatched(repository, dir, "borrowing", borrowedKey)
 }
 
 func buildPatched(repository, dir, name string, patches ...patch) (string, error) {

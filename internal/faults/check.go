@@ -10,12 +10,16 @@ import (
 // An Anomaly is a way in which what was read departs from what was fed.
 type Anomaly string
 
-// The anomalies. At-least-once delivery allows Repeated, and no other.
+// The anomalies. At-least-once delivery allows Repeated and RedrivenTwice, and no other.
 const (
-	Lost       Anomaly = "lost"         // an input is in neither stream
-	Repeated   Anomaly = "repeated"     // a further copy of an input
-	Disordered Anomaly = "out of order" // an input's first copy stands behind a later input's
-	Wrong      Anomaly = "wrong"        // never fed, or with the wrong value, stream or partition
+	Lost          Anomaly = "lost"           // an input is not in a stream that it belongs in
+	Repeated      Anomaly = "repeated"       // a further copy of an input
+	RedrivenTwice Anomaly = "redriven twice" // a further copy of a row from a dead letter
+	Disordered    Anomaly = "out of order"   // an input's first copy stands behind that of a later one from its partition
+	Wrong         Anomaly = "wrong"          // never fed, or with the wrong value, stream or partition
+	WrongKey      Anomaly = "wrong keys"
+	WrongHeaders  Anomaly = "wrong headers"
+	WrongTime     Anomaly = "wrong timestamps"
 	// Aborted is output from aborted input, or a record that the live reader saw and the final one did not.
 	Aborted Anomaly = "aborted reads"
 
@@ -23,7 +27,7 @@ const (
 	Littered Anomaly = "left hidden" // a file that is hidden after every instance has stopped
 )
 
-var anomalies = []Anomaly{Lost, Repeated, Disordered, Aborted, Wrong}
+var anomalies = []Anomaly{Lost, Repeated, RedrivenTwice, Disordered, Aborted, Wrong, WrongKey, WrongHeaders, WrongTime}
 
 // A Verdict counts the anomalies in one reader's history.
 type Verdict struct {
@@ -38,44 +42,68 @@ func (v *Verdict) note(a Anomaly, format string, args ...any) {
 }
 
 func (v *Verdict) noteAt(a Anomaly, at place, s sighting) {
-	v.note(a, "input %d at offset %d of partition %d of the %s", s.number, s.offset, at.partition, at.stream)
+	var record string
+	if s.flaw != nil {
+		record = ": " + s.flaw.record
+	}
+	v.note(a, "input %d at offset %d of partition %d of the %s%s", s.number, s.offset, at.partition, stage{at.stream, s.redriven}, record)
 }
 
 func newVerdict() Verdict { return Verdict{Counts: map[Anomaly]int{}, first: map[Anomaly]string{}} }
 
-// check holds a finished history to the inputs numbered below messages.
-func check(h *history, messages int) Verdict {
-	v := newVerdict()
-	found := make([]bool, messages)
+// check holds a finished history to its feed. The redrive's group has passed the dead letters
+// before the offsets in dealtWith, so one that it could not mend must stand past them.
+func check(h *history, dealtWith map[int32]int64) Verdict {
+	v, f := newVerdict(), h.feed
+	found := map[stage][]bool{}
+	for _, stream := range f.Streams() {
+		found[stage{stream, false}], found[stage{stream, true}] = make([]bool, len(f.inputs)), make([]bool, len(f.inputs))
+	}
+	kept := make([]bool, len(f.inputs))
 	for at, seen := range h.seen {
-		highest := number(-1)
+		highest := map[int32]number{} // by the input's partition
 		for _, s := range seen {
+			if s.flaw != nil {
+				v.noteAt(s.flaw.anomaly, at, s)
+				continue
+			}
+			in, stage := f.inputs[s.number], stage{at.stream, s.redriven}
 			switch {
-			case s.flaw != "":
-				v.noteAt(s.flaw, at, s)
-			case int(s.number) >= messages:
+			case !stage.admits(in):
 				v.noteAt(Wrong, at, s)
-			case found[s.number]:
+			case at.stream == DeadLetters && s.origin != f.offsets[s.number]:
+				v.noteAt(WrongHeaders, at, s)
+			case found[stage][s.number] && s.redriven && at.stream == Keyed:
+				v.noteAt(RedrivenTwice, at, s)
+			case found[stage][s.number]:
 				v.noteAt(Repeated, at, s)
-			default:
-				if s.number < highest {
+			// A redrive promises no order, nor does a pipeline that only some instances have.
+			case !s.redriven && f.owes(stage, in):
+				if s.number < highest[in.partition] {
 					v.noteAt(Disordered, at, s)
 				}
-				found[s.number], highest = true, max(highest, s.number)
+				highest[in.partition] = max(highest[in.partition], s.number)
+			}
+			found[stage][s.number] = true
+			if at.stream == DeadLetters && s.offset >= dealtWith[at.partition] {
+				kept[s.number] = true
 			}
 		}
 	}
-	for n, ok := range found {
-		if !ok {
-			v.note(Lost, "input %d of partition %d", n, number(n).partition())
+	found[stage{DeadLetters, true}] = kept
+	for stage, has := range found {
+		for n, in := range f.inputs {
+			if !has[n] && f.owes(stage, in) {
+				v.note(Lost, "input %d of partition %d, from the %s", n, in.partition, stage)
+			}
 		}
 	}
 	return v
 }
 
 // checkLive also finds what the live reader saw that did not last.
-func checkLive(live, final *history, messages int) Verdict {
-	v := check(live, messages)
+func checkLive(live, final *history, dealtWith map[int32]int64) Verdict {
+	v := check(live, dealtWith)
 	for at, seen := range live.seen {
 		lasted := make(map[int64]number, len(final.seen[at]))
 		for _, s := range final.seen[at] {
@@ -93,7 +121,7 @@ func checkLive(live, final *history, messages int) Verdict {
 // breaches describes the anomalies that a delivery mode does not allow.
 func (v Verdict) breaches(delivery string) (breaches []string) {
 	for _, a := range slices.Sorted(maps.Keys(v.Counts)) {
-		if a != Repeated || delivery == ExactlyOnce {
+		if a != Repeated && a != RedrivenTwice || delivery == ExactlyOnce {
 			breaches = append(breaches, fmt.Sprintf("%d %s, such as %s", v.Counts[a], a, v.first[a]))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -33,26 +34,60 @@ func direct(proxies []*Proxy) []kgo.Opt {
 }
 
 func (t *trial) client(opts ...kgo.Opt) (*kgo.Client, error) {
-	opts = append(opts, kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.UnknownTopicRetries(-1))
-	return kgo.NewClient(append(opts, direct(t.Proxies)...)...)
+	usual := []kgo.Opt{kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.UnknownTopicRetries(-1)}
+	return kgo.NewClient(slices.Concat(direct(t.Proxies), usual, opts)...)
 }
 
-// feed writes every input, at the pace that makes them last as long as the faults.
-func (t *trial) feed(ctx context.Context, timeLeft func() time.Duration) error {
+// newFeeder returns a client that notes how many partitions it takes the source to have.
+func (t *trial) newFeeder() (*kgo.Client, error) {
+	return t.client(kgo.RecordPartitioner(kgo.BasicConsistentPartitioner(func(topic string) func(*kgo.Record, int) int {
+		isSource := topic == t.source()
+		return func(r *kgo.Record, partitions int) int {
+			if isSource {
+				t.feederKnows.Store(int32(partitions))
+			}
+			return int(r.Partition)
+		}
+	})))
+}
+
+// feedSteadily writes the trial's messages, at the pace that makes them last as long as the faults.
+func (t *trial) feedSteadily(ctx context.Context, timeLeft func() time.Duration) {
 	const tick = 20 * time.Millisecond
 	var due float64
-	for next := 0; next < t.Messages && pause.For(ctx, tick); {
+	for fed := 0; fed < t.Messages && pause.For(ctx, tick); {
 		due += (float64(t.Messages) - due) * float64(tick) / float64(max(timeLeft(), tick))
-		for ; next < min(int(due+0.5), t.Messages); next++ {
-			n := number(next)
-			t.feeder.Produce(ctx, &kgo.Record{Topic: t.input(), Partition: n.partition(), Key: n.key(), Value: n.input()}, func(_ *kgo.Record, err error) {
-				if err != nil {
-					t.abandon(fmt.Errorf("feeding input %d: %w", n, err))
-				}
-			})
-		}
+		count := min(int(due+0.5), t.Messages) - fed
+		t.produce(ctx, count)
+		fed += count
 	}
-	return t.feeder.Flush(ctx)
+}
+
+// produce writes so many more inputs. The function that it returns waits until the source has them.
+func (t *trial) produce(ctx context.Context, count int) (wait func()) {
+	t.producing.Lock()
+	defer t.producing.Unlock()
+	var pending sync.WaitGroup
+	pending.Add(count)
+	for range count {
+		in := t.next()
+		t.feeder.Produce(ctx, in.message().to(t.source()), func(r *kgo.Record, err error) {
+			defer pending.Done()
+			if err != nil {
+				t.abandon(fmt.Errorf("feeding input %d: %w", in.number, err))
+			}
+			t.acknowledge(in.number, r.Offset)
+		})
+	}
+	return pending.Wait
+}
+
+func (r Record) to(topic string) *kgo.Record {
+	record := &kgo.Record{Topic: topic, Partition: r.Partition, Key: r.Key, Value: r.Value, Timestamp: r.Time}
+	for _, h := range r.Headers {
+		record.Headers = append(record.Headers, kgo.RecordHeader(h))
+	}
+	return record
 }
 
 // feedAborted puts aborted transactions among the input until stop is closed, and returns how many.
@@ -66,7 +101,7 @@ func (t *trial) feedAborted(ctx context.Context, stop <-chan struct{}) (count in
 		}
 		attempt, cancel := context.WithTimeout(ctx, t.Timeout)
 		if client.BeginTransaction() == nil &&
-			client.ProduceSync(attempt, toEachPartition(t.input(), abortedKey, number(0).input())...).FirstErr() == nil &&
+			client.ProduceSync(attempt, marks(t.source(), abortedMark)...).FirstErr() == nil &&
 			client.EndTransaction(attempt, kgo.TryAbort) == nil {
 			count++
 		}
@@ -80,9 +115,11 @@ func (t *trial) feedAborted(ctx context.Context, stop <-chan struct{}) (count in
 	}
 }
 
-func toEachPartition(topic, key string, value []byte) (records []*kgo.Record) {
+// marks returns one for each of a topic's first partitions. Its value would make a good row.
+func marks(topic, label string) (records []*kgo.Record) {
 	for partition := range int32(Partitions) {
-		records = append(records, &kgo.Record{Topic: topic, Partition: partition, Key: []byte(key), Value: value})
+		mark := Record{Partition: partition, Value: input{}.message().Value, Headers: []Header{{numberHeader, []byte(label)}}}
+		records = append(records, mark.to(topic))
 	}
 	return records
 }

@@ -4,6 +4,7 @@ package faults
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -41,17 +42,23 @@ type Exit struct {
 
 func (e Exit) String() string { return fmt.Sprintf("%s, %s:\n%s", e.Log, e.Status, e.Tail) }
 
+// start runs an instance with the present config.
 func (t *trial) start(instance string) *process {
+	return t.launch(instance, t.config, "run")
+}
+
+// launch starts any command. Each process has a config file of its own, beside its log.
+func (t *trial) launch(instance string, c config, args ...string) *process {
 	t.started++
+	base := filepath.Join(t.Dir, fmt.Sprintf("%s-%03d", t.Name, t.started))
 	p := &process{
 		instance: instance, began: time.Now(), exited: make(chan struct{}), calmSince: t.disturbances.Load(),
-		cmd: exec.Command(t.Binary, "run", "-c", t.configFile()),
-		log: filepath.Join(t.Dir, fmt.Sprintf("%s-%03d.log", t.Name, t.started)),
+		cmd: exec.Command(t.Binary, append(args, "-c", base+".yaml")...), log: base + ".log",
 	}
 	p.cmd.Env, p.cmd.SysProcAttr = append(os.Environ(), "INSTANCE="+instance), endWithParent()
 	log, err := os.Create(p.log)
-	if err == nil {
-		defer log.Close()
+	defer log.Close()
+	if err = errors.Join(err, os.WriteFile(base+".yaml", t.spell(c), 0o644)); err == nil {
 		p.cmd.Stdout, p.cmd.Stderr = log, log
 		err = p.cmd.Start()
 	}
@@ -151,6 +158,12 @@ func (t *trial) stop(ctx context.Context, p *process) {
 	}
 }
 
+func (t *trial) stopAll(ctx context.Context) {
+	for _, p := range t.fleet {
+		t.stop(ctx, p)
+	}
+}
+
 // roll accounts for each process that has ended by itself, and fills the places left empty.
 func (t *trial) roll() {
 	t.account()
@@ -166,10 +179,8 @@ func (t *trial) account() {
 		if !p.hasExited() || p.told.Swap(true) {
 			continue
 		}
-		// The count is odd during a fault of the cluster.
-		disturbed := p.calmSince%2 == 1 || t.disturbances.Load() != p.calmSince
 		switch {
-		case disturbed && p.cmd.ProcessState.ExitCode() == 1 && !p.says("pipeline summary"):
+		case t.failedToStart(p):
 			t.report.FailedStarts = append(t.report.FailedStarts, p.exit())
 		case p.wasReplaced() && slices.ContainsFunc(t.Proxies, func(proxy *Proxy) bool { return proxy.passedLateJoin(p.instance, p.began) }):
 			t.report.Displaced = append(t.report.Displaced, p.exit())
@@ -178,6 +189,13 @@ func (t *trial) account() {
 		}
 		t.Logf("%s ended by itself", filepath.Base(p.log))
 	}
+}
+
+// failedToStart reports whether a process gave up before it began its work, with the cluster in trouble.
+func (t *trial) failedToStart(p *process) bool {
+	// The count is odd during a fault of the cluster.
+	disturbed := p.calmSince%2 == 1 || t.disturbances.Load() != p.calmSince
+	return disturbed && p.cmd.ProcessState.ExitCode() == 1 && !p.says("pipeline summary")
 }
 
 // await reports whether something happens within a time.

@@ -1,9 +1,11 @@
 package faults
 
 import (
-	"bytes"
+	"fmt"
+	"slices"
 	"strconv"
 	"sync"
+	"time"
 )
 
 // A Record is what a reader found at one offset.
@@ -11,6 +13,26 @@ type Record struct {
 	Partition  int32
 	Offset     int64
 	Key, Value []byte
+	Headers    []Header
+	Time       time.Time
+}
+
+// A Header is a name and a value. Names may repeat.
+type Header struct {
+	Key   string
+	Value []byte
+}
+
+// label returns the number of the record's input, or a mark.
+func (r Record) label() string {
+	if i := slices.IndexFunc(r.Headers, func(h Header) bool { return h.Key == numberHeader }); i >= 0 {
+		return string(r.Headers[i].Value)
+	}
+	return ""
+}
+
+func (r Record) String() string {
+	return fmt.Sprintf("key %q, time %s, headers %.200q, value %.100q", r.Key, r.Time.UTC().Format(time.RFC3339Nano), r.Headers, r.Value)
 }
 
 // A place is a partition of a stream.
@@ -21,68 +43,95 @@ type place struct {
 
 // A sighting is a record, cut down to what the checker needs.
 type sighting struct {
-	offset int64
-	number number
-	flaw   Anomaly // what is wrong with the record on its own, if anything
+	offset   int64
+	number   number
+	origin   int64 // of a dead letter: the offset that it gives for its original
+	redriven bool  // it stands behind the partition's first end mark
+	flaw     *flaw // what is wrong with the record on its own, if anything
+}
+
+type flaw struct {
+	anomaly Anomaly
+	record  string
 }
 
 // A history is all that one reader saw, in the order that it saw it.
 type history struct {
+	feed *feed
+
 	mu    sync.Mutex
 	seen  map[place][]sighting
-	ended map[place]bool
+	marks map[place]int
 }
 
-func newHistory() *history {
-	return &history{seen: map[place][]sighting{}, ended: map[place]bool{}}
+func newHistory(f *feed) *history {
+	return &history{feed: f, seen: map[place][]sighting{}, marks: map[place]int{}}
 }
 
 func (h *history) add(stream Stream, r Record) {
 	at := place{stream, r.Partition}
-	s := sight(stream, r)
+	s := h.sight(stream, r)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if string(r.Key) == endKey {
-		h.ended[at] = true
+	if r.label() == endMark {
+		h.marks[at]++
 	} else {
+		s.redriven = h.marks[at] > 0
 		h.seen[at] = append(h.seen[at], s)
 	}
 }
 
-func sight(stream Stream, r Record) sighting {
-	s := sighting{offset: r.Offset, number: -1, flaw: Wrong}
-	if string(r.Key) == abortedKey {
-		s.flaw = Aborted
-	} else if n, err := strconv.Atoi(string(r.Key)); err == nil && n >= 0 {
-		s.number = number(n)
-		wantStream, want := s.number.outcome()
-		if stream == wantStream && r.Partition == s.number.partition() && bytes.Equal(r.Value, want) && (r.Value == nil) == (want == nil) {
-			s.flaw = ""
-		}
+func (h *history) sight(stream Stream, r Record) sighting {
+	n, err := strconv.Atoi(r.label())
+	if err != nil {
+		n = -1
+	}
+	s := sighting{offset: r.Offset, number: number(n)}
+	var anomaly Anomaly
+	switch in, wasFed := h.feed.lookUp(s.number); {
+	case r.label() == abortedMark:
+		anomaly = Aborted
+	case !wasFed:
+		anomaly = Wrong
+	case stream == DeadLetters:
+		anomaly, s.origin = h.feed.flawOfLetter(r, in)
+	default:
+		anomaly = flawOf(r, in.row(stream))
+	}
+	if anomaly != "" {
+		s.flaw = &flaw{anomaly, r.String()}
 	}
 	return s
 }
 
-// isComplete reports whether the reader has come to the end of every partition.
+// isComplete reports whether the reader has come to the second end mark of every partition.
 func (h *history) isComplete() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return len(h.ended) == 2*Partitions
+	ended := 0
+	for _, marks := range h.marks {
+		if marks >= 2 {
+			ended++
+		}
+	}
+	return ended == len(h.feed.Streams())*Partitions
 }
 
-// lengths returns how many records each partition has shown, over both streams.
+// lengths returns how many records each partition of the output has shown.
 func (h *history) lengths() (lengths [Partitions]int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for at, seen := range h.seen {
-		lengths[at.partition] += len(seen)
+	for partition := range lengths {
+		lengths[partition] = len(h.seen[place{Output, int32(partition)}])
 	}
 	return lengths
 }
 
 func (h *history) total() (total int) {
-	for _, length := range h.lengths() {
-		total += length
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, seen := range h.seen {
+		total += len(seen)
 	}
 	return total
 }

@@ -56,6 +56,20 @@ func TestDeliveryUnderFaults(t *testing.T) {
 	})
 }
 
+// Each of an operator's faults strikes, among a few of the others.
+func TestDeliveryUnderAnOperatorsFaults(t *testing.T) {
+	t.Parallel()
+	binary, err := buildOnce()
+	kafkatest.Must(t, err)
+	inBothModes(t, binary, func(t *testing.T, trial Trial) {
+		trial.Name, trial.Kinds = "operator-"+trial.Name, append(OperatorKinds(), Only(trial.Kinds, "kill", "kill with a commit unanswered", "cut at responses", "fail commits")...)
+		trial.Faults = max(trial.Faults, len(trial.Kinds))
+		report, err := trial.Run(t.Context())
+		t.Log(report)
+		kafkatest.Must(t, cmp.Or(err, report.Err()))
+	})
+}
+
 func TestFilesUnderFaults(t *testing.T) {
 	t.Parallel()
 	binary, err := buildOnce()
@@ -80,6 +94,18 @@ func TestCheckerFailsABuildThatCommitsTooEarly(t *testing.T) {
 		kafkatest.Must(t, err)
 		kafkatest.WantError(t, report.Err(), "live reader", "final reader", "lost")
 	})
+}
+
+func TestCheckerFailsABuildWhoseRedriveOverwritesKeys(t *testing.T) {
+	t.Parallel()
+	binary, err := BuildBorrowing(repository, t.TempDir())
+	kafkatest.Must(t, err)
+	trial := onKfake(t, binary, ExactlyOnce)
+	trial.Name, trial.Messages, trial.Faults = "borrowing", 5000, 0
+	report, err := trial.Run(t.Context())
+	t.Log(report)
+	kafkatest.Must(t, err)
+	kafkatest.WantError(t, report.Err(), "live reader", "final reader", string(WrongKey), "redriven keyed output")
 }
 
 // inBothModes runs the modes side by side. They mostly wait, so -parallel should not hold one back.
@@ -113,7 +139,11 @@ func onKfake(t *testing.T, binary, delivery string) Trial {
 			defer client.Close()
 			for ctx.Err() == nil {
 				for r := range client.PollFetches(ctx).RecordsAll() {
-					found(Record{Partition: r.Partition, Offset: r.Offset, Key: r.Key, Value: r.Value})
+					record := Record{Partition: r.Partition, Offset: r.Offset, Key: r.Key, Value: r.Value, Time: r.Timestamp}
+					for _, h := range r.Headers {
+						record.Headers = append(record.Headers, Header(h))
+					}
+					found(record)
 				}
 			}
 			return nil
@@ -127,7 +157,7 @@ func kfakeKinds(cluster *kfake.Cluster) []Kind {
 			fault := choices[s.IntN(len(choices))]
 			fault.Count = -1
 			if slices.Contains(fault.Keys, kmsg.Produce) {
-				fault.Topic = s.Topic(Stream(s.IntN(2)))
+				fault.Topic = s.Topic(Stream(s.IntN(min(len(s.Streams()), int(Added)))))
 			}
 			handle := cluster.Fault(fault)
 			s.missed = !await(ctx, 2*s.Timeout, func() bool { return handle.Hits() > 0 })

@@ -94,17 +94,24 @@ func (s *Step) pause(ctx context.Context, least, most float64) {
 // killDuring kills an instance once a trouble has struck, and before it ends.
 func (s *Step) killDuring(ctx context.Context, t *trouble) {
 	victim := s.fleet[s.IntN(len(s.fleet))]
-	t.over = make(chan struct{})
-	for _, p := range s.Proxies {
-		p.stall.Store(t)
-	}
+	defer s.stall(t)()
 	await(ctx, s.Timeout, func() bool { return int(t.struck.Load()) >= len(s.fleet) })
 	s.Hold(ctx, 0.1, 0.2)
 	victim.kill()
-	for _, p := range s.Proxies {
-		p.stall.Store(nil)
+}
+
+// stall puts a trouble on every proxy until it is released.
+func (t *trial) stall(with *trouble) (release func()) {
+	with.over = make(chan struct{})
+	for _, p := range t.Proxies {
+		p.stall.Store(with)
 	}
-	close(t.over)
+	return func() {
+		for _, p := range t.Proxies {
+			p.stall.Store(nil)
+		}
+		close(with.over)
+	}
 }
 
 // replacePaused wakes an instance whose successor is at work. One of the two must give way.

@@ -27,6 +27,10 @@ type Report struct {
 	Live, Final Verdict
 	// Files is set for a trial with an archive.
 	Files *FileReport
+	// Odd counts the inputs that try the targets' limits, and Redriven the rows that the redrive wrote.
+	Odd, Redriven int
+	// RepeatedLetters counts the further copies of dead letters that the redrive met.
+	RepeatedLetters int
 	// DuringFaults is how many records the live reader saw from the first fault to the last.
 	DuringFaults int
 	// AbortedInputs counts transactions; AbortedOutputs, records that only an uncommitted read shows.
@@ -48,6 +52,29 @@ type FileReport struct {
 	Rows, Files int
 	// TakenOver counts the committed batches that a partition's next owner saw to.
 	TakenOver int
+}
+
+// count fills in the figures that say how much the trial tried.
+func (r *Report) count(final *history) {
+	for _, in := range final.feed.inputs {
+		if in.trait >= futureRow {
+			r.Odd++
+		}
+	}
+	letters := map[number]bool{}
+	for at, seen := range final.seen {
+		for _, s := range seen {
+			switch (stage{at.stream, s.redriven}) {
+			case stage{Keyed, true}:
+				r.Redriven++
+			case stage{DeadLetters, false}:
+				if letters[s.number] {
+					r.RepeatedLetters++
+				}
+				letters[s.number] = true
+			}
+		}
+	}
 }
 
 // Err says how the product broke its promises, if it did.
@@ -81,6 +108,7 @@ func (r *Report) String() string {
 	fmt.Fprintf(&b, "%s: %d messages through %d faults in %v\n", r.Delivery, r.Messages, total, r.Took.Round(time.Second))
 	fmt.Fprintf(&b, "faults: %s\n", strings.Join(kinds, ", "))
 	fmt.Fprintf(&b, "read during the faults: %d; aborted input transactions: %d; aborted outputs: %d\n", r.DuringFaults, r.AbortedInputs, r.AbortedOutputs)
+	fmt.Fprintf(&b, "odd inputs: %d; repeated dead letters: %d; redriven rows: %d\n", r.Odd, r.RepeatedLetters, r.Redriven)
 	fmt.Fprintf(&b, "live reader: %s\nfinal reader: %s\n", r.Live, r.Final)
 	if f := r.Files; f != nil {
 		fmt.Fprintf(&b, "files: %d rows in %d files; %s, %d %s, %d %s; batches finished by a later owner: %d\n",

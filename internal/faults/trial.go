@@ -6,17 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
-
-	"github.com/streamserde/streamserde/internal/pause"
 )
 
 // patience bounds each wait for a healthy cluster. It only turns a hang into a failure.
@@ -26,12 +21,13 @@ const patience = 2 * time.Minute
 type Trial struct {
 	Name     string // of the group, and the start of each topic's
 	Binary   string
-	Dir      string // takes the config and the instances' logs
+	Dir      string // takes the instances' configs and logs
 	Delivery string
 	// Archive, if set, adds a pipeline that writes files. Two instances then share the work, and not three.
 	Archive *Archive
 
-	Seed             uint64
+	Seed uint64
+	// Messages is the steady feed. Some of an operator's faults feed more.
 	Messages, Faults int
 	Kinds            []Kind
 	// Timeout is the instances' session and transaction timeout, and the measure of the faults' lengths.
@@ -46,13 +42,19 @@ type Trial struct {
 
 type trial struct {
 	Trial
+	*feed
 	abandon context.CancelCauseFunc
 	feeder  *kgo.Client
 	live    *history
+	// feederKnows is the number of the source's partitions in the feeder's metadata.
+	feederKnows atomic.Int32
+	// producing keeps the inputs of each partition in the order of their numbers.
+	producing sync.Mutex
 	// disturbances counts the beginnings and the ends of the cluster's faults.
 	disturbances atomic.Int64
 
 	// These belong to the instances' lane while it runs.
+	config   config
 	fleet    []*process
 	everyone []*process
 	started  int
@@ -61,12 +63,13 @@ type trial struct {
 
 // Run returns an error if the trial could not be completed. The product's own
 // failings are in the report, which is never nil.
-func (config Trial) Run(ctx context.Context) (_ *Report, err error) {
+func (setup Trial) Run(ctx context.Context) (_ *Report, err error) {
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
-	t := &trial{Trial: config, abandon: abandon, live: newHistory()}
-	t.report = Report{Delivery: t.Delivery, Messages: t.Messages, Faults: map[string]int{}}
-	if t.feeder, err = t.client(); err != nil {
+	f := &feed{name: setup.Name, forFiles: setup.Archive != nil, partitions: Partitions}
+	t := &trial{Trial: setup, feed: f, abandon: abandon, live: newHistory(f)}
+	t.report = Report{Delivery: t.Delivery, Faults: map[string]int{}}
+	if t.feeder, err = t.newFeeder(); err != nil {
 		return &t.report, err
 	}
 	defer t.feeder.Close()
@@ -82,21 +85,22 @@ func (config Trial) Run(ctx context.Context) (_ *Report, err error) {
 	for _, p := range t.everyone {
 		p.kill()
 	}
+	t.report.Messages, _ = t.size()
 	t.report.Took = time.Since(began)
 	return &t.report, err
 }
 
 // RunUntilLoss is for a build that commits too early. It runs a few trials at most, of
 // the fault that such a build cannot survive: a kill may find its victim with nothing in hand.
-func (config Trial) RunUntilLoss(ctx context.Context) (report *Report, err error) {
-	config.Kinds = []Kind{killWithOutputUnsent}
-	name := config.Name
+func (setup Trial) RunUntilLoss(ctx context.Context) (report *Report, err error) {
+	setup.Kinds = []Kind{killWithOutputUnsent}
+	name := setup.Name
 	for attempt := range 5 {
-		config.Name = fmt.Sprint(name, "-", attempt)
-		if report, err = config.Run(ctx); err != nil || report.Final.Counts[Lost] > 0 {
+		setup.Name = fmt.Sprint(name, "-", attempt)
+		if report, err = setup.Run(ctx); err != nil || report.Final.Counts[Lost] > 0 {
 			break
 		}
-		config.Seed++
+		setup.Seed++
 	}
 	return report, err
 }
@@ -114,65 +118,63 @@ func (t *trial) run(ctx context.Context) error {
 	if !await(ctx, patience, t.hasFleetJoined) {
 		return errors.New("the instances did not all get partitions")
 	}
+	// Under start: latest, input is owed only once its partition has an offset.
+	if err := t.catchUp(ctx); err != nil {
+		return fmt.Errorf("before the first input: %w", err)
+	}
 	if err := t.strike(ctx); err != nil {
 		return err
 	}
-	if err := t.heal(ctx); err != nil {
+	if err := t.catchUp(ctx); err != nil {
+		return fmt.Errorf("after the last fault: %w", err)
+	}
+	t.stopAll(ctx)
+	if err := t.markEnds(ctx); err != nil {
+		return err
+	}
+	dealtWith, err := t.redrive(ctx)
+	if err := errors.Join(err, t.markEnds(ctx)); err != nil {
 		return err
 	}
 
-	final, uncommitted := newHistory(), newHistory()
+	final, uncommitted := newHistory(t.feed), newHistory(t.feed)
 	if err := errors.Join(finishLive(), t.read(ctx, final, true)(), t.read(ctx, uncommitted, false)()); err != nil {
 		return err
 	}
-	t.report.Live, t.report.Final = checkLive(t.live, final, t.Messages), check(final, t.Messages)
+	t.report.Live, t.report.Final = checkLive(t.live, final, dealtWith), check(final, dealtWith)
 	t.report.AbortedOutputs = uncommitted.total() - final.total()
+	t.report.count(final)
 	return finishFiles()
 }
 
-func (t *trial) input() string      { return t.Name + ".in" }
-func (t *trial) configFile() string { return filepath.Join(t.Dir, t.Name+".yaml") }
-
 // Topic returns the name of a stream's topic.
-func (config Trial) Topic(s Stream) string { return config.Name + [...]string{".out", ".dlq"}[s] }
-
-func (t *trial) brokers() (addrs []string) {
-	for _, p := range t.Proxies {
-		addrs = append(addrs, p.Addr().String())
-	}
-	return addrs
+func (setup Trial) Topic(s Stream) string {
+	return setup.Name + [...]string{".out", ".dlq", ".keyed", ".added"}[s]
 }
 
 func (t *trial) prepare(ctx context.Context) error {
-	created, err := kadm.NewClient(t.feeder).CreateTopics(ctx, Partitions, -1, nil, t.input(), t.Topic(Output), t.Topic(DeadLetters))
-	if err := errors.Join(err, created.Error()); err != nil {
+	var targets []string
+	for _, stream := range t.Streams() {
+		targets = append(targets, t.Topic(stream))
+	}
+	limits := func(bytes int, ahead time.Duration) map[string]*string {
+		return map[string]*string{"max.message.bytes": new(fmt.Sprint(bytes)), "message.timestamp.after.max.ms": new(fmt.Sprint(ahead.Milliseconds()))}
+	}
+	_, sourceErr := t.Admin().CreateTopic(ctx, Partitions, -1, limits(1<<20, 2*tooFarAhead), t.source())
+	created, err := t.Admin().CreateTopics(ctx, Partitions, -1, limits(targetLimit, time.Hour), targets...)
+	if err := errors.Join(sourceErr, err, created.Error()); err != nil {
 		return fmt.Errorf("creating the topics: %w", err)
 	}
 	// The readers need every partition to have its leader.
 	await(ctx, patience, func() bool {
-		ends, err := kadm.NewClient(t.feeder).ListEndOffsets(ctx, t.input(), t.Topic(Output), t.Topic(DeadLetters))
-		return err == nil && ends.Error() == nil && len(ends) == 3
+		ends, err := t.Admin().ListEndOffsets(ctx, append(targets, t.source())...)
+		return err == nil && ends.Error() == nil && len(ends) == len(targets)+1
 	})
-	return os.WriteFile(t.configFile(), fmt.Appendf(nil, `kafka:
-  brokers: %q
-  group: %s
-  delivery: %s
-  instance: ${INSTANCE:-}
-  session_timeout: %v
-  transaction_timeout: %[4]v
-tables:
-  bills: %s
-%s`, strings.Join(t.brokers(), ","), t.Name, t.Delivery, t.Timeout, table, t.pipelines()), 0o644)
+	return nil
 }
 
-// pipelines returns the rest of the config.
-func (t *trial) pipelines() string {
-	if t.Archive != nil {
-		return t.archivePipelines()
-	}
-	return fmt.Sprintf("pipelines:\n  - {name: bills, from: {topic: %s, table: bills}, to: {topic: %s}, dead_letter: %s}\n",
-		t.input(), t.Topic(Output), t.Topic(DeadLetters))
-}
+// Admin returns a client that no network fault touches.
+func (t *trial) Admin() *kadm.Client { return kadm.NewClient(t.feeder) }
 
 func (t *trial) hasFleetJoined() bool {
 	for _, p := range t.fleet {
@@ -188,9 +190,8 @@ func (t *trial) strike(ctx context.Context) error {
 	ofInstances, ofCluster := t.plan()
 	over := make(chan struct{})
 	var lanes, feeders sync.WaitGroup
-	var fed error
 	feeders.Go(func() {
-		fed = t.feed(ctx, func() time.Duration { return max(ofInstances.timeLeft(t.Timeout), ofCluster.timeLeft(t.Timeout)) })
+		t.feedSteadily(ctx, func() time.Duration { return max(ofInstances.timeLeft(t.Timeout), ofCluster.timeLeft(t.Timeout)) })
 	})
 	feeders.Go(func() { t.report.AbortedInputs = t.feedAborted(ctx, over) })
 	if !t.awaitOutput(ctx, patience, Partitions) {
@@ -207,66 +208,24 @@ func (t *trial) strike(ctx context.Context) error {
 	for _, kind := range append(ofInstances.struck, ofCluster.struck...) {
 		t.report.Faults[kind]++
 	}
-	return fed
+	return t.feeder.Flush(ctx)
 }
 
-// heal lets the instances finish, stops them, and marks the end of each output partition.
-func (t *trial) heal(ctx context.Context) error {
-	var behind error
-	if !await(ctx, patience, func() bool {
-		t.roll()
-		behind = t.checkCommitted(ctx)
-		return behind == nil || !pause.For(ctx, 100*time.Millisecond)
-	}) {
-		return fmt.Errorf("%v after the last fault: %w; %s", patience, behind, t.describeGroup(ctx))
+// markEnds marks each partition of the streams. A committed read comes to a mark only
+// when every transaction before it has ended.
+func (t *trial) markEnds(ctx context.Context) error {
+	var ends []*kgo.Record
+	for _, stream := range t.Streams() {
+		ends = append(ends, marks(t.Topic(stream), endMark)...)
 	}
-	for _, p := range t.fleet {
-		t.stop(ctx, p)
-	}
-	// A committed read comes to these only when every transaction before them has ended.
-	marks := append(toEachPartition(t.Topic(Output), endKey, nil), toEachPartition(t.Topic(DeadLetters), endKey, nil)...)
-	return t.feeder.ProduceSync(ctx, marks...).FirstErr()
-}
-
-// checkCommitted returns nil if the group has committed all the input.
-func (t *trial) checkCommitted(ctx context.Context) error {
-	admin := kadm.NewClient(t.feeder)
-	ends, endsErr := admin.ListEndOffsets(ctx, t.input())
-	offsets, offsetsErr := admin.FetchOffsets(ctx, t.Name)
-	if err := errors.Join(endsErr, ends.Error(), offsetsErr); err != nil {
-		return err
-	}
-	for partition := range int32(Partitions) {
-		end, listed := ends.Lookup(t.input(), partition)
-		if committed, _ := offsets.Lookup(t.input(), partition); !listed || committed.At < end.Offset {
-			return fmt.Errorf("the group is at offset %d of %d in partition %d", committed.At, end.Offset, partition)
-		}
-	}
-	return nil
-}
-
-// describeGroup says who holds what, by the coordinator's account.
-func (t *trial) describeGroup(ctx context.Context) string {
-	groups, err := kadm.NewClient(t.feeder).DescribeGroups(ctx, t.Name)
-	if err := errors.Join(err, groups.Error()); err != nil {
-		return "describing the group: " + err.Error()
-	}
-	lines := []string{"the group is " + groups[t.Name].State}
-	for _, member := range groups[t.Name].Members {
-		var held []int32
-		if assigned, ok := member.Assigned.AsConsumer(); ok && len(assigned.Topics) > 0 {
-			held = assigned.Topics[0].Partitions
-		}
-		lines = append(lines, fmt.Sprintf("%s holds %v", member.MemberID, held))
-	}
-	return strings.Join(lines, "\n\t")
+	return t.feeder.ProduceSync(ctx, ends...).FirstErr()
 }
 
 // read starts to fill a history. The function that it returns waits for the end.
 func (t *trial) read(ctx context.Context, h *history, committedOnly bool) (finish func() error) {
 	ctx, stop := context.WithCancel(ctx)
 	var readers sync.WaitGroup
-	for _, stream := range []Stream{Output, DeadLetters} {
+	for _, stream := range t.Streams() {
 		readers.Go(func() {
 			if err := t.Read(ctx, t.Topic(stream), committedOnly, func(r Record) { h.add(stream, r) }); err != nil {
 				t.abandon(fmt.Errorf("reading the %s: %w", stream, err))

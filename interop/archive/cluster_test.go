@@ -61,7 +61,7 @@ func (c *cluster) read(ctx context.Context, topic string, committedOnly bool, fo
 		context.AfterFunc(ctx, reader.AsyncClose)
 		readers.Go(func() {
 			for m := range reader.Messages() {
-				found(faults.Record{Partition: partition, Offset: m.Offset, Key: m.Key, Value: m.Value})
+				found(broker.RecordOf(m))
 			}
 		})
 	}

@@ -89,7 +89,7 @@ func (c *cluster) read(ctx context.Context, topic string, committedOnly bool, fo
 				}
 				release := context.AfterFunc(ctx, reader.AsyncClose)
 				for m := range reader.Messages() {
-					found(faults.Record{Partition: partition, Offset: m.Offset, Key: m.Key, Value: m.Value})
+					found(broker.RecordOf(m))
 					next = m.Offset + 1
 				}
 				release()
