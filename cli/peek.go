@@ -25,6 +25,7 @@ type peekFlags struct {
 	brokers    brokersFlag
 	topic      string
 	partitions []int32
+	offset     *int64
 	count      int
 	all        bool
 	fromEnd    bool
@@ -48,6 +49,7 @@ stderr with a mark under the fault, and does not change the exit status.`,
 		Example: `  streamserde peek -c feeds.yaml --topic users.raw                    # the first 10 rows
   streamserde peek -c feeds.yaml --topic users.json --from end -n 5 --meta
   streamserde peek -c feeds.yaml --topic users.raw --from 15m --all | jq .name
+  streamserde peek -c feeds.yaml --topic users.raw --partition 3 --offset 1207
   streamserde peek -c feeds.yaml --topic users.raw.dlq --follow`,
 		Args:    f.table.config.noArguments,
 		PreRunE: f.check,
@@ -59,6 +61,7 @@ stderr with a mark under the fault, and does not change the exit status.`,
 	topicFlag(cmd, &f.topic, "topic", "read this `topic` (required)")
 	flags.Int32SliceVar(&f.partitions, "partition", nil, "read only the partitions in this comma-separated `list`")
 	cmd.Flag("partition").DefValue = "" // or the help shows []
+	checkedFlag(cmd, "offset", "", "show only the message at this `offset` of the one --partition", f.readOffset)
 	flags.IntVarP(&f.count, "rows", "n", 10, "show this `number` of rows and bad records")
 	flags.BoolVar(&f.all, "all", false, "show all that the topic holds now")
 	checkedFlag(cmd, "from", "", "begin at this `place`: start (the default), end, a time such as 2024-02-29T13:05:00Z, or an age such as 15m", f.readFrom)
@@ -68,6 +71,9 @@ stderr with a mark under the fault, and does not change the exit status.`,
 	choiceFlag(cmd, &f.format, "format", "print in this `format`, by default a table only on a terminal", "table", "json")
 	flags.BoolVar(&f.meta, "meta", false, "show each row's partition, offset, time and key")
 	exclude(cmd, "rows", "all")
+	for _, other := range []string{"from", "all", "follow"} {
+		exclude(cmd, "offset", other)
+	}
 	return cmd
 }
 
@@ -126,18 +132,30 @@ func (f *peekFlags) check(cmd *cobra.Command, _ []string) error {
 	if f.all && f.fromEnd {
 		problems = append(problems, errors.New("--all reads from the start or a time, not from the end"))
 	}
+	if f.offset != nil && len(f.partitions) != 1 {
+		problems = append(problems, errors.New("--offset needs --partition with one number, as each partition has its own offsets"))
+	}
 	return errors.Join(problems...)
 }
 
 // query returns what to read, and how much of it to show.
 func (f *peekFlags) query(cmd *cobra.Command) (q peek.Query, limit int) {
 	given := cmd.Flags().Changed
-	q = peek.Query{Topic: f.topic, Partitions: f.partitions, Follow: f.follow, Last: f.count, Since: f.since}
+	q = peek.Query{Topic: f.topic, Partitions: f.partitions, Follow: f.follow, Last: f.count, Since: f.since, Offset: f.offset}
 	q.FromEnd = f.fromEnd || f.follow && !f.all && !given("from")
-	if q.FromEnd || f.all || f.follow && !given("rows") {
+	if q.FromEnd || f.all || (f.follow || f.offset != nil) && !given("rows") {
 		return q, peek.NoLimit
 	}
 	return q, f.count
+}
+
+func (f *peekFlags) readOffset(text string) error {
+	offset, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || offset < 0 {
+		return expected("a whole number, 0 or more")
+	}
+	f.offset = &offset
+	return nil
 }
 
 // readFrom also takes the words of kafka.start.

@@ -75,10 +75,9 @@ func NewReader(opts []kgo.Opt, batchBytes int) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	decompressor, _ := client.OptValue(kgo.WithDecompressor).(kgo.Decompressor) // a client always has one
 	return &Reader{
 		Patience: time.Minute, FetchBytes: 1 << 20,
-		client: client, admin: kadm.NewClient(client), decompressor: decompressor, batchBytes: batchBytes,
+		client: client, admin: kadm.NewClient(client), decompressor: DecompressorOf(client), batchBytes: batchBytes,
 		layouts: map[string]layout{},
 	}, nil
 }
@@ -88,6 +87,9 @@ func (r *Reader) Close() { r.client.Close() }
 
 // Admin asks other questions on the reader's connections.
 func (r *Reader) Admin() *kadm.Client { return r.admin }
+
+// Decompressor returns the one that holds a batch to the reader's limit.
+func (r *Reader) Decompressor() kgo.Decompressor { return r.decompressor }
 
 // Records yields the messages of each span in turn, in the order of their offsets. An
 // error is the last thing yielded. A record stays valid, but keeps its whole batch in memory.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -18,27 +20,28 @@ const (
 	missingChecks = 3
 )
 
-// A follower reads what is written after the cursors' ends.
+// A follower reads what is written after the spans' ends.
 type follower struct {
 	*topic
 	consumer *kgo.Client
+	budget   *kafka.FetchBudget
 	known    map[int32]bool // partitions
 	troubled bool
 	absences int
 }
 
-func (t *topic) follow(ctx context.Context, cursors []*cursor) (err error) {
+func (t *topic) follow(ctx context.Context, spans []kafka.Span) (err error) {
 	f := follower{topic: t, known: map[int32]bool{}}
 	starts := map[int32]kgo.Offset{}
-	for _, c := range cursors {
-		starts[c.partition], f.known[c.partition] = kgo.NewOffset().At(c.end), true
+	for _, span := range spans {
+		starts[span.Partition], f.known[span.Partition] = kgo.NewOffset().At(span.To), true
 	}
-	f.consumer, err = kgo.NewClient(append(t.options,
+	f.budget = kafka.NewFetchBudget(t.reader.Decompressor())
+	f.consumer, err = kgo.NewClient(slices.Concat(t.cluster.ClientOptions(), f.budget.ClientOptions(), []kgo.Opt{
 		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{t.Topic: starts}),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()),
-		kgo.FetchMaxBytes(1<<20),
 		kgo.FetchMaxWait(time.Second),
-	)...)
+	})...)
 	if err != nil {
 		return err
 	}
@@ -64,7 +67,7 @@ func (f *follower) poll(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkEvery)
 	defer cancel()
-	fetches := f.consumer.PollFetches(ctx)
+	fetches := f.budget.Poll(ctx, math.MaxInt)
 	for record := range fetches.RecordsAll() {
 		if err := f.visitor.Message(record); err != nil {
 			return err
@@ -84,11 +87,11 @@ func (f *follower) poll(ctx context.Context) error {
 func (f *follower) check(ctx context.Context) error {
 	asking, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	now, err := f.lookUp(asking)
+	partitions, err := f.reader.Partitions(asking, f.Topic)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case errors.Is(err, errMissing):
+	case errors.Is(err, kafka.ErrTopicMissing):
 		if f.absences++; f.absences < missingChecks {
 			return nil
 		}
@@ -105,7 +108,7 @@ func (f *follower) check(ctx context.Context) error {
 		f.visitor.Note("the brokers answer again")
 	}
 	f.troubled, f.absences = false, 0
-	for number := range now.leaders {
+	for _, number := range partitions {
 		if f.Partitions == nil && !f.known[number] {
 			f.known[number] = true
 			f.consumer.AddConsumePartitions(map[string]map[int32]kgo.Offset{f.Topic: {number: kgo.NewOffset().AtStart()}})

@@ -2,39 +2,74 @@ package peek
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/streamserde/streamserde/internal/kafka"
 )
 
-// merge visits the cursors' records, always taking the oldest that is next in its partition.
-func (t *topic) merge(ctx context.Context, cursors []*cursor) error {
-	if err := forEach(ctx, cursors, t.fill); err != nil {
+// mergeBytes is shared among the partitions that await their turn.
+const mergeBytes = 32 << 20
+
+// A queue is a partition that is being merged.
+type queue struct {
+	cursor  *kafka.Cursor
+	next    time.Time // of its next message, which the cursor may have let go of
+	isEmpty bool
+}
+
+func (q *queue) lookAhead(ctx context.Context) error {
+	record, err := q.cursor.Head(ctx)
+	if q.isEmpty = record == nil; !q.isEmpty {
+		q.next = record.Timestamp
+	}
+	return err
+}
+
+// merge visits the spans' records, always taking the oldest that is next in its partition.
+func (t *topic) merge(ctx context.Context, spans []kafka.Span) error {
+	queues, share := make([]queue, len(spans)), mergeBytes/max(len(spans), 1)
+	if err := forEach(ctx, len(spans), func(ctx context.Context, i int) error {
+		queues[i].cursor = t.reader.Cursor(spans[i])
+		defer queues[i].cursor.Shrink(share)
+		return queues[i].lookAhead(ctx)
+	}); err != nil {
 		return err
 	}
-	for ctx.Err() == nil {
-		var oldest *cursor
-		for _, c := range cursors {
-			if err := t.fill(ctx, c); err != nil {
-				return err
-			}
-			if c.deleted {
-				t.visitor.Note(fmt.Sprintf("messages of partition %d were deleted before they could be read", c.partition))
-				c.deleted = false
-			}
-			if len(c.records) > 0 && (oldest == nil || c.records[0].Timestamp.Before(oldest.records[0].Timestamp)) {
-				oldest = c
+	for previous := (*queue)(nil); ctx.Err() == nil; {
+		var oldest *queue
+		for i := range queues {
+			if q := &queues[i]; !q.isEmpty && (oldest == nil || q.next.Before(oldest.next)) {
+				oldest = q
 			}
 		}
 		if oldest == nil {
 			return nil
 		}
-		if err := t.visitor.Message(oldest.take()); err != nil {
+		if previous != nil && previous != oldest {
+			previous.cursor.Shrink(share)
+		}
+		previous = oldest
+		if err := t.visitNext(ctx, oldest); err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
+}
+
+func (t *topic) visitNext(ctx context.Context, q *queue) error {
+	record, err := q.cursor.Head(ctx)
+	if err != nil {
+		return err
+	}
+	if record != nil { // or it was deleted since the cursor let go of it
+		if err := t.visitor.Message(record); err != nil {
+			return err
+		}
+		q.cursor.Advance()
+	}
+	return q.lookAhead(ctx)
 }
 
 // A stamp is all that is kept of a message while looking for the last ones.
@@ -43,71 +78,67 @@ type stamp struct {
 	time   time.Time
 }
 
-// rewind sets the cursors so that together they have the topic's last messages left.
-func (t *topic) rewind(ctx context.Context, cursors []*cursor) error {
-	tails := map[*cursor]*[]stamp{}
-	for _, c := range cursors {
-		tails[c] = new([]stamp)
-	}
-	if err := forEach(ctx, cursors, func(ctx context.Context, c *cursor) (err error) {
-		*tails[c], err = t.tail(ctx, *c)
-		c.next = c.end
+// rewind cuts the spans so that together they have the topic's last messages left.
+func (t *topic) rewind(ctx context.Context, spans []kafka.Span) error {
+	tails := make([][]stamp, len(spans))
+	if err := forEach(ctx, len(spans), func(ctx context.Context, i int) (err error) {
+		tails[i], err = t.tail(ctx, spans[i])
+		spans[i].From = spans[i].To
 		return err
 	}); err != nil {
 		return err
 	}
-	last := func(c *cursor) stamp { return (*tails[c])[len(*tails[c])-1] }
+	last := func(i int) stamp { return tails[i][len(tails[i])-1] }
 	for range t.Last {
-		var newest *cursor
-		for _, c := range cursors {
-			if len(*tails[c]) > 0 && (newest == nil || !last(c).time.Before(last(newest).time)) {
-				newest = c
+		newest := -1
+		for i, tail := range tails {
+			if len(tail) > 0 && (newest < 0 || !last(i).time.Before(last(newest).time)) {
+				newest = i
 			}
 		}
-		if newest == nil {
+		if newest < 0 {
 			break
 		}
-		newest.next = last(newest).offset
-		*tails[newest] = (*tails[newest])[:len(*tails[newest])-1]
+		spans[newest].From = last(newest).offset
+		tails[newest] = tails[newest][:len(tails[newest])-1]
 	}
 	return nil
 }
 
-// tail returns the last messages of a cursor's stretch. Offsets do not count messages,
+// tail returns the last messages of a span. Offsets do not count messages,
 // so it reads ever longer pieces, backwards, until it has enough.
-func (t *topic) tail(ctx context.Context, whole cursor) (tail []stamp, _ error) {
-	for end, length := whole.end, int64(t.Last); len(tail) < t.Last && end > whole.next; length *= 4 {
-		length = min(length, end-whole.next)
-		piece := cursor{partition: whole.partition, leader: whole.leader, next: end - length, end: end}
+func (t *topic) tail(ctx context.Context, whole kafka.Span) (tail []stamp, _ error) {
+	for piece, length := whole, int64(t.Last); len(tail) < t.Last && piece.To > whole.From; length *= 4 {
+		piece.From = max(piece.To-length, whole.From)
 		var found []stamp
-		for {
-			if err := t.fill(ctx, &piece); err != nil {
+		for cursor := t.reader.Cursor(piece); ; cursor.Advance() {
+			record, err := cursor.Head(ctx)
+			if err != nil {
 				return nil, err
 			}
-			if len(piece.records) == 0 {
+			if record == nil {
 				break
 			}
-			record := piece.take()
 			if found = append(found, stamp{record.Offset, record.Timestamp}); len(found) > t.Last {
 				found = found[1:]
 			}
 		}
-		tail, end = slices.Concat(found, tail), end-length
+		tail, piece.To = slices.Concat(found, tail), piece.From
 	}
 	return tail, nil
 }
 
-// forEach works on a few partitions at once, and stops at the first failure.
-func forEach(ctx context.Context, cursors []*cursor, do func(context.Context, *cursor) error) error {
+// forEach works on a few of n partitions at once, and stops at the first failure.
+func forEach(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var running sync.WaitGroup
 	turns := make(chan struct{}, 8)
-	for _, c := range cursors {
+	for i := range n {
 		turns <- struct{}{}
 		running.Go(func() {
 			defer func() { <-turns }()
-			if err := do(ctx, c); err != nil {
+			if err := do(ctx, i); err != nil {
 				fail(err)
 			}
 		})

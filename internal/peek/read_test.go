@@ -122,6 +122,8 @@ func TestCompactedGapsAndTail(t *testing.T) {
 	c.Compact()
 	wantRead(t, c, Query{}, "1 2 5 6 7")
 	wantRead(t, c, last(4), "2 5 6 7")
+	wantRead(t, c, Query{Partitions: []int32{0}, Offset: new(int64(4))}, "5")
+	kafkatest.WantError(t, read(t, c, Query{Partitions: []int32{0}, Offset: new(int64(3))}, new(recorder)), "no message at offset 3", "compaction")
 
 	// A broker answers a fetch within a tail that is gone with no batch at all.
 	c.ControlKey(int16(kmsg.Fetch), func(req kmsg.Request) (kmsg.Response, error, bool) {

@@ -2,12 +2,11 @@
 package peek
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -15,15 +14,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/pause"
 	"github.com/streamserde/streamserde/internal/suggest"
 )
 
-const (
-	// patience is how long trouble that can pass is waited out, unless following.
-	patience   = 20 * time.Second
-	retryPause = 250 * time.Millisecond
-)
+// patience is how long trouble that can pass is waited out, unless following.
+const patience = 20 * time.Second
 
 // A Query says which messages to read.
 type Query struct {
@@ -35,6 +30,8 @@ type Query struct {
 	FromEnd bool
 	Last    int
 	Since   time.Time
+	// Offset, if set, is that of the only message to read, in the only partition.
+	Offset *int64
 
 	Follow     bool
 	BatchBytes int // the most that a batch may decompress to
@@ -53,155 +50,123 @@ type Visitor interface {
 // the partitions and in order within each. Then, if it is to follow, it visits new
 // ones until ctx ends.
 func Read(ctx context.Context, cluster *kafka.Cluster, query Query, visitor Visitor) error {
-	t := &topic{Query: query, cluster: cluster, visitor: visitor}
-	t.options = append(cluster.ClientOptions(), kgo.MaxDecompressBatchBytes(query.BatchBytes))
-	var err error
-	if t.client, err = kgo.NewClient(t.options...); err != nil {
+	reader, err := kafka.NewReader(cluster.ClientOptions(), query.BatchBytes)
+	if err != nil {
 		return err
 	}
-	defer t.client.Close()
-	t.admin = kadm.NewClient(t.client)
-
-	cursors, err := t.open(ctx)
-	if err == nil && query.FromEnd {
-		err = t.rewind(ctx, cursors)
-	}
-	if err == nil {
-		err = t.merge(ctx, cursors)
-	}
-	if err == nil && query.Follow {
-		err = t.follow(ctx, cursors)
-	}
-	return t.explain(err)
+	defer reader.Close()
+	t := &topic{Query: query, cluster: cluster, visitor: visitor, reader: reader}
+	reader.Patience, reader.OnGap = patience, t.noteGap
+	return t.explain(t.read(ctx))
 }
 
 type topic struct {
 	Query
 	cluster *kafka.Cluster
 	visitor Visitor
-	options []kgo.Opt
-	client  *kgo.Client
-	admin   *kadm.Client
-
-	layout     layout // as it was at the start
-	fetchBytes int32  // for each partition
+	reader  *kafka.Reader
+	noting  sync.Mutex // partitions are read several at once
 }
 
-// A layout is what the cluster says of the topic.
-type layout struct {
-	id      [16]byte
-	leaders map[int32]int32 // by partition
-}
-
-var (
-	errMissing = errors.New("it does not exist")
-	errRemade  = errors.New("it was deleted and made again")
-)
-
-func (t *topic) lookUp(ctx context.Context) (l layout, err error) {
-	meta, err := kafka.Metadata(ctx, t.client, []string{t.Topic})
+func (t *topic) read(ctx context.Context) error {
+	partitions, err := t.choosePartitions(ctx)
 	if err != nil {
-		return l, err
+		return err
 	}
-	if len(meta.Topics) == 0 || meta.Topics[0].ErrorCode == kerr.UnknownTopicOrPartition.Code {
-		return l, errMissing
+	t.reader.FetchBytes = int32(min(max((4<<20)/max(len(partitions), 1), 16<<10), 256<<10))
+	spans, err := t.bound(ctx, partitions)
+	if err != nil {
+		return err
 	}
-	found := &meta.Topics[0]
-	l = layout{id: found.TopicID, leaders: map[int32]int32{}}
-	for _, p := range found.Partitions {
-		l.leaders[p.Partition] = p.Leader
+	if t.Offset != nil {
+		return t.visitOne(ctx, spans[0], *t.Offset)
 	}
-	if found.ErrorCode == 0 && t.layout.leaders != nil && l.id != t.layout.id {
-		return l, errRemade
+	if t.FromEnd {
+		if err := t.rewind(ctx, spans); err != nil {
+			return err
+		}
 	}
-	return l, kerr.ErrorForCode(found.ErrorCode)
+	if err := t.merge(ctx, spans); err != nil || !t.Follow {
+		return err
+	}
+	return t.follow(ctx, spans)
 }
 
-// open returns a cursor for each of the partitions that are wanted, in order.
-func (t *topic) open(ctx context.Context) (cursors []*cursor, _ error) {
-	var found layout
-	err := persist(ctx, func(ctx context.Context) (err error) {
-		found, err = t.lookUp(ctx)
+func (t *topic) noteGap(missed kafka.Span) {
+	t.noting.Lock()
+	defer t.noting.Unlock()
+	t.visitor.Note(fmt.Sprintf("messages of partition %d were deleted before they could be read", missed.Partition))
+}
+
+// choosePartitions returns those that are wanted, in order.
+func (t *topic) choosePartitions(ctx context.Context) ([]int32, error) {
+	var all []int32
+	err := t.reader.Retry(ctx, func(ctx context.Context) (err error) {
+		all, err = t.reader.Partitions(ctx, t.Topic)
 		return err
 	})
-	if errors.Is(err, errMissing) {
+	if errors.Is(err, kafka.ErrTopicMissing) {
 		names, _ := t.cluster.TopicNames(ctx) // only for a hint
 		if meant, ok := suggest.Closest(t.Topic, names); ok {
 			return nil, fmt.Errorf("%w; did you mean %s?", err, meant)
 		}
 	}
-	if err != nil {
-		return nil, err
+	if err != nil || t.Partitions == nil {
+		return all, err
 	}
-	t.layout = found
-	numbers := slices.Sorted(maps.Keys(found.leaders))
-	if t.Partitions != nil {
-		numbers = slices.Compact(slices.Sorted(slices.Values(t.Partitions)))
-	}
-	for _, number := range numbers {
-		leader, exists := found.leaders[number]
-		if !exists {
-			return nil, fmt.Errorf("it has no partition %d; its last is %d", number, len(found.leaders)-1)
+	for _, number := range t.Partitions {
+		if !slices.Contains(all, number) {
+			return nil, fmt.Errorf("it has no partition %d; its last is %d", number, len(all)-1)
 		}
-		cursors = append(cursors, &cursor{partition: number, leader: leader})
 	}
-	t.fetchBytes = int32(min(max((4<<20)/max(len(cursors), 1), 16<<10), 256<<10))
-	return cursors, t.bound(ctx, cursors)
+	return slices.Compact(slices.Sorted(slices.Values(t.Partitions))), nil
 }
 
-// bound tells each cursor where to start and end.
-func (t *topic) bound(ctx context.Context, cursors []*cursor) error {
-	listStarts := t.admin.ListStartOffsets
+// bound returns where to start and end in each partition.
+func (t *topic) bound(ctx context.Context, partitions []int32) (spans []kafka.Span, err error) {
+	admin := t.reader.Admin()
+	listStarts := admin.ListStartOffsets
 	if !t.Since.IsZero() {
 		listStarts = func(ctx context.Context, topics ...string) (kadm.ListedOffsets, error) {
-			return t.admin.ListOffsetsAfterMilli(ctx, t.Since.UnixMilli(), topics...)
+			return admin.ListOffsetsAfterMilli(ctx, t.Since.UnixMilli(), topics...)
 		}
 	}
 	// In this order, only an open transaction leaves the stable end short of the other.
 	var offsets [3]map[int32]int64
-	for i, ask := range []lister{listStarts, t.admin.ListEndOffsets, t.admin.ListCommittedOffsets} {
-		var err error
-		if offsets[i], err = t.list(ctx, ask, cursors); err != nil {
-			return err
+	for i, ask := range []kafka.Lister{listStarts, admin.ListEndOffsets, admin.ListCommittedOffsets} {
+		if offsets[i], err = t.reader.Offsets(ctx, ask, t.Topic, partitions...); err != nil {
+			return nil, err
 		}
 	}
 	starts, written, stable := offsets[0], offsets[1], offsets[2]
-	for _, c := range cursors {
-		c.next, c.end = starts[c.partition], stable[c.partition]
-		if c.end < written[c.partition] && !t.Follow {
-			t.visitor.Note(fmt.Sprintf("partition %d has a transaction open at offset %d, and cannot be read past it until that ends", c.partition, c.end))
+	for _, number := range partitions {
+		end := stable[number]
+		spans = append(spans, kafka.Span{Topic: t.Topic, Partition: number, From: starts[number], To: end})
+		if end < written[number] && !t.Follow && (t.Offset == nil || *t.Offset >= end) {
+			t.visitor.Note(fmt.Sprintf("partition %d has a transaction open at offset %d, and cannot be read past it until that ends", number, end))
 		}
 	}
-	return nil
+	return spans, nil
 }
 
-type lister func(context.Context, ...string) (kadm.ListedOffsets, error)
-
-// list needs an answer only for the cursors' partitions, so that others may be offline.
-func (t *topic) list(ctx context.Context, ask lister, cursors []*cursor) (map[int32]int64, error) {
-	offsets := map[int32]int64{}
-	return offsets, persist(ctx, func(ctx context.Context) error {
-		listed, err := ask(ctx, t.Topic)
-		for _, c := range cursors {
-			answer, found := listed.Lookup(t.Topic, c.partition)
-			if !found || answer.Err != nil {
-				return fmt.Errorf("partition %d: %w", c.partition, cmp.Or(answer.Err, err, error(kerr.LeaderNotAvailable)))
-			}
-			offsets[c.partition] = answer.Offset
-		}
-		return nil
-	})
-}
-
-// persist tries again after the kind of trouble that a broker's restart causes.
-func persist(ctx context.Context, try func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for {
-		if err := try(ctx); err == nil || !kafka.IsPassing(err) || !pause.For(ctx, retryPause) {
+// visitOne visits the message at an offset of a partition, and never a later one in its place.
+func (t *topic) visitOne(ctx context.Context, whole kafka.Span, offset int64) error {
+	why := "compaction removed it, or it belongs to a transaction's marker or to an aborted message"
+	switch {
+	case offset < whole.From:
+		why = fmt.Sprintf("all before offset %d has been deleted", whole.From)
+	case offset >= whole.To:
+		why = fmt.Sprintf("its committed messages end before offset %d", whole.To)
+	default:
+		record, err := t.reader.Cursor(kafka.Span{Topic: t.Topic, Partition: whole.Partition, From: offset, To: offset + 1}).Head(ctx)
+		if err != nil {
 			return err
 		}
+		if record != nil {
+			return t.visitor.Message(record)
+		}
 	}
+	return fmt.Errorf("partition %d has no message at offset %d: %s", whole.Partition, offset, why)
 }
 
 func (t *topic) explain(err error) error {

@@ -1,0 +1,169 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+const (
+	// These count bytes as they are stored. Larger fetches save no CPU.
+	maxFetchBytes     = 1 << 20
+	maxPartitionBytes = 256 << 10
+	concurrentFetches = 8
+
+	// These count decompressed bytes, in all the fetches that wait to be polled. Fetches
+	// are sized to come to the first, and are cut short at the second.
+	fetchedTarget = 16 << 20
+	fetchedLimit  = 32 << 20
+
+	// raiseEvery is long enough to see a fetch from each broker that has a backlog.
+	raiseEvery = time.Second
+)
+
+// errOverBudget is of a kind that the client retries without a word.
+var errOverBudget = fmt.Errorf("enough is decompressed for now: %w", kerr.ThrottlingQuotaExceeded)
+
+// A FetchBudget bounds what one consuming client holds after decompression. The client's
+// own limits count compressed bytes, and it decompresses each fetch whole, so 1 MiB can
+// become gigabytes.
+//
+// Past fetchedLimit the budget refuses to decompress. The client then keeps the batches
+// that it has, and fetches the rest again. That alone would fetch the same bytes over and
+// over, and could always cut off the same partitions, so the budget also asks for only as
+// much as will fit. The broker then serves the partitions in turn.
+type FetchBudget struct {
+	decompressor kgo.Decompressor
+	client       *kgo.Client
+
+	mu      sync.Mutex
+	fetches map[int32]*fetchCost // the latest from each broker, which has only one at a time
+	// fetchBytes is what a fetch asks for, and largest the most that one has come to since raisedAt.
+	fetchBytes, largest int
+	raisedAt            time.Time
+}
+
+// A fetchCost is what a fetch has come to so far.
+type fetchCost struct {
+	stored, decoded int
+	// first is the decoded size of the first batch. No fetch can be smaller, so to count
+	// it would let the brokers that answer soonest keep the others out for good.
+	first int
+	// isPolled is also set if the fetch was dropped, or held nothing to poll.
+	isPolled bool
+}
+
+// NewFetchBudget returns a budget for one client, which must have its ClientOptions and be
+// polled through it. The decompressor sets the limit for one batch.
+func NewFetchBudget(decompressor kgo.Decompressor) *FetchBudget {
+	return &FetchBudget{decompressor: decompressor, fetches: map[int32]*fetchCost{}, fetchBytes: maxFetchBytes}
+}
+
+// DecompressorOf returns a client's decompressor, which keeps to its MaxDecompressBatchBytes.
+func DecompressorOf(client *kgo.Client) kgo.Decompressor {
+	decompressor, _ := client.OptValue(kgo.WithDecompressor).(kgo.Decompressor) // a client always has one
+	return decompressor
+}
+
+// ClientOptions put a client under the budget.
+func (b *FetchBudget) ClientOptions() []kgo.Opt {
+	return []kgo.Opt{
+		kgo.FetchMaxBytes(maxFetchBytes),
+		kgo.FetchMaxPartitionBytes(maxPartitionBytes),
+		kgo.MaxConcurrentFetches(concurrentFetches),
+		kgo.WithDecompressor(b),
+		kgo.WithHooks(b),
+	}
+}
+
+// Poll is the client's PollRecords. It must not be left to wait for ever, as only the
+// next call frees the room of a fetch that the client has dropped.
+func (b *FetchBudget) Poll(ctx context.Context, maxRecords int) kgo.Fetches {
+	if int64(maxRecords) >= b.client.BufferedFetchRecords() {
+		b.release()
+	}
+	return b.client.PollRecords(ctx, maxRecords)
+}
+
+// release frees the room of every fetch, and asks for more again if they have been small.
+func (b *FetchBudget) release() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, f := range b.fetches {
+		f.isPolled = true
+	}
+	if time.Since(b.raisedAt) >= raiseEvery {
+		b.askFor(max(b.fetchBytes, b.scaleToFit(b.fetchBytes, b.largest)))
+		b.largest, b.raisedAt = 0, time.Now()
+	}
+}
+
+// scaleToFit returns the stored bytes that would fill one broker's share of the target,
+// given what so many came to.
+func (b *FetchBudget) scaleToFit(stored, decoded int) int {
+	share := fetchedTarget / min(max(len(b.fetches), 1), concurrentFetches)
+	return int(min(max(int64(stored)*int64(share)/int64(max(decoded, 1)), 1), maxFetchBytes))
+}
+
+// askFor sets the size of later fetches. A broker sends one whole batch however small that is.
+func (b *FetchBudget) askFor(fetchBytes int) {
+	b.fetchBytes = fetchBytes
+	b.client.UpdateFetchMaxBytes(int32(fetchBytes), maxPartitionBytes)
+}
+
+// Decompress implements [kgo.Decompressor].
+func (b *FetchBudget) Decompress(src []byte, codec kgo.CompressionCodecType) ([]byte, error) {
+	if b.held() >= fetchedLimit {
+		return nil, errOverBudget
+	}
+	return b.decompressor.Decompress(src, codec)
+}
+
+func (b *FetchBudget) held() (decoded int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, f := range b.fetches {
+		if !f.isPolled {
+			decoded += f.decoded - f.first
+		}
+	}
+	return decoded
+}
+
+// OnNewClient implements [kgo.HookNewClient].
+func (b *FetchBudget) OnNewClient(client *kgo.Client) { b.client = client }
+
+// OnBrokerWrite implements [kgo.HookBrokerWrite].
+func (b *FetchBudget) OnBrokerWrite(broker kgo.BrokerMetadata, key int16, _ int, _, _ time.Duration, _ error) {
+	if key == kmsg.Fetch.Int16() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.fetches[broker.NodeID] = new(fetchCost)
+	}
+}
+
+// OnFetchBatchRead implements [kgo.HookFetchBatchRead].
+func (b *FetchBudget) OnFetchBatchRead(broker kgo.BrokerMetadata, _ string, _ int32, m kgo.FetchBatchMetrics) {
+	const batchHeader = 61
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	f := b.fetches[broker.NodeID]
+	if f == nil || m.NumRecords == 0 { // a batch that was refused has none
+		return
+	}
+	f.stored += batchHeader + m.CompressedBytes
+	f.decoded += batchMemory(m)
+	if f.first == 0 {
+		f.first = f.decoded
+	}
+	f.isPolled = false
+	b.largest = max(b.largest, f.decoded)
+	if fitting := b.scaleToFit(f.stored, f.decoded); fitting < min(f.stored, b.fetchBytes) {
+		b.askFor(fitting)
+	}
+}
