@@ -161,8 +161,7 @@ func TestUnknownSchemaIDs(t *testing.T) {
 	r.want(1, "over 100 messages are like this one", path, run...)
 	r.want(0, "", lenient, run...)
 	r.Write("in", 0, framedAs(2, "\x00"), framedAs(1, "\x04"))
-	r.want(1, "string cannot be read as int", path, run...)
-	r.want(0, "", lenient, run...)
+	r.want(0, "", path, run...)
 	r.wantValues("out", `{"n":0}`, `{"n":1}`, `{"n":2}`)
 }
 

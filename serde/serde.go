@@ -17,8 +17,8 @@
 // # Optional interfaces
 //
 // A codec may also be a [Describer], [Delimited], [Multiline], a [Container] or
-// [Registered]. A decoder or an encoder may be [Dated] or [Addressed], and an encoder a
-// [Gatherer]. One that wraps another has these only if it passes them on.
+// [Registered]. A decoder or an encoder may be [Dated] or [Addressed], a decoder [HeaderFramed],
+// and an encoder a [Gatherer]. One that wraps another has these only if it passes them on.
 package serde
 
 import "time"

@@ -68,6 +68,9 @@ func (c *converter) beginMessage(m *Message) {
 	if c.isMessage {
 		c.reader.begin(m.Value)
 	}
+	if c.reader.headed != nil {
+		c.reader.headed.SetSchemaHeader(schemaHeader(m.Headers))
+	}
 	c.reader.setTime(m.Time)
 	c.writer.setTime(m.Time) // the output will be read by that time too
 }
@@ -176,6 +179,9 @@ func (c *converter) appendMessages(messages []Message, like *Message, record []b
 		m := &messages[len(messages)-1]
 		if m.Value = out.record(i); c.stamper != nil {
 			c.stamper.apply(m, out.stamps[i])
+		}
+		if len(m.Headers) > 0 {
+			m.dropSchemaHeaders()
 		}
 	}
 	return messages, rows, nil

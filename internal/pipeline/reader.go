@@ -19,9 +19,10 @@ type reader struct {
 	decoded    []byte
 	rewriter   rewriter
 	decoder    serde.Decoder
-	fused      serde.Decoder // of the table's fusion
-	dated      serde.Dated   // the decoder, if it is one
-	starter    *starter      // nil for most tables
+	fused      serde.Decoder      // of the table's fusion
+	dated      serde.Dated        // the decoder, if it is one
+	headed     serde.HeaderFramed // likewise
+	starter    *starter           // nil for most tables
 	rows       serde.Rows
 	limit      int // of a record, in bytes
 	takesEmpty bool
@@ -38,6 +39,7 @@ func newReader(t *Table) *reader {
 		takesEmpty: t.takesEmptyRecords(),
 	}
 	r.dated, _ = r.decoder.(serde.Dated)
+	r.headed, _ = r.decoder.(serde.HeaderFramed)
 	if t.fusion != nil {
 		r.fused = t.fusion.codec.NewDecoder()
 	}

@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -70,9 +69,24 @@ func (b bounded) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-func hasCode(err error, codes ...*sr.Error) bool {
+// isNotFound reports whether a registry, and no other server, says that it lacks something.
+// Registries differ on which of the codes from 40401 up they give for what.
+func isNotFound(err error) bool {
 	refusal, ok := errors.AsType[*sr.ResponseError](err)
-	return ok && refusal.StatusCode == http.StatusNotFound && slices.Contains(codes, refusal.SchemaError())
+	return ok && refusal.StatusCode == http.StatusNotFound && refusal.ErrorCode/100 == http.StatusNotFound
+}
+
+// isRefusal reports whether the answer is a lasting no that is not about the login.
+func isRefusal(err error) bool {
+	status := statusOf(err)
+	return status >= http.StatusBadRequest && status != http.StatusUnauthorized && !security.IsOutageStatus(status)
+}
+
+func statusOf(err error) int {
+	if refusal, ok := errors.AsType[*sr.ResponseError](err); ok {
+		return refusal.StatusCode
+	}
+	return 0
 }
 
 func (c *Client) notARegistry() error {

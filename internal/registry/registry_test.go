@@ -36,8 +36,8 @@ func serve(t *testing.T, handler http.HandlerFunc) *Client {
 func TestCallsFollowTheAPI(t *testing.T) {
 	answers := map[string]string{
 		`GET /schemas/ids/7 `:                            `200 {"schema":"top","references":[{"name":"a.B","subject":"b","version":2},{"name":"a.C","subject":"c","version":1}]}`,
-		`GET /subjects/b/versions/2 `:                    `200 {"subject":"b","version":2,"id":3,"schema":"b"}`,
-		`GET /subjects/c/versions/1 `:                    `200 {"subject":"c","version":1,"id":4,"schema":"c","references":[{"name":"a.B","subject":"b","version":2}]}`,
+		`GET /subjects/b/versions/2?deleted=true `:       `200 {"subject":"b","version":2,"id":3,"schema":"b"}`,
+		`GET /subjects/c/versions/1?deleted=true `:       `200 {"subject":"c","version":1,"id":4,"schema":"c","references":[{"name":"a.B","subject":"b","version":2}]}`,
 		`GET /schemas/ids/8 `:                            `404 {"error_code":40403,"message":"Schema not found"}`,
 		`GET /schemas/ids/9 `:                            `200 {"schemaType":"PROTOBUF","schema":"message M {}"}`,
 		`GET /subjects/b/versions `:                      `200 [1,2]`,
@@ -47,7 +47,6 @@ func TestCallsFollowTheAPI(t *testing.T) {
 		`POST /subjects/a%2Fb/versions {"schema":"new"}`: `200 {"id":11}`,
 		`POST /subjects/b {"schema":"odd"}`:              `404 {"error_code":40403,"message":"Schema not found"}`,
 		`POST /subjects/b/versions {"schema":"odd"}`:     `409 {"error_code":409,"message":"field x has no default"}`,
-		`POST /compatibility/subjects/b/versions/latest?verbose=true {"schema":"odd"}`: `200 {"is_compatible":false,"messages":["field x has no default"]}`,
 	}
 	c := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -78,7 +77,55 @@ func TestCallsFollowTheAPI(t *testing.T) {
 	want(fmt.Sprint(c.ID(serde.Registration{Subject: "b", Schema: "odd"})), "does not have the table's schema")
 	odd := serde.Registration{Subject: "b", Schema: "odd", MayAdd: true}
 	want(fmt.Sprint(c.ID(odd)), "(field x has no default); it is incompatible")
-	want(fmt.Sprint(c.Try(t.Context(), odd)), "field x has no default")
+}
+
+func TestTryFailsWhereRegisteringWould(t *testing.T) {
+	const yes, no, noRoute = `{"is_compatible":true}`, `{"is_compatible":false,"messages":["no default"]}`, ""
+	for name, c := range map[string]struct{ all, latest, level, mode, want string }{
+		"an older version":            {no, yes, "BACKWARD_TRANSITIVE", "READWRITE", "no default"},
+		"settings that are not shown": {no, yes, "", "", "no default"},
+		"Apicurio, not transitive":    {no, yes, "BACKWARD", "READWRITE", "would register"},
+		"no check of all versions":    {noRoute, no, "BACKWARD_TRANSITIVE", "READWRITE", "no default"},
+		"read-only":                   {yes, yes, "BACKWARD", "READONLY", "its mode is READONLY"},
+	} {
+		answers := map[string]string{"/compatibility/subjects/s/versions": c.all, "/compatibility/subjects/s/versions/latest": c.latest}
+		if c.level != "" {
+			answers["/config/s"], answers["/mode/s"] = fmt.Sprintf(`{"compatibilityLevel":%q}`, c.level), fmt.Sprintf(`{"mode":%q}`, c.mode)
+		}
+		got := fmt.Sprint(serve(t, func(w http.ResponseWriter, r *http.Request) {
+			switch answer := answers[r.URL.Path]; {
+			case r.URL.Path == "/subjects/s":
+				http.Error(w, `{"error_code":40403}`, http.StatusNotFound)
+			case answer == noRoute:
+				http.NotFound(w, r)
+			default:
+				fmt.Fprint(w, answer)
+			}
+		}).Try(t.Context(), serde.Registration{Subject: "s", Schema: "new", MayAdd: true}))
+		if !strings.Contains(got, c.want) {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestARefusalIsAMessagesOwnOnlyWhileOtherSchemasAreGiven(t *testing.T) {
+	var isRevoked atomic.Bool
+	c := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/schemas/ids/1" || isRevoked.Load() {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		fmt.Fprint(w, `{"schema":"s"}`)
+	})
+	isOwn := func(subject string, id uint32) bool {
+		_, err := c.FindSchema(serde.SchemaID{Subject: subject, Number: id})
+		return errors.Is(err, serde.ErrUnknownSchema)
+	}
+	if isOwn("a", 1) || !isOwn("a", 2) || isOwn("b", 2) {
+		t.Error("a schema that was given must vouch for its own topic, and no other")
+	}
+	if isRevoked.Store(true); isOwn("a", 3) {
+		t.Error("a revoked permission makes bad records")
+	}
 }
 
 func TestWhatIsAnOutage(t *testing.T) {

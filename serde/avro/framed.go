@@ -17,6 +17,8 @@ import (
 const (
 	// frameSize is that of Confluent's framing: a zero, and the schema's id in four bytes.
 	frameSize = 5
+	// guidFrameSize is that of its other form: a one, and the schema's GUID.
+	guidFrameSize = 17
 
 	topicMark = "{topic}"
 
@@ -27,13 +29,14 @@ const (
 
 // framing is what all of a table's decoders and encoders share of its registry.
 type framing struct {
-	registry  serde.SchemaRegistry
-	subject   string
-	registers bool
-	isLenient bool // a message whose schema cannot be had is always a bad record
+	registry      serde.SchemaRegistry
+	subject       string
+	registers     bool
+	ignoresHeader bool
+	isLenient     bool // a message whose schema cannot be had is always a bad record
 
 	mu    sync.RWMutex
-	plans map[uint32]resolved
+	plans map[serde.SchemaID]resolved
 
 	isProven  atomic.Bool // the registry has given a schema that fits the table
 	strangers atomic.Int64
@@ -46,9 +49,9 @@ type resolved struct {
 
 func (c *codec) planFraming(p *property.Reader) error {
 	t := c.table
-	words := []string{"plain", "confluent"}
+	words := []string{"plain", "confluent", "prefix"}
 	if t.Registry != nil {
-		words = []string{"confluent", "plain"}
+		words = []string{"confluent", "prefix", "plain"}
 	}
 	word, registers := p.Word(framingProperty, words...), p.Flag(registerProperty, true)
 	unreadable := p.Word(unreadableProperty, "auto", "bad_record")
@@ -63,7 +66,7 @@ func (c *codec) planFraming(p *property.Reader) error {
 		return serde.Setting(framingProperty, `Confluent's framing needs a schema registry; add one to the config, as in registry: {url: "https://registry.example.com"}`)
 	default:
 		c.framed = &framing{registry: t.Registry, subject: cmp.Or(t.Properties[subjectProperty], topicMark+"-value"),
-			registers: registers, isLenient: unreadable == "bad_record", plans: map[uint32]resolved{}}
+			registers: registers, ignoresHeader: word == "prefix", isLenient: unreadable == "bad_record", plans: map[serde.SchemaID]resolved{}}
 	}
 	return nil
 }
@@ -105,53 +108,97 @@ func (e *framedEncoder) Encode(dst []byte, row *serde.Row) ([]byte, error) {
 
 type framedDecoder struct {
 	decoder
-	topic    string
-	lastID   uint32
-	lastPlan *reading
+	topic     string
+	header    []byte // of the present message
+	lastFrame string
+	lastPlan  *reading
 }
 
-func (d *framedDecoder) SetTopic(topic string) { d.topic = topic }
+func (d *framedDecoder) SetTopic(topic string) { d.topic, d.lastFrame = topic, "" }
 
+func (d *framedDecoder) SetSchemaHeader(value []byte) {
+	if !d.framed.ignoresHeader {
+		d.header = value
+	}
+}
+
+// Decode takes a header's word over the message's, as Confluent's reader does: with
+// a header, the message has no prefix.
 func (d *framedDecoder) Decode(record []byte, rows *serde.Rows) error {
-	if len(record) < frameSize || record[0] != 0 {
+	frame := leadingFrame(record)
+	start := len(frame)
+	if d.header != nil {
+		if frame, start = leadingFrame(d.header), 0; frame == nil {
+			return serde.Bad(serde.FaultSyntax, "the header __value_schema_id holds no schema id; to go by the message's prefix, set %s to prefix", framingProperty)
+		}
+	}
+	if frame == nil {
 		return withHint(serde.Bad(serde.FaultSyntax, "%s does not begin with Confluent's framing, a zero byte and a schema id; for plain Avro, set %s to plain",
 			show.Quote(record), framingProperty), record, true)
 	}
-	if id := binary.BigEndian.Uint32(record[1:]); d.lastPlan == nil || id != d.lastID {
-		plan, err := d.planFor(id)
+	if string(frame) != d.lastFrame {
+		plan, err := d.planFor(d.idOf(frame))
 		if err != nil {
 			return err
 		}
-		d.lastID, d.lastPlan = id, plan
+		d.lastFrame, d.lastPlan = string(frame), plan
 	}
-	return d.message(d.lastPlan, record, frameSize, rows)
+	return d.message(d.lastPlan, record, start, rows)
 }
 
-func (d *framedDecoder) planFor(id uint32) (*reading, error) {
+// leadingFrame returns the frame that data begins with, or nil.
+func leadingFrame(data []byte) []byte {
+	switch {
+	case len(data) >= frameSize && data[0] == 0:
+		return data[:frameSize]
+	case len(data) >= guidFrameSize && data[0] == 1:
+		return data[:guidFrameSize]
+	default:
+		return nil
+	}
+}
+
+func (d *framedDecoder) idOf(frame []byte) serde.SchemaID {
+	id, b := serde.SchemaID{Subject: d.framed.subjectOf(d.topic)}, frame[1:]
+	if len(frame) == frameSize {
+		id.Number = binary.BigEndian.Uint32(b)
+	} else {
+		id.GUID = fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+	}
+	return id
+}
+
+func (d *framedDecoder) planFor(id serde.SchemaID) (*reading, error) {
 	f := d.framed
 	f.mu.RLock()
 	found, isKnown := f.plans[id]
 	f.mu.RUnlock()
 	if !isKnown {
-		texts, err := f.registry.Schema(id)
+		texts, err := f.fetch(id)
 		if errors.Is(err, serde.ErrUnknownSchema) {
-			return nil, unknownSchema{d.stranger(err.Error())}
+			return nil, unknownSchema{f.unknown(id.Subject, err.Error())}
 		} else if err != nil {
 			return nil, err
 		}
 		found = d.resolveTexts(texts)
 		f.remember(id, found)
 	}
-	switch {
-	case found.err == nil:
-		f.isProven.Store(true)
-		return found.plan, nil
-	case errors.Is(found.err, errForeign) || f.isLenient:
-		return nil, d.stranger(fmt.Sprintf("schema %d does not fit the table: %v", id, found.err))
-	default:
-		// The topic's own schema has changed, so the messages that follow are likely to have it too.
-		return nil, fmt.Errorf("schema %d does not fit table %s: %w; change the table, or set %s to bad_record", id, d.table.Name, found.err, unreadableProperty)
+	if found.err != nil {
+		return nil, f.stranger(fmt.Sprintf("schema %s does not fit the table: %v", id, found.err))
 	}
+	f.isProven.Store(true)
+	return found.plan, nil
+}
+
+// fetch makes do with a program's own registry, which may know only numbers.
+func (f *framing) fetch(id serde.SchemaID) ([]string, error) {
+	if finder, ok := f.registry.(serde.SchemaFinder); ok {
+		return finder.FindSchema(id)
+	}
+	if id.GUID != "" {
+		return nil, fmt.Errorf("%w with the id %s", serde.ErrUnknownSchema, id)
+	}
+	return f.registry.Schema(id.Number)
 }
 
 // An unknownSchema marks an error as one that came of the registry's answer, which may change.
@@ -162,13 +209,13 @@ func (e unknownSchema) Unwrap() []error { return []error{e.error, serde.ErrUnkno
 func (c *codec) resolveTexts(texts []string) resolved {
 	writer, err := parseRecord(c.table.Limits.Nesting, texts...)
 	if err != nil {
-		return resolved{err: fmt.Errorf("%w, as %w", errForeign, err)}
+		return resolved{err: err}
 	}
 	plan, err := c.resolve(writer)
 	return resolved{plan, err}
 }
 
-func (f *framing) remember(id uint32, r resolved) {
+func (f *framing) remember(id serde.SchemaID, r resolved) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for other := range f.plans { // which are in no order
@@ -180,27 +227,36 @@ func (f *framing) remember(id uint32, r resolved) {
 	f.plans[id] = r
 }
 
-// stranger judges a message whose id names no schema of the table's. Either the message is
-// junk, or the registry is the wrong one and every message would be set aside. So it is a
-// bad record only with some sign that the registry is right.
-func (d *framedDecoder) stranger(what string) error {
-	f := d.framed
-	if f.isLenient || f.isProven.Load() {
+// stranger judges a message whose id names no schema that fits the table. It is a bad record,
+// unless it seems that every message would be, as the registry or the table is the wrong one.
+func (f *framing) stranger(what string) error {
+	if f.isLenient || f.isProven.Load() || f.strangers.Add(1) <= mostStrangers {
 		return serde.Bad(serde.FaultSyntax, "%s", what)
 	}
-	doubt := fmt.Sprintf("over %d messages are like this one, and none yet has a schema that fits", mostStrangers)
-	if f.strangers.Add(1) <= mostStrangers {
-		subject := f.subjectOf(d.topic)
-		isThere, err := f.registry.HasSubject(subject)
-		if err != nil {
-			f.strangers.Add(-1)
-			return err
-		}
-		if isThere {
-			return serde.Bad(serde.FaultSyntax, "%s", what)
-		}
-		doubt = fmt.Sprintf("it has no subject %q", subject)
+	return wrongRegistry(what, fmt.Sprintf("over %d messages are like this one, and none yet has a schema that fits", mostStrangers))
+}
+
+// unknown is stranger for an id that the registry lacks. With an empty registry no message could be read.
+func (f *framing) unknown(subject, what string) error {
+	if f.isLenient || f.isProven.Load() {
+		return f.stranger(what)
 	}
-	return fmt.Errorf("%s. The registry may be the wrong one, as %s; correct registry.url or, if the message is junk, set %s to bad_record",
+	isThere, err := f.registry.HasSubject(subject) // which spares most registries a list of them all
+	isEmpty := !isThere
+	if finder, ok := f.registry.(serde.SchemaFinder); ok && err == nil && !isThere {
+		isEmpty, err = finder.IsEmpty()
+	}
+	switch {
+	case err != nil:
+		return err
+	case isEmpty:
+		return wrongRegistry(what, fmt.Sprintf("it has no subject %q, nor any other", subject))
+	default:
+		return f.stranger(what)
+	}
+}
+
+func wrongRegistry(what, doubt string) error {
+	return fmt.Errorf("%s. The registry may be the wrong one, as %s; correct registry.url or the table or, if the message is junk, set %s to bad_record",
 		what, doubt, unreadableProperty)
 }

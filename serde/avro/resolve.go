@@ -47,9 +47,6 @@ type symbol struct {
 	isUnknown, isOther bool // to the reader's enum, which has no default or has one
 }
 
-// errForeign marks a schema that has nothing to do with the table.
-var errForeign = errors.New("no field has the name of a column")
-
 // A resolver matches a writer's schema with the table. The table's own schema adds
 // aliases, defaults and enums to its types.
 type resolver struct {
@@ -280,7 +277,7 @@ func (r *resolver) nothingInCommon(p *reading) error {
 	}
 	has := fmt.Sprintf("%s has %s", p.writer, show.Quote([]byte(strings.Join(names, ", "))))
 	if p.column == "" {
-		return fmt.Errorf("%w: %s", errForeign, has)
+		return fmt.Errorf("no field has the name of a column: %s", has)
 	}
 	return fmt.Errorf("no field has the name of one of the struct's members: %s", has)
 }

@@ -1,0 +1,70 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/streamserde/streamserde/serde"
+)
+
+// Try says how [Client.ID] would fare, and changes nothing.
+func (c *Client) Try(ctx context.Context, r serde.Registration) (string, error) {
+	return call(ctx, c, func(ctx context.Context, api *sr.Client) (string, error) {
+		id, err := c.lookUp(ctx, api, r)
+		if !r.MayAdd || !errors.Is(err, errUnregistered) {
+			return fmt.Sprintf("subject %s has the table's schema, with the id %d", r.Subject, id), err
+		}
+		if mode := settingOf(ctx, api, "/mode/", r.Subject).Mode; strings.HasPrefix(mode, "READONLY") || mode == "IMPORT" {
+			return "", fmt.Errorf("subject %q in %s %w, and its mode is %s; set the mode to READWRITE, or have the schema registered", r.Subject, c, errUnregistered, excerpt(mode))
+		}
+		verdict, err := checkCompatibility(ctx, api, r)
+		switch {
+		case isNotFound(err):
+			return fmt.Sprintf("subject %s does not exist; run would register the table's schema there", r.Subject), nil
+		case err == nil && !verdict.Is:
+			return "", fmt.Errorf("the table's schema is incompatible with subject %q in %s: %s; %s", r.Subject, c, excerpt(verdict.Messages...), incompatibleFix)
+		default:
+			return fmt.Sprintf("run would register the table's schema under subject %s", r.Subject),
+				c.explain(fmt.Sprintf("holding the table's schema against subject %q", r.Subject), err)
+		}
+	})
+}
+
+// checkCompatibility makes the check that registering would. In Confluent's registry that is the
+// one of all versions. Apicurio's holds every version to a level that asks only for the latest.
+// A registry may also lack it, as Redpanda's check of the latest follows a transitive level.
+func checkCompatibility(ctx context.Context, api *sr.Client, r serde.Registration) (sr.CheckCompatibilityResult, error) {
+	const latest, all = -1, -2
+	against := func(version int) (sr.CheckCompatibilityResult, error) {
+		return api.CheckCompatibility(sr.WithParams(ctx, sr.Verbose), r.Subject, version, sr.Schema{Schema: r.Schema})
+	}
+	verdict, err := against(all)
+	if isRefusal(err) {
+		return against(latest)
+	}
+	if err == nil && !verdict.Is {
+		if level := settingOf(ctx, api, "/config/", r.Subject).Level; level != "" && !strings.HasSuffix(level, "_TRANSITIVE") {
+			return against(latest)
+		}
+	}
+	return verdict, err
+}
+
+type setting struct {
+	Mode  string `json:"mode"`
+	Level string `json:"compatibilityLevel"`
+}
+
+// settingOf is empty if the registry will not say, since to register takes no permission to ask.
+func settingOf(ctx context.Context, api *sr.Client, path, subject string) (s setting) {
+	if err := api.Do(sr.WithParams(ctx, sr.DefaultToGlobal), http.MethodGet, path+url.PathEscape(subject), nil, &s); err != nil {
+		return setting{}
+	}
+	return s
+}
