@@ -49,7 +49,7 @@ func (d *Display) Message(record *kgo.Record) error {
 	}
 	d.decided = true
 	badBefore := d.stats.Bad
-	for view := range d.source.views(&pipeline.Message{Value: record.Value, Time: record.Timestamp, Origin: pipeline.Origin{Topic: record.Topic}}) {
+	for view := range d.source.views(messageOf(record)) {
 		if view.Err != nil {
 			return fmt.Errorf("partition %d, offset %d: %w", record.Partition, record.Offset, view.Err)
 		}
@@ -74,6 +74,18 @@ func (d *Display) Message(record *kgo.Record) error {
 		return ErrEnough
 	}
 	return nil
+}
+
+// messageOf gives a dead letter its source's topic, by whose subject its schema is found.
+func messageOf(record *kgo.Record) *pipeline.Message {
+	m := &pipeline.Message{Value: record.Value, Time: record.Timestamp, Origin: pipeline.Origin{Topic: record.Topic}}
+	for _, header := range record.Headers {
+		m.Headers = append(m.Headers, pipeline.Header(header))
+		if header.Key == sink.HeaderTopic {
+			m.Origin.Topic = string(header.Value)
+		}
+	}
+	return m
 }
 
 // noteRejection gives the stored reason of a dead letter that reads well. It would
