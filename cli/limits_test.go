@@ -73,7 +73,7 @@ func TestRunSetsAsideWhatIsPastALimit(t *testing.T) {
 	cluster, brokers := numbersCluster(t)
 	bad := []string{strings.Repeat("x", 100_000), strings.Repeat("[", 60_000), fmt.Sprintf(`{"v":[%s0]}`, strings.Repeat("0,", 999))}
 	cluster.Write("in", 0, append(bad, `{"id":42,"v":[7]}`)...)
-	startRunOn(t, limitedConfig, brokers, "--until-end").wantExit(0, "limits.record_bytes", "limits.nesting", "limits.values")
+	startRunOn(t, limitedConfig, brokers, "--until-end", "--log-values").wantExit(0, "limits.record_bytes", "limits.nesting", "limits.values")
 	if got := cluster.Values("out"); !slices.Equal(got, []string{"42,7"}) {
 		t.Errorf("the output is %.80q", got)
 	}

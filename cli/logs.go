@@ -16,8 +16,11 @@ import (
 	"github.com/streamserde/streamserde/internal/pause"
 )
 
-// logFlags are --log-format and --log-level.
-type logFlags struct{ format, level string }
+// logFlags are --log-format, --log-level and --log-values.
+type logFlags struct {
+	format, level string
+	values        bool
+}
 
 func (f *logFlags) register(cmd *cobra.Command, defaultLevel string) {
 	f.format, f.level = "text", defaultLevel

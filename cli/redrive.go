@@ -52,6 +52,7 @@ goes to stderr.`,
 	cmd.Flags().BoolVar(&flags.requireAll, "require-all", false, "exit with 1 if any of the pipeline's letters still fails")
 	flags.brokers.register(cmd)
 	flags.logs.register(cmd, "warn")
+	flags.logs.registerValues(cmd)
 	return cmd
 }
 
@@ -71,6 +72,7 @@ func (f *redriveFlags) run(cmd *cobra.Command, log *slog.Logger) error {
 		cfg.Registry.Rehearse()
 	}
 	request := redrive.Request{Config: cfg, Pipeline: p, Diverted: f.through != "", DeadLetter: f.deadLetter, DryRun: f.dryRun, Log: log}
+	request.Disclosure = f.logs.disclosure(cmd, cfg)
 	summary, err := request.Run(ctx)
 	if summary != nil {
 		f.report(cmd, summary, log)
@@ -126,7 +128,7 @@ func (f *redriveFlags) divert(cfg *config.Config, p *config.Pipeline) error {
 	case other.From != p.From:
 		return fmt.Errorf("--through: pipeline %s reads %s, and the dead letters of %s came from %s", other.Name, other.From, p.Name, p.From)
 	}
-	p.Conversion, p.To, p.Directory = other.Conversion, other.To, nil
+	p.Conversion, p.FromTable, p.To, p.Directory = other.Conversion, other.FromTable, other.To, nil
 	return nil
 }
 

@@ -153,7 +153,7 @@ func TestUnknownSchemaIDs(t *testing.T) {
 	r.seed("in-value", 1, "n", "int")
 	r.seed("in-value", 2, "n", "string")
 	r.seed("other", 3, "stranger", "int")
-	r.want(0, "no Avro schema with the id 9", path, run...)
+	r.want(0, "no Avro schema with the id 9", path, append(run, "--log-values")...)
 	r.wantValues("in.dlq", framedAs(9, "junk"), framedAs(3, "\x00"), "text")
 
 	lenient := r.config(readsAvro, "avro.registry.unreadable: bad_record")
@@ -183,7 +183,7 @@ func TestCommandsWithARegistry(t *testing.T) {
 
 	r.Write("in", 0, "7")
 	narrow := r.config("from: {pattern: '(in)', table: avro}, to: {topic: $1.avro}", "")
-	r.want(0, "Confluent's framing", narrow, "run", "--until-end")
+	r.want(0, "Confluent's framing", narrow, "run", "--until-end", "--log-values")
 	r.want(0, "", path, "redrive", "--dry-run")
 	wantSubject("in.avro-value", false)
 	r.want(0, "", path, "redrive")

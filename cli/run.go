@@ -52,6 +52,7 @@ With metrics.listen in the config, it serves /metrics, /healthz and /readyz.`,
 	}
 	flags.config.register(cmd)
 	flags.logs.register(cmd, "info")
+	flags.logs.registerValues(cmd)
 	flags.brokers.register(cmd)
 	cmd.Flags().BoolVar(&flags.untilEnd, "until-end", false, "exit at the end offsets seen at the start")
 	checkedFlag(cmd, "embedded", "", "serve an in-memory broker at this `host:port`, and use it", func(address string) error {
@@ -95,7 +96,9 @@ func (f *runFlags) run(cmd *cobra.Command, log *slog.Logger, terminal *monitor.T
 		cfg.Kafka.Security.TLS, cfg.Kafka.Security.SASL = nil, nil
 		log.Info("serving an embedded broker, which forgets everything at exit", "address", broker.Addr(), "write_to", strings.Join(sources, ","))
 	}
-	err = runner.New(cfg, thisBuild(), f.untilEnd, log).RunMonitored(ctx, terminal)
+	r := runner.New(cfg, thisBuild(), f.untilEnd, log)
+	r.Disclosure = f.logs.disclosure(cmd, cfg)
+	err = r.RunMonitored(ctx, terminal)
 	if err == nil && f.untilEnd && ctx.Err() != nil {
 		return errStopped
 	}

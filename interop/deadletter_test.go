@@ -113,7 +113,7 @@ func TestStopAndThenSkip(t *testing.T) {
 	k.create("raw", 1)
 	k.produce("raw", texts(userText(1), "seven,up", userText(2))...)
 
-	start(t, binary, "run", "-c", k.config("group", usersToJSON+"    on_error: stop"), "--until-end").wantExit(1, k.prefix+"raw", "seven")
+	start(t, binary, "run", "-c", k.config("group", usersToJSON+"    on_error: stop"), "--until-end", "--log-values").wantExit(1, k.prefix+"raw", "seven")
 	k.wantValues("json", userRow(1))
 	if got := k.committed("group", "raw")[0]; got != 1 {
 		t.Errorf("committed offset %d, want 1, the bad record's", got)

@@ -90,7 +90,7 @@ func TestSpoiltFeedShowsInTheMetricsAndIsWholeAfterARedrive(t *testing.T) {
 
 	redrive("int").wantExit(0, "redriven: 7232 (rows: 7232)", "still failing: 1\n")
 	letters := k.ends("raw.dlq")
-	redrive("int").wantExit(0, "redriven: 0 ", "still failing: 1\n", `partition 0, offset 0: "seven"`)
+	redrive("int", "--log-values").wantExit(0, "redriven: 0 ", "still failing: 1\n", `partition 0, offset 0: "seven"`)
 	if after := k.ends("raw.dlq"); !slices.Equal(after, letters) {
 		t.Errorf("a redrive that mended nothing moved the dead letters' ends from %v to %v", letters, after)
 	}

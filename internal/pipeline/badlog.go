@@ -21,8 +21,7 @@ func (p *Pipeline) logBad(rejected []Message) {
 		p.Log.Warn("further bad records were not logged", "pipeline", p.Name, "count", heldBack)
 	})
 	for _, m := range rejected[:allowed] {
-		p.Log.Warn(event, "pipeline", p.Name, "topic", m.Origin.Topic, "partition", m.Origin.Partition, "offset", m.Origin.Offset,
-			"column", m.Rejected.Column, "reason", m.Rejected.Reason)
+		p.Log.Warn(event, p.describeBad(m.Rejected, m.Origin)...)
 	}
 }
 

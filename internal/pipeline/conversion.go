@@ -157,8 +157,8 @@ func (c *Conversion) ToTopic(target func(source string) string) *Conversion {
 // WritesText reports whether the target is JSON rows or a text table.
 func (c *Conversion) WritesText() bool { return c.to.format.Text }
 
-// declaredColumn returns the column that a path such as items[2].price lies in.
-func (c *Conversion) declaredColumn(path string) (name string) {
+// DeclaredColumn returns the column that a path such as items[2].price lies in, or "" if none.
+func (c *Conversion) DeclaredColumn(path string) (name string) {
 	for _, columns := range [][]serde.Field{c.from.columns, c.columns, c.to.columns} {
 		for _, column := range columns {
 			rest, found := strings.CutPrefix(path, column.Name)

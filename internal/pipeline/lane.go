@@ -167,7 +167,7 @@ func (l *lane) setAside(m *Message, record []byte, err error) error {
 	if l.counts.Bad++; l.counts.Causes == nil {
 		l.counts.Causes = map[Cause]int64{}
 	}
-	l.counts.Causes[Cause{l.Conversion.declaredColumn(bad.Column), bad.Fault}]++
+	l.counts.Causes[Cause{l.Conversion.DeclaredColumn(bad.Column), bad.Fault}]++
 	letter := *m
 	letter.Value, letter.Rejected = record, bad
 	if l.Files != nil && errors.Is(err, serde.ErrUnknownSchema) {

@@ -24,6 +24,7 @@ type Pipeline struct {
 	Files       FileSink // in place of Output, for a conversion with [Options.ToFiles]
 	DeadLetters Sink     // needed for [DeadLetter] only
 
-	Meter *Meter
-	Log   *slog.Logger // nil for none
+	Meter      *Meter
+	Log        *slog.Logger // nil for none
+	Disclosure Disclosure
 }

@@ -49,7 +49,7 @@ func (w *Worker) ProcessInTurn(batch []Message, turn func() bool, done func(erro
 	receipt := &receipt{pending: 1, done: done}
 	for i := range w.lanes {
 		l := &w.lanes[i]
-		l.counts.Changes = addCounts(nil, l.converter.changes)
+		l.counts.Changes = l.Conversion.declaredChanges(l.converter.changes)
 		tally = append(tally, share{l.Meter, l.counts})
 		l.send(receipt)
 	}
@@ -63,7 +63,7 @@ func (w *Worker) fill(batch []Message) (n int, stop error) {
 		l := &w.lanes[i]
 		if taken, err := l.fill(batch); err != nil {
 			at := batch[taken].Origin
-			stop = fmt.Errorf("pipeline %s stopped at topic %s, partition %d, offset %d: %w", l.Name, at.Topic, at.Partition, at.Offset, err)
+			stop = fmt.Errorf("pipeline %s stopped at topic %s, partition %d, offset %d: %w", l.Name, at.Topic, at.Partition, at.Offset, l.disclose(err, at))
 			// The pipelines share their offsets, so all start again and stop at that place.
 			batch, i = batch[:taken], -1
 		}

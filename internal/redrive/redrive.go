@@ -51,6 +51,7 @@ type job struct {
 	BatchBytes int
 	Client     []kgo.Opt // how to reach the cluster
 	Log        *slog.Logger
+	Disclosure pipeline.Disclosure
 }
 
 // A route says where the letters that came from one topic go.

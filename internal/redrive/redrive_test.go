@@ -40,10 +40,10 @@ func TestOnlyAFullSetOfHeadersMakesALetter(t *testing.T) {
 }
 
 func TestSummaryIsBoundedAndFitForATerminal(t *testing.T) {
-	s := newSummary("p")
+	s := newSummary("p", pipeline.Disclosure{Values: true})
 	for i := range 1000 {
 		junk := fmt.Sprint(i, strings.Repeat("\x1b\n", 1000))
-		s.remaining.add(placeOf(junk), pipeline.Origin{Topic: junk}, junk)
+		s.remaining.add(placeOf(junk), pipeline.Origin{Topic: junk}, s.why(letter{}, junk))
 	}
 	var page strings.Builder
 	s.Print(&page)

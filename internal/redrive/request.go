@@ -9,6 +9,7 @@ import (
 
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafka"
+	"github.com/streamserde/streamserde/internal/pipeline"
 	"github.com/streamserde/streamserde/internal/sink"
 )
 
@@ -21,6 +22,7 @@ type Request struct {
 	DeadLetter string // a topic to read in place of the pipeline's, or empty
 	DryRun     bool
 	Log        *slog.Logger
+	Disclosure pipeline.Disclosure
 }
 
 // Run redrives the letters that are there at its start, or in a dry run only tries
@@ -49,7 +51,7 @@ func (q *Request) Run(ctx context.Context) (*Summary, error) {
 	j := &job{
 		Pipeline: q.Pipeline.Name, Conversion: q.Pipeline.Conversion, Diverted: q.Diverted,
 		Routes: map[string]route{}, Letters: map[string]sink.Target{},
-		Kafka: k, BatchBytes: q.Config.Limits.BatchBytes, Client: cluster.ClientOptions(), Log: q.Log,
+		Kafka: k, BatchBytes: q.Config.Limits.BatchBytes, Client: cluster.ClientOptions(), Log: q.Log, Disclosure: q.Disclosure,
 	}
 	for _, r := range routes {
 		if target := sink.TargetOf(topics[r.To]); r.DeadLetters {

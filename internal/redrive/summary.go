@@ -23,6 +23,7 @@ const (
 // A Summary says what a redrive found and did.
 type Summary struct {
 	pipeline         string
+	disclosure       pipeline.Disclosure
 	dryRun, cutShort bool
 	work             pipeline.Stats
 
@@ -30,8 +31,8 @@ type Summary struct {
 	others, strangers   int64
 }
 
-func newSummary(pipeline string) *Summary {
-	return &Summary{pipeline: pipeline, redriven: reasons{}, remaining: reasons{}}
+func newSummary(name string, disclosure pipeline.Disclosure) *Summary {
+	return &Summary{pipeline: name, disclosure: disclosure, redriven: reasons{}, remaining: reasons{}}
 }
 
 func (s *Summary) add(v verdict) {
@@ -46,14 +47,25 @@ func (s *Summary) add(v verdict) {
 	case sourceless:
 		s.remaining.add("from another source", l.source, "the pipeline does not read that topic, or it is gone")
 	case unmatched:
-		s.remaining.add("not matched by that pipeline", l.source, l.header(atError))
+		s.remaining.add("not matched by that pipeline", l.source, s.why(l, l.header(atError)))
 	case mended:
-		s.redriven.add("was "+placeOf(l.header(atColumn)), l.source, l.header(atError))
+		s.redriven.add("was "+placeOf(l.header(atColumn)), l.source, s.why(l, l.header(atError)))
 	case failing: // each of its records is counted below
 	}
 	for _, m := range v.rejected {
-		s.remaining.add(fmt.Sprintf("%s (%s)", placeOf(m.Rejected.Column), m.Rejected.Fault), l.source, m.Rejected.Reason)
+		s.remaining.add(fmt.Sprintf("%s (%s)", placeOf(m.Rejected.Column), m.Rejected.Fault), l.source, s.why(l, m.Rejected.Reason))
 	}
+}
+
+// why returns a bad record's reason, which quotes it, or else the way to see the letter.
+func (s *Summary) why(l letter, reason string) string {
+	switch {
+	case s.disclosure.Values:
+		return clip(reason)
+	case s.disclosure.Peek != nil:
+		return "see " + s.disclosure.Peek(s.pipeline, l.Origin)
+	}
+	return "--log-values gives the reason"
 }
 
 // placeOf names the column that a path such as items[2].price lies in.
@@ -140,7 +152,7 @@ func (r reasons) add(label string, source pipeline.Origin, why string) {
 		label = theRest
 	}
 	if r[label] == nil {
-		r[label] = &reason{Label: label, Example: fmt.Sprintf("topic %s, partition %d, offset %d: %s", clip(source.Topic), source.Partition, source.Offset, clip(why))}
+		r[label] = &reason{Label: label, Example: fmt.Sprintf("topic %s, partition %d, offset %d: %s", clip(source.Topic), source.Partition, source.Offset, why)}
 	}
 	r[label].Count++
 }

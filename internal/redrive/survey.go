@@ -22,7 +22,7 @@ const silenceLimit = time.Minute
 // survey tries every letter that is not yet dealt with. It returns the offset
 // after the last mended one, for the partitions that have any.
 func (r *redrive) survey(ctx context.Context, at *progress) (*Summary, offsets, error) {
-	summary, ends, meter := newSummary(r.Pipeline), offsets{}, new(pipeline.Meter)
+	summary, ends, meter := newSummary(r.Pipeline, r.Disclosure), offsets{}, new(pipeline.Meter)
 	trial := r.newTrial(meter)
 	err := r.read(ctx, r.topics, at.next, func(record *kgo.Record) error {
 		m := messageOf(record)

@@ -45,7 +45,7 @@ func (j *job) newTrial(meter *pipeline.Meter) *trial {
 	// Whatever on_error says today, a dead letter is not dropped and stops nothing.
 	t.worker = pipeline.NewWorker([]*pipeline.Pipeline{{
 		Name: j.Pipeline, Conversion: j.Conversion, OnError: pipeline.DeadLetter,
-		Output: &t.outputs, DeadLetters: &t.rejected, Meter: meter,
+		Output: &t.outputs, DeadLetters: &t.rejected, Meter: meter, Disclosure: j.Disclosure,
 	}})
 	return t
 }

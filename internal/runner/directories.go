@@ -24,7 +24,7 @@ func (r *Runner) openDirectories(l *layout) (directories, error) {
 		dir, err := sink.OpenDirectory(sink.DirectoryConfig{
 			Path: p.Directory.Path, Group: r.cfg.Kafka.Group, Pipeline: p.Name, Topic: p.From,
 			Conversion: p.Conversion, Compression: p.Directory.Compression, FileBytes: p.Directory.FileBytes, FileAge: p.Directory.FileAge,
-			Files: files, Log: r.log,
+			Files: files, Log: r.log, LogValues: r.Disclosure.Values,
 		})
 		if err != nil {
 			opened.close()

@@ -116,7 +116,7 @@ func (l *lakeRig) stopBeforeRename() {
 	obstacle := filepath.Join(l.home, "lake", "day=2024-02-29")
 	kafkatest.Must(l.t, os.MkdirAll(filepath.Dir(obstacle), 0o755))
 	kafkatest.Must(l.t, os.WriteFile(obstacle, nil, 0o644))
-	kafkatest.WantError(l.t, l.start(true).wait(), "pipeline lake", "writing to directory", "day=2024-02-29")
+	kafkatest.WantError(l.t, l.start(true).wait(), "pipeline lake", "writing to directory", "day=*")
 	l.awaitNote(`"pipelines":["lake"]`)
 	kafkatest.Must(l.t, os.Remove(obstacle))
 }

@@ -37,6 +37,9 @@ const (
 
 // A Runner is one run of a config's pipelines.
 type Runner struct {
+	// Disclosure may be set before the run begins.
+	Disclosure pipeline.Disclosure
+
 	cfg      *config.Config
 	build    string
 	untilEnd bool

@@ -13,7 +13,7 @@ import (
 // client, and so within its transactions.
 func (r *Runner) connect(p config.Pipeline, client *kgo.Client, topics kafka.Topics, dirs directories) *pipeline.Pipeline {
 	partitions := topics[p.From].Partitions
-	connected := &pipeline.Pipeline{Name: p.Name, Conversion: p.Conversion, OnError: p.OnError, Meter: r.meters[p.Name], Log: r.log}
+	connected := &pipeline.Pipeline{Name: p.Name, Conversion: p.Conversion, OnError: p.OnError, Meter: r.meters[p.Name], Log: r.log, Disclosure: r.Disclosure}
 	if p.Directory != nil {
 		connected.Files = dirs[feed{p.Name, p.From}]
 	} else {

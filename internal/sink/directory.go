@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path"
+	"regexp"
 	"runtime"
 	"sync"
 	"time"
@@ -36,6 +37,8 @@ type DirectoryConfig struct {
 
 	Files *OpenFiles
 	Log   *slog.Logger
+	// LogValues lets errors show the partition values in paths.
+	LogValues bool
 }
 
 // A Directory is a [pipeline.FileSink] that writes a table's files in Hive's layout, and
@@ -128,7 +131,18 @@ func (d *Directory) Store(rows []pipeline.Message, add func(*pipeline.FileEncode
 // explain words a failure of the disk. It wraps nothing, since the system's errors
 // would pass for the network's, which are tried again.
 func (d *Directory) explain(err error) error {
-	return fmt.Errorf("writing to directory %s: %s", d.cfg.Path, err.Error())
+	return fmt.Errorf("writing to directory %s: %s", d.cfg.Path, d.disclose(err.Error()))
+}
+
+// partitionValue finds one in a path. Those that hold any of these characters have it escaped.
+var partitionValue = regexp.MustCompile(`=[^/\\:"]+`)
+
+// disclose returns a text about files as it may be logged.
+func (d *Directory) disclose(text string) string {
+	if d.cfg.LogValues || !partitionValue.MatchString(text) {
+		return text
+	}
+	return partitionValue.ReplaceAllString(text, "=*") + " (--log-values shows the whole path)"
 }
 
 // explainOpen is explain for a batch that is not sealed yet.

@@ -72,7 +72,7 @@ func newLake(t *testing.T) *lake {
 	return &lake{
 		t: t,
 		cfg: DirectoryConfig{Path: filepath.Join(t.TempDir(), "a", "lake"), Group: "g", Pipeline: "p", Topic: "in",
-			FileBytes: 1 << 20, FileAge: time.Hour, Files: NewOpenFiles(100, 1<<30), Log: slog.New(slog.DiscardHandler)},
+			FileBytes: 1 << 20, FileAge: time.Hour, Files: NewOpenFiles(100, 1<<30), Log: slog.New(slog.DiscardHandler), LogValues: true},
 		from: pipeline.Definition{Table: serde.Table{Columns: columns, Properties: map[string]string{"field.delim": "|"}}},
 		to:   pipeline.Definition{Table: serde.Table{Columns: columns[:1]}, PartitionedBy: columns[1:]},
 	}
@@ -99,7 +99,7 @@ func (l *lake) take(batch string) *lake {
 		dir.Close()
 	})
 	l.batches.Open(batch)
-	l.worker = pipeline.NewWorker([]*pipeline.Pipeline{{Name: "p", Conversion: l.cfg.Conversion, OnError: l.onError, Files: dir, DeadLetters: l, Meter: &l.meter}})
+	l.worker = pipeline.NewWorker([]*pipeline.Pipeline{{Name: "p", Conversion: l.cfg.Conversion, OnError: l.onError, Files: dir, DeadLetters: l, Meter: &l.meter, Disclosure: pipeline.Disclosure{Values: true}}})
 	return l
 }
 

@@ -87,5 +87,5 @@ func (s *shelf) missing(id, what string) error {
 	return fmt.Errorf("%w from directory %s: batch %s of topic %s partition %d: %s. Check that every instance has the same directory. "+
 		"If the rows are lost, delete any files with %[3]s in their names, and reset that partition's offset in group %[7]s to %d. "+
 		"If they were published, and compacted or deleted since, create the folder %q",
-		pipeline.ErrBatchMissing, s.cfg.Path, id, s.cfg.Topic, s.partition, what, s.cfg.Group, firstOffset(id), filepath.Join(s.cfg.Path, s.folder, id+doneSuffix))
+		pipeline.ErrBatchMissing, s.cfg.Path, id, s.cfg.Topic, s.partition, s.disclose(what), s.cfg.Group, firstOffset(id), filepath.Join(s.cfg.Path, s.folder, id+doneSuffix))
 }
