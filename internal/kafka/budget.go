@@ -24,6 +24,8 @@ const (
 
 	// raiseEvery is long enough to see a fetch from each broker that has a backlog.
 	raiseEvery = time.Second
+	// refusalBackoff is the longest that the client takes to ask again for a partition that was refused.
+	refusalBackoff = 6 * time.Second
 )
 
 // errOverBudget is of a kind that the client retries without a word.
@@ -43,9 +45,10 @@ type FetchBudget struct {
 
 	mu      sync.Mutex
 	fetches map[int32]*fetchCost // the latest from each broker, which has only one at a time
-	// fetchBytes is what a fetch asks for, and largest the most that one has come to since raisedAt.
+	// fetchBytes is what a fetch asks for. It may next be raised at raiseAt, going by
+	// the largest that a fetch has come to since the last time.
 	fetchBytes, largest int
-	raisedAt            time.Time
+	raiseAt             time.Time
 }
 
 // A fetchCost is what a fetch has come to so far.
@@ -97,9 +100,9 @@ func (b *FetchBudget) release() {
 	for _, f := range b.fetches {
 		f.isPolled = true
 	}
-	if time.Since(b.raisedAt) >= raiseEvery {
+	if now := time.Now(); now.After(b.raiseAt) {
 		b.askFor(max(b.fetchBytes, b.scaleToFit(b.fetchBytes, b.largest)))
-		b.largest, b.raisedAt = 0, time.Now()
+		b.largest, b.raiseAt = 0, now.Add(raiseEvery)
 	}
 }
 
@@ -118,21 +121,26 @@ func (b *FetchBudget) askFor(fetchBytes int) {
 
 // Decompress implements [kgo.Decompressor].
 func (b *FetchBudget) Decompress(src []byte, codec kgo.CompressionCodecType) ([]byte, error) {
-	if b.held() >= fetchedLimit {
+	if !b.admit() {
 		return nil, errOverBudget
 	}
 	return b.decompressor.Decompress(src, codec)
 }
 
-func (b *FetchBudget) held() (decoded int) {
+// admit reports whether there is room for another batch.
+func (b *FetchBudget) admit() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	decoded := 0
 	for _, f := range b.fetches {
 		if !f.isPolled {
 			decoded += f.decoded - f.first
 		}
 	}
-	return decoded
+	if decoded >= fetchedLimit {
+		b.raiseAt = time.Now().Add(refusalBackoff)
+	}
+	return decoded < fetchedLimit
 }
 
 // OnNewClient implements [kgo.HookNewClient].
