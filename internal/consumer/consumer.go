@@ -27,6 +27,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/pipeline"
 )
 
@@ -94,6 +95,9 @@ type Consumer struct {
 	// aside asks about offsets on connections of its own, where no answer waits behind a poll.
 	aside *kgo.Client
 	admin *kadm.Client
+	// budget bounds what is fetched ahead, and pace what is polled of it.
+	budget *kafka.FetchBudget
+	pace   *pace
 
 	// ends holds the last stable offset of every partition that there was at the start.
 	ends   map[partitionID]int64

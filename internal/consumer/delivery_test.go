@@ -138,7 +138,11 @@ func TestLaterBatchesDoNotCommitPastADeadLetterInFlight(t *testing.T) {
 		b.feed(5000)
 
 		m := b.start(consumer.Config{StopTimeout: 100 * time.Millisecond})
-		b.awaitWritten(5000)
+		if mode.exactlyOnce { // the first transaction is small, and no second one begins
+			b.awaitWritten(1)
+		} else {
+			b.awaitWritten(5000)
+		}
 		m.cancel()
 		kafkatest.WantError(t, m.wait(), "not acknowledged", "read again")
 		b.wantCommitted(0, 0)

@@ -155,7 +155,7 @@ func (c *Consumer) isEmpty(ctx context.Context, id partitionID, from, end int64)
 	decompressor, _ := c.aside.OptValue(kgo.WithDecompressor).(kgo.Decompressor)
 	for from < end {
 		wanted := kmsg.NewFetchRequestTopicPartition()
-		wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = id.number, from, 64<<10
+		wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = id.number, from, 1 // one batch, as more might decompress to any size
 		req := kmsg.NewPtrFetchRequest()
 		req.IsolationLevel = 1 // read committed
 		req.Topics = []kmsg.FetchRequestTopic{{Topic: id.topic, TopicID: topicID, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/streamserde/streamserde/internal/kafka"
 )
 
 const (
@@ -14,25 +16,64 @@ const (
 	filingPoll = 100 * time.Millisecond
 )
 
-// fetchOptions say how much the member fetches ahead.
+// fetchOptions say how much the member fetches ahead, and have it heed the brokers' quotas.
 func (c *Consumer) fetchOptions() []kgo.Opt {
-	return []kgo.Opt{
-		// These count compressed bytes. Larger fetches take more memory and save no CPU.
-		kgo.FetchMaxBytes(1 << 20),
-		kgo.FetchMaxPartitionBytes(256 << 10),
-		kgo.MaxConcurrentFetches(8),
-		kgo.FetchMaxWait(500 * time.Millisecond),
-	}
+	c.budget, c.pace = kafka.NewFetchBudget(kafka.DecompressorOf(c.aside)), &pace{log: c.cfg.Log}
+	return append(c.budget.ClientOptions(), kgo.FetchMaxWait(500*time.Millisecond), kgo.WithHooks(c.pace))
 }
 
-// poll returns nothing if nothing comes in time.
-func (c *Consumer) poll(wait time.Duration) kgo.Fetches {
+// poll takes as much of what is fetched as the pace allows, and leaves the rest with the
+// client, which drops it if its partition goes. It returns nothing if nothing comes in time.
+func (c *Consumer) poll(wait time.Duration) (fetches kgo.Fetches) {
 	ctx, cancel := context.WithTimeout(c.running, wait)
 	defer cancel()
-	fetches := c.client.PollFetches(ctx)
-	if ctx.Err() != nil && len(fetches) == 1 && errors.Is(fetches.Err0(), ctx.Err()) && fetches[0].Topics[0].Topic == "" {
-		return nil
+	for allowance := c.awaitAllowance(ctx); allowance > 0; {
+		count := int(c.client.BufferedFetchRecords())
+		if count == 0 && len(fetches) > 0 {
+			break
+		}
+		// Taking all lets the client fetch more during the round. Short of that it
+		// takes a few at a time, as the client counts records and not bytes.
+		takesAll := count > 0 && int(c.client.BufferedFetchBytes())+count*recordWeight <= allowance
+		if !takesAll {
+			count = max(min(count, allowance/c.pace.heaviestRecord()), 1)
+		}
+		more := c.budget.Poll(ctx, count)
+		if ctx.Err() != nil && len(more) == 1 && errors.Is(more.Err0(), ctx.Err()) && more[0].Topics[0].Topic == "" {
+			break
+		}
+		weight := weigh(more)
+		c.pace.take(weight)
+		if fetches, allowance = join(fetches, more), allowance-weight; takesAll || weight == 0 {
+			break
+		}
 	}
+	return fetches
+}
+
+func weigh(fetches kgo.Fetches) (total int) {
+	fetches.EachPartition(func(p kgo.FetchTopicPartition) {
+		for records := p.Records; len(records) > 0; {
+			count, weight := nextBatch(records)
+			records, total = records[count:], total+weight
+		}
+	})
+	return total
+}
+
+// join appends more to fetches. Records that carry on from the last join them, so that
+// they are converted in batches.
+func join(fetches, more kgo.Fetches) kgo.Fetches {
+	if len(fetches) == 0 || len(more) != 1 || len(more[0].Topics) != 1 || len(more[0].Topics[0].Partitions) != 1 {
+		return append(fetches, more...)
+	}
+	topics, next := fetches[len(fetches)-1].Topics, more[0].Topics[0]
+	topic := topics[len(topics)-1]
+	last := &topic.Partitions[len(topic.Partitions)-1]
+	if topic.Topic != next.Topic || last.Partition != next.Partitions[0].Partition || last.Err != nil || next.Partitions[0].Err != nil {
+		return append(fetches, more...)
+	}
+	last.Records = append(last.Records, next.Partitions[0].Records...)
 	return fetches
 }
 

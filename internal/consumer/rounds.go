@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/pause"
 	"github.com/streamserde/streamserde/internal/pipeline"
@@ -18,21 +17,12 @@ const commitEvery = time.Second
 // commitRegularly, beside it, stores how far they reach.
 func (c *Consumer) runRounds(converters []*converter) {
 	for c.running.Err() == nil {
-		// Taking all that is fetched lets the client fetch more during the round.
-		fetches := c.pollRound()
+		fetches := c.poll(c.idleWait())
 		c.convert(converters, fetches)
 		c.handleFetchErrors(fetches)
 		c.tendDueFiles()
 		c.client.AllowRebalance()
 	}
-}
-
-// pollRound waits for messages, though not for long where files may fall due.
-func (c *Consumer) pollRound() kgo.Fetches {
-	if c.writesFiles() {
-		return c.poll(filingPoll)
-	}
-	return c.client.PollFetches(c.running)
 }
 
 func (c *Consumer) commitRegularly() {

@@ -118,7 +118,7 @@ func (c *Consumer) warnOfStalls() {
 		waiting := map[stretch]time.Time{}
 		for _, s := range c.ledger.oldestInFlight() {
 			waiting[s] = cmp.Or(since[s], time.Now())
-			if time.Since(waiting[s]) >= stallAfter && reminder.isDue() {
+			if time.Since(waiting[s]) >= stallAfter && !c.pace.isThrottled() && reminder.isDue() {
 				c.cfg.Log.Warn("the broker is not acknowledging output; holding back the input and trying again",
 					"source", s.id.topic, "partition", s.id.number, "offset", s.offset)
 			}

@@ -1,0 +1,135 @@
+package consumer
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+const (
+	// minAllowance is the weight of input that a round may take when nothing is known of the output.
+	minAllowance = 16 << 10
+	// paceWindow is how long an acknowledgement counts, give or take a third.
+	paceWindow = 4 * time.Second
+)
+
+// A pace limits the input in flight to half of what was acknowledged in the last few
+// seconds. All of it can then be written in about two, which a transaction, a stop and
+// a hand-over have time for, whatever quota the brokers set.
+//
+// It starts small and grows with each acknowledgement, so a fast output soon outruns it.
+// It grows by no more than half, because a broker lets some ten seconds' worth of a quota
+// through at once before it begins to throttle.
+type pace struct {
+	log      *slog.Logger
+	reminder reminder
+	largest  atomic.Int64 // the bytes of the largest record that was fetched
+
+	mu sync.Mutex
+	// These are weights of input. taken is what was in flight at the last look, and has been polled since.
+	taken          int
+	recent, before int // acknowledged since turnedAt, and in the span before it
+	turnedAt       time.Time
+	throttledUntil time.Time
+	// exhaustedAt is when the allowance ran out, or zero if there is some.
+	exhaustedAt time.Time
+}
+
+// OnFetchRecordBuffered implements [kgo.HookFetchRecordBuffered].
+func (p *pace) OnFetchRecordBuffered(r *kgo.Record) {
+	size := len(r.Key) + len(r.Value)
+	for _, h := range r.Headers {
+		size += len(h.Key) + len(h.Value)
+	}
+	for known := p.largest.Load(); int64(size) > known && !p.largest.CompareAndSwap(known, int64(size)); {
+		known = p.largest.Load()
+	}
+}
+
+// heaviestRecord returns a weight that no fetched record exceeds.
+func (p *pace) heaviestRecord() int { return recordWeight + int(p.largest.Load()) }
+
+// take notes the weight of what was polled.
+func (p *pace) take(weight int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.taken += weight
+}
+
+// allowance returns the weight that may be polled, given that of the input in flight.
+func (p *pace) allowance(inFlight int, now time.Time) int {
+	const span = paceWindow * 2 / 3
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if age := now.Sub(p.turnedAt); age >= 2*span {
+		p.recent, p.before, p.turnedAt = 0, 0, now
+	} else if age >= span {
+		p.recent, p.before, p.turnedAt = 0, p.recent, now
+	}
+	p.recent, p.taken = p.recent+p.taken-inFlight, inFlight
+
+	allowance := minAllowance + (p.recent+p.before)/2 - inFlight
+	switch {
+	case allowance > 0:
+		p.exhaustedAt = time.Time{}
+	case p.exhaustedAt.IsZero():
+		p.exhaustedAt = now
+	case now.Sub(p.exhaustedAt) >= stallAfter && now.Sub(p.throttledUntil) >= stallAfter:
+		// No quota is the cause. One partition without a leader must not hold up the others.
+		return maxInFlight
+	}
+	return allowance
+}
+
+// isThrottled reports whether a broker has held back this member just now.
+func (p *pace) isThrottled() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return time.Since(p.throttledUntil) < stallAfter
+}
+
+// OnBrokerThrottle implements [kgo.HookBrokerThrottle]. What came before says nothing of the quota.
+func (p *pace) OnBrokerThrottle(broker kgo.BrokerMetadata, delay time.Duration, _ bool) {
+	if p.reminder.isDue() {
+		p.log.Warn("the broker is throttling this client; slowing down to fit. To go faster, raise its quota: producer_byte_rate, consumer_byte_rate or request_percentage",
+			"broker", broker.NodeID, "delay", delay)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.recent, p.before = 0, 0
+	if until := time.Now().Add(delay); until.After(p.throttledUntil) {
+		p.throttledUntil = until
+	}
+}
+
+// awaitAllowance returns the weight that may be polled, which is none if ctx ends first.
+func (c *Consumer) awaitAllowance(ctx context.Context) int {
+	for {
+		inFlight := c.ledger.inFlight()
+		if allowance := c.pace.allowance(inFlight, time.Now()); allowance > 0 {
+			return allowance
+		}
+		// Flushing spares the writes their linger.
+		if c.client.Flush(ctx) != nil || !c.ledger.awaitLighter(ctx, inFlight) {
+			return 0
+		}
+	}
+}
+
+// inFlight returns the weight of the input that is not yet acknowledged.
+func (l *ledger) inFlight() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.weight
+}
+
+// awaitLighter reports whether less than a weight was in flight before ctx ended.
+func (l *ledger) awaitLighter(ctx context.Context, weight int) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.wait(ctx, func() bool { return l.weight < weight })
+}
