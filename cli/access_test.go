@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -24,6 +25,8 @@ kafka:
   group: g
   delivery: exactly_once
   create_topics: ${CREATE:-true}
+  session_timeout: ${SESSION:-45s}
+  transaction_timeout: ${TRANSACTION:-30s}
   tls: ${TLS:-false}
   sasl: {mechanism: plain, username: "${LOGIN:-admin}", password: "${PASSWORD}"}
 tables: {t: {columns: n int}}
@@ -58,9 +61,35 @@ pipelines: [{name: p, from: {topic: "${FROM:-in}", table: t}, to: {topic: out}}]
 		want(1, "FROM=ni", command, "topic ni does not exist", "from.topic")
 		want(1, "CREATE=false", command, "topic out does not exist", "create_topics")
 	}
+	want(1, "SESSION=3s TRANSACTION=20m", "check --connect"+brokers, "refuses kafka.session_timeout, 3s", "refuses kafka.transaction_timeout, 20m")
 	want(0, "", "check --connect"+brokers, "SASL plain", "topic in.dlq does not exist; run would create it", "ready: 1 broker")
 	if cluster.TopicInfo("out") != nil || cluster.GroupInfo("g") != nil {
 		t.Error("the cluster has changed")
 	}
 	want(0, "", "run --until-end"+brokers, "created topic")
+}
+
+func TestAnOldBrokersWantOfIdempotentWriteIsNamed(t *testing.T) {
+	r := newRegistryRig(t)
+	r.Write("in", 0, "1")
+	r.ControlKey(kmsg.InitProducerID.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
+		r.KeepControl()
+		answer := req.ResponseKind().(*kmsg.InitProducerIDResponse)
+		answer.ErrorCode = kerr.ClusterAuthorizationFailed.Code
+		return answer, nil, req.(*kmsg.InitProducerIDRequest).TransactionalID == nil
+	})
+	commands := [][]string{{"check", "--connect"}, {"run", "--until-end"}, {"load", "-t", "text", "--topic", "in", r.file("n.txt", "8\n")}}
+	for _, command := range commands {
+		r.want(1, "the cluster; grant IdempotentWrite", r.config(writesAvro, ""), command...)
+	}
+	r.delivery = "exactly_once" // which takes the permission on its transactional id instead
+	for _, command := range commands {
+		r.want(0, "", r.config(writesAvro, ""), command...)
+	}
+}
+
+func TestCheckFailsOnAConfigThatRunRefuses(t *testing.T) {
+	r := newRegistryRig(t)
+	path := r.file("feeds.yaml", "tables: {t: {columns: n int}}\npipelines: [{name: p, from: {topic: in, table: t}, to: {topic: out}}]")
+	r.want(1, "needs kafka.group", path, "check", "--connect", "--brokers", r.ListenAddrs()[0])
 }

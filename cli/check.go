@@ -33,8 +33,9 @@ that a pipeline leaves out. Warnings do not change the exit status. For each
 directory that is written, it prints a CREATE EXTERNAL TABLE on stdout.
 
 With --connect it then tries the brokers' addresses, TLS, the credentials, the
-topics and each permission that run needs, and exits with 1 if any fails. It
-joins no group and writes nothing, so it is safe beside live instances.`,
+topics, the timeouts and each permission that run needs, and exits with 1 if any
+fails. It joins no group and writes to no topic, so it is safe beside live
+instances.`,
 		Example: `  streamserde check -c configs/pipes.yaml
   KAFKA_BROKERS=kafka-1:9092,kafka-2:9092 streamserde check -c configs/nested.yaml
   streamserde check -c feeds.yaml --connect --brokers kafka-1:9093`,

@@ -14,7 +14,7 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// checkCluster reports on all that run would need of the cluster, and changes nothing.
+// checkCluster reports on all that run would need of the cluster, and changes no topic or group.
 func checkCluster(ctx context.Context, w io.Writer, cfg *config.Config) error {
 	cluster, err := kafka.Connect(ctx, cfg.Kafka.Brokers, cfg.Kafka.Security)
 	if err != nil {
@@ -42,6 +42,15 @@ func checkCluster(ctx context.Context, w io.Writer, cfg *config.Config) error {
 	needs := runner.Needs(&cfg.Kafka, pipelines)
 	found := cluster.Inspect(ctx, needs)
 	problems := slices.Concat(found.Unreachable, found.Denied, []error{found.Undecided})
+	if len(cfg.Pipelines) > 0 { // a config without any is for other commands
+		problems = append(problems, checkRunnable(cfg))
+	}
+	if k := &cfg.Kafka; k.Group != "" && found.Undecided == nil {
+		problems = append(problems, cluster.TrySessionTimeout(ctx, k.Group, k.SessionTimeout))
+		if needs.Transactions {
+			problems = append(problems, cluster.TryTransactionTimeout(ctx, k.Group, k.TransactionTimeout))
+		}
+	}
 	for _, topic := range found.Missing {
 		switch {
 		case !slices.Contains(needs.Write, topic):

@@ -19,6 +19,9 @@ import (
 	"github.com/streamserde/streamserde/internal/security"
 )
 
+// noMember is a member id that no group has given out.
+const noMember = "streamserde-check"
+
 // Needs says what a command is going to do to the cluster.
 type Needs struct {
 	Read, Write []string // topics
@@ -46,7 +49,7 @@ func (c *Cluster) Inspect(ctx context.Context, needs Needs) Findings {
 	if broker := c.tryBrokers(ctx, &f); broker != nil {
 		ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 		defer cancel()
-		f.Undecided = errors.Join(c.tryTopics(ctx, broker, needs, &f), tryGroup(ctx, broker, needs, &f))
+		f.Undecided = errors.Join(c.tryTopics(ctx, broker, needs, &f), tryIdempotence(ctx, broker, needs, &f), tryGroup(ctx, broker, needs, &f))
 	}
 	return f
 }
@@ -148,13 +151,29 @@ func lackingOperations(t kmsg.MetadataResponseTopic, needs Needs) (lacking []str
 	return lacking
 }
 
+// tryIdempotence asks for a producer id, as a producer without transactions does. From Kafka 2.8
+// on, Write on any topic is enough for that, so a refusal is news only if no topic was refused.
+func tryIdempotence(ctx context.Context, broker *kgo.Broker, needs Needs, f *Findings) error {
+	if needs.Transactions || len(needs.Write) == 0 || len(f.Denied) > 0 {
+		return nil
+	}
+	answer, err := kmsg.NewPtrInitProducerIDRequest().RequestWith(ctx, broker)
+	if err != nil {
+		return fmt.Errorf("asking for a producer id: %w", err)
+	}
+	if answer.ErrorCode == kerr.ClusterAuthorizationFailed.Code {
+		f.deny("the cluster", "IdempotentWrite on it, which Kafka before 2.8 needs besides Write on the topics")
+	}
+	return nil
+}
+
 // tryGroup speaks as a member and a producer that do not exist. Any broker checks
 // the permission first, and then turns the request down for that or another reason.
 func tryGroup(ctx context.Context, broker *kgo.Broker, needs Needs, f *Findings) error {
 	if needs.Group == "" {
 		return nil
 	}
-	beat, err := (&kmsg.HeartbeatRequest{Group: needs.Group, MemberID: "streamserde-check", Generation: -1}).RequestWith(ctx, broker)
+	beat, err := (&kmsg.HeartbeatRequest{Group: needs.Group, MemberID: noMember, Generation: -1}).RequestWith(ctx, broker)
 	if err != nil {
 		return fmt.Errorf("trying group %s: %w", needs.Group, err)
 	}

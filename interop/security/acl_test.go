@@ -1,6 +1,7 @@
 package security_test
 
 import (
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -185,13 +186,27 @@ func (c *cluster) testCheckDisturbsNothing(t *testing.T) {
 		must(t, err)
 		return described.TransactionStates[0].ProducerEpoch
 	}
-	before := epoch()
+	before, member := epoch(), c.onlyMember(t, "live")
 	c.want(t, 0, "check --connect", config, "the cluster is ready")
 	if after := epoch(); after != before {
 		t.Errorf("the producer's epoch went from %d to %d", before, after)
+	}
+	if after := c.onlyMember(t, "live"); after != member {
+		t.Errorf("the group's member went from %s to %s", member, after)
 	}
 	c.write(t, "live.in", "2")
 	c.wantRows(t, "live.out", "1", "2")
 	must(t, run.Signal(os.Interrupt))
 	wait(0)
+}
+
+// onlyMember fails unless the group has one, and is not rebalancing.
+func (c *cluster) onlyMember(t *testing.T, group string) string {
+	groups, err := c.admin.DescribeConsumerGroups([]string{group})
+	must(t, err)
+	members := slices.Collect(maps.Keys(groups[0].Members))
+	if groups[0].State != "Stable" || len(members) != 1 {
+		t.Fatalf("group %s is %s, with the members %q", group, groups[0].State, members)
+	}
+	return members[0]
 }

@@ -3,6 +3,7 @@ package security_test
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ func TestSecurity(t *testing.T) {
 	c := startCluster(t)
 	t.Run("ways to connect", c.testWaysToConnect)
 	t.Run("diagnoses", c.testDiagnoses)
+	t.Run("timeouts", c.testTimeouts)
 	// The first of these takes the token server away, and the rest share one user's ACLs.
 	t.Run("a run outlives its token", c.testTokenRenewal)
 	t.Run("permissions", func(t *testing.T) {
@@ -87,6 +89,23 @@ func (c *cluster) testDiagnoses(t *testing.T) {
 				c.want(t, 1, command, config, "streamserde: "+mistake.kind+": ", mistake.want)
 			}
 		})
+	}
+}
+
+// Check and run agree on each side of the broker's limits.
+func (c *cluster) testTimeouts(t *testing.T) {
+	c.create(t, "time.in")
+	c.write(t, "time.in", "1")
+	config := func(keys ...string) string {
+		return c.config(t, "time", "PLAIN", "n int", append(keys, "delivery: exactly_once")...)
+	}
+	for key, value := range map[string]string{"session_timeout": "31m", "transaction_timeout": "20m"} {
+		c.want(t, 1, "check --connect", config(key+": "+value), "refuses kafka."+key)
+		c.want(t, 1, "run --until-end", config(key+": "+value), "INVALID_"+strings.ToUpper(key))
+	}
+	c.want(t, 1, "check --connect", config("session_timeout: 3s"), "refuses kafka.session_timeout")
+	for _, command := range []string{"check --connect", "run --until-end"} {
+		c.want(t, 0, command, config("session_timeout: 6s", "transaction_timeout: 15m"))
 	}
 }
 
