@@ -14,7 +14,7 @@ const keepsPartitions = "the load keeps to the partitions that it began with, so
 // prepareTopics returns the topic to write, and the bookmarks if the load needs
 // them. A new load's checkpoint is told which topics they are.
 func (j *Job) prepareTopics(ctx context.Context, cluster *kafka.Cluster, saved *checkpoint, setsTimes bool) (*kafka.Topic, *bookmarks, error) {
-	needs := kafka.Needs{Write: []string{j.Topic}, Create: j.Kafka.CreateTopics}
+	needs := kafka.Needs{Write: []string{j.Topic}, Create: j.Kafka.CreateTopics, Transactions: j.Kafka.Delivery == config.ExactlyOnce}
 	hasBookmarks := j.Checkpoint != "" && j.Kafka.Delivery == config.ExactlyOnce
 	if hasBookmarks {
 		saved.Bookmarks.Name = cmp.Or(saved.Bookmarks.Name, bookmarksTopic(j.Kafka.Group))
