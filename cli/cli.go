@@ -18,7 +18,9 @@ import (
 
 // Main runs the command that the program's arguments name, and exits: with 0 for
 // success, 1 for a failure, and 2 for a mistake in the command line or the config.
+// On Linux, a panic on any goroutine ends the program with SIGABRT and no core dump.
 func Main() {
+	abortOnCrash()
 	os.Exit(execute(newRootCommand()))
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -160,4 +161,32 @@ func TestADirectorysErrorTellsNoPartitionValue(t *testing.T) {
 	run.wantExit(1, "p=*", "--log-values")
 	r.wantNoSecret("the error", run.log.String())
 	r.start("folder", "skip", "run", "--until-end", "--log-values").wantExit(1, "p="+secret)
+}
+
+func TestTheLoggedCommandShowsTheBadRecord(t *testing.T) {
+	r := newSecretRig(t)
+	r.Write("value", 0, "other")
+	run := r.start("", "skip", "run", "--until-end", "--log-format=json")
+	run.wantExit(0)
+	shown := 0
+	for line := range strings.Lines(run.log.String()) {
+		var entry struct {
+			Peek   string
+			Offset int
+		}
+		if json.Unmarshal([]byte(line), &entry) != nil || entry.Peek == "" {
+			continue
+		}
+		peek := exec.CommandContext(t.Context(), "sh", "-c", entry.Peek)
+		peek.Dir = r.dir
+		out, err := peek.CombinedOutput()
+		isOther := entry.Offset == 1
+		if err != nil || strings.Contains(string(out), secret) == isOther || strings.Contains(string(out), `"other"`) != isOther {
+			t.Errorf("%s: %v\n%s", entry.Peek, err, out)
+		}
+		shown++
+	}
+	if want := len(secretFeeds) - 2 + 1; shown != want { // less those that are only changed, and with the other
+		t.Errorf("%d commands were logged, want %d", shown, want)
+	}
 }

@@ -10,7 +10,6 @@ import (
 	"os/signal"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -89,7 +88,7 @@ func (f *peekFlags) run(cmd *cobra.Command) error {
 	query, limit := f.query(cmd)
 	query.BatchBytes = cfg.Limits.BatchBytes
 
-	ctx, release := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	ctx, release := signal.NotifyContext(cmd.Context(), stopSignals()...)
 	defer release()
 	context.AfterFunc(ctx, release) // a second signal ends it even while stdout is blocked
 	cfg.Registry.WaitOut(ctx, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))

@@ -36,8 +36,8 @@ on_error says otherwise. A directory gets each row once in either case, and its
 CREATE EXTERNAL TABLE is printed on stdout.
 
 All pipelines share one consumer group; start more instances to share the work.
-Ctrl-C or SIGTERM finishes what is under way and commits. The exit status is
-then 0, or 1 with --until-end. A second one ends the program at once.
+Ctrl-C, SIGTERM or SIGHUP finishes what is under way and commits, with the exit
+status 0, or 1 with --until-end. A second Ctrl-C or SIGTERM ends it at once.
 
 Logs go to stderr, on a terminal above a live status line.
 With metrics.listen in the config, it serves /metrics, /healthz and /readyz.`,

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -14,7 +16,19 @@ import (
 
 func TestMain(m *testing.M) {
 	kafkatest.RunManyAtOnce()
-	testscript.Main(m, map[string]func(){"streamserde": Main})
+	testscript.Main(m, map[string]func(){"streamserde": Main, "crashing-streamserde": crashingMain})
+}
+
+// crashingMain is Main with a goroutine that fails in the way that a line of stdin names.
+func crashingMain() {
+	go func() {
+		var how string
+		if _, _ = fmt.Scanln(&how); how == "fatal" {
+			new(sync.Mutex).Unlock()
+		}
+		panic("on another goroutine")
+	}()
+	Main()
 }
 
 // TestScripts runs testdata/script/*.txtar. Beside testscript's own commands,

@@ -25,6 +25,7 @@ func tryDeployment(s *site, args, configPath, config string) {
 func TestSystemdUnit(t *testing.T) {
 	t.Parallel()
 	s, args := newSite(t), ""
+	var restart []string
 	specifiers := strings.NewReplacer("%H", "host-1", "%d", s.dir)
 	for line := range strings.Lines(readFile(t, repository+"/deploy/streamserde.service")) {
 		switch key, value, _ := strings.Cut(strings.TrimSpace(line), "="); key {
@@ -32,7 +33,12 @@ func TestSystemdUnit(t *testing.T) {
 			_, args, _ = strings.Cut(value, " ")
 		case "Environment":
 			s.env = append(s.env, specifiers.Replace(value))
+		case "Restart", "RestartPreventExitStatus":
+			restart = append(restart, value)
 		}
+	}
+	if got := strings.Join(restart, " but "); got != "always but 2" {
+		t.Errorf("it restarts %s; SIGHUP ends a run with 0 and a crash with SIGABRT, and only 2 must leave it stopped", got)
 	}
 	tryDeployment(s, args, "/etc/streamserde/streamserde.yaml", readFile(t, repository+"/deploy/streamserde.yaml"))
 }
