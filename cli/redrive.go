@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -15,14 +16,12 @@ import (
 )
 
 type redriveFlags struct {
-	config     configFlag
-	brokers    brokersFlag
-	logs       logFlags
-	pipeline   string
-	through    string
-	deadLetter string
-	dryRun     bool
-	requireAll bool
+	config  configFlag
+	brokers brokersFlag
+	logs    logFlags
+	request redrive.Request // as far as flags fill it in as they are
+
+	pipeline, through string
 }
 
 func newRedriveCommand() *cobra.Command {
@@ -34,9 +33,9 @@ func newRedriveCommand() *cobra.Command {
 writes them to its target with their key, headers and timestamp. Use it after
 mending the table. It can run beside "run".
 
-Running it again repeats nothing, even after a crash. What still fails stays a
-dead letter, and changes the exit status only with --require-all. The summary
-goes to stderr.`,
+Running it again repeats nothing, even after a crash, and no letter replaces a
+newer row in a compacted topic. What still fails stays a dead letter, and changes
+the exit status only with --require-all. The summary goes to stderr.`,
 		Example: `  streamserde redrive -c feeds.yaml -p orders --dry-run   # see what the mended table would do
   streamserde redrive -c feeds.yaml -p orders --require-all && echo "none is left"`,
 		Args: flags.config.noArguments,
@@ -47,9 +46,13 @@ goes to stderr.`,
 	flags.config.register(cmd)
 	pipelineFlag(cmd, &flags.pipeline, "pipeline", "p", "use this `pipeline` of the config; needed when it has several")
 	pipelineFlag(cmd, &flags.through, "through", "", "convert the letters with this other `pipeline` of the same topic, and leave those that it does not match")
-	topicFlag(cmd, &flags.deadLetter, "dead-letter", "read this `topic` in place of the pipeline's dead_letter")
-	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "print the summary, and write nothing")
-	cmd.Flags().BoolVar(&flags.requireAll, "require-all", false, "exit with 1 if any of the pipeline's letters still fails")
+	request := &flags.request
+	cmd.Flags().StringVar(&request.Formerly, "formerly", "", "redrive the letters that the pipeline wrote under this earlier `name`")
+	cmd.Flags().StringArrayVar(&request.Elsewhere, "elsewhere", nil, "leave the letters under this `name` to another config; may be repeated")
+	topicFlag(cmd, &request.DeadLetter, "dead-letter", "read this `topic` in place of the pipeline's dead_letter")
+	cmd.Flags().BoolVar(&request.AssumeLatest, "assume-latest", false, "write to a compacted target even where the source cannot show that no later message has the key")
+	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "print the summary, and write nothing")
+	cmd.Flags().BoolVar(&request.RequireAll, "require-all", false, "exit with 1 if any of the pipeline's letters is left")
 	flags.brokers.register(cmd)
 	flags.logs.register(cmd, "warn")
 	flags.logs.registerValues(cmd)
@@ -61,26 +64,24 @@ func (f *redriveFlags) run(cmd *cobra.Command, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	p, err := f.pick(cfg)
-	if err := errors.Join(err, f.brokers.apply(cmd, cfg)); err != nil {
+	if err := errors.Join(f.pick(cfg), f.brokers.apply(cmd, cfg)); err != nil {
 		return usageError{err}
 	}
 
 	ctx, release := stopOnSignal(cmd.Context(), log)
 	defer release()
-	if cfg.Registry.WaitOut(ctx, log); f.dryRun {
+	if cfg.Registry.WaitOut(ctx, log); f.request.DryRun {
 		cfg.Registry.Rehearse()
 	}
-	request := redrive.Request{Config: cfg, Pipeline: p, Diverted: f.through != "", DeadLetter: f.deadLetter, DryRun: f.dryRun, Log: log}
-	request.Disclosure = f.logs.disclosure(cmd, cfg)
-	summary, err := request.Run(ctx)
+	f.request.Config, f.request.Log, f.request.Disclosure = cfg, log, f.logs.disclosure(cmd, cfg)
+	summary, err := f.request.Run(ctx)
 	if summary != nil {
 		f.report(cmd, summary, log)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return errStopped
-	case err == nil && f.requireAll && summary.Remaining() > 0:
+	case err == nil && f.request.RequireAll && summary.LeavesAny():
 		return errReported
 	default:
 		return err
@@ -99,12 +100,13 @@ func (f *redriveFlags) report(cmd *cobra.Command, summary *redrive.Summary, log 
 	}
 }
 
-// pick returns the pipeline, if the config has all that its redrive needs.
-func (f *redriveFlags) pick(cfg *config.Config) (*config.Pipeline, error) {
+// pick gives the request its pipelines, if the config has all that its redrive needs.
+func (f *redriveFlags) pick(cfg *config.Config) error {
 	p, err := findPipeline(cfg, f.pipeline)
 	if p == nil {
-		return nil, err
+		return err
 	}
+	f.request.Pipeline = p
 	problems := []error{err}
 	if f.through != "" {
 		problems = []error{f.divert(cfg, p)}
@@ -114,7 +116,10 @@ func (f *redriveFlags) pick(cfg *config.Config) (*config.Pipeline, error) {
 	if cfg.Kafka.Group == "" {
 		problems = append(problems, fmt.Errorf("%s needs kafka.group, after which the redrive's own group is named", cfg.Path))
 	}
-	return p, errors.Join(problems...)
+	if name := f.request.Formerly; slices.Contains(pipelineNames(cfg), name) {
+		problems = append(problems, fmt.Errorf("--formerly: the config still has a pipeline %s; to give its letters to another, use -p %[1]s --through", name))
+	}
+	return errors.Join(problems...)
 }
 
 // divert gives p's letters the conversion and the output of another pipeline.
@@ -128,7 +133,7 @@ func (f *redriveFlags) divert(cfg *config.Config, p *config.Pipeline) error {
 	case other.From != p.From:
 		return fmt.Errorf("--through: pipeline %s reads %s, and the dead letters of %s came from %s", other.Name, other.From, p.Name, p.From)
 	}
-	p.Conversion, p.FromTable, p.To, p.Directory = other.Conversion, other.FromTable, other.To, nil
+	f.request.Through = other
 	return nil
 }
 

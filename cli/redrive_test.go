@@ -23,12 +23,12 @@ type redriveRig struct {
 	*kafkatest.Cluster
 	t                 *testing.T
 	top, kafka, table string // more keys for these places
-	pipelines         string
+	group, pipelines  string
 }
 
 func newRedriveRig(t *testing.T) *redriveRig {
 	t.Parallel()
-	f := &redriveRig{Cluster: kafkatest.Start(t), t: t, pipelines: "{name: p, from: {topic: in, table: t}, to: {topic: out}}"}
+	f := &redriveRig{Cluster: kafkatest.Start(t), t: t, group: "g", pipelines: "{name: p, from: {topic: in, table: t}, to: {topic: out}}"}
 	f.Create("in", 2)
 	return f
 }
@@ -36,8 +36,8 @@ func newRedriveRig(t *testing.T) *redriveRig {
 func (f *redriveRig) start(columnType string, args ...string) *process {
 	f.t.Helper()
 	path := filepath.Join(f.t.TempDir(), "feeds.yaml")
-	text := fmt.Sprintf("kafka: {brokers: [%q], group: g, %s}\ntables: {t: {columns: n %s, %s}}\npipelines: [%s]\n%s\n",
-		f.ListenAddrs()[0], f.kafka, columnType, f.table, f.pipelines, f.top)
+	text := fmt.Sprintf("kafka: {brokers: [%q], group: %s, %s}\ntables: {t: {columns: 'n %s', %s}}\npipelines: [%s]\n%s\n",
+		f.ListenAddrs()[0], f.group, f.kafka, columnType, f.table, f.pipelines, f.top)
 	kafkatest.Must(f.t, os.WriteFile(path, []byte(text), 0o600))
 	ctx, cancel := context.WithTimeout(f.t.Context(), kafkatest.Patience)
 	f.t.Cleanup(cancel)
@@ -70,6 +70,15 @@ func (f *redriveRig) wantLetters(topic string, want ...string) []*kgo.Record {
 		f.t.Fatalf("%s holds %q, want %q", topic, got, want)
 	}
 	return f.Read(topic)
+}
+
+// deleteRedriveGroup does what a week's wait would.
+func (f *redriveRig) deleteRedriveGroup() {
+	f.t.Helper()
+	_, err := f.Admin.LeaveGroup(f.t.Context(), kadm.LeaveGroup("g.redrive.p").InstanceIDs("redrive"))
+	kafkatest.Must(f.t, err)
+	_, err = f.Admin.DeleteGroup(f.t.Context(), "g.redrive.p")
+	kafkatest.Must(f.t, err)
 }
 
 func letterHeaders(topic string) (headers []kgo.RecordHeader) {
@@ -159,10 +168,7 @@ func TestRedriveRepeatsNothingAfterItsOffsetsExpire(t *testing.T) {
 	f.Write("in", 1, "301")
 	f.spoil()
 	f.start("int", "redrive").wantExit(0, "redriven: 2")
-	_, err := f.Admin.LeaveGroup(t.Context(), kadm.LeaveGroup("g.redrive.p").InstanceIDs("redrive"))
-	kafkatest.Must(t, err)
-	_, err = f.Admin.DeleteGroup(t.Context(), "g.redrive.p")
-	kafkatest.Must(t, err)
+	f.deleteRedriveGroup()
 	if offset := f.Committed("g.redrive.p", "in.dlq", 0); offset >= 0 {
 		t.Fatalf("the group still has offset %d", offset)
 	}
@@ -260,23 +266,37 @@ func TestRedriveOfAPatternWhoseOnErrorHasChanged(t *testing.T) {
 	}
 }
 
-func TestRedriveWithoutCreatingTopicsWarnsOfExpiry(t *testing.T) {
+func TestRedriveWithoutCreatingTopicsNeedsTheOneForItsProgress(t *testing.T) {
 	f := newRedriveRig(t)
 	f.Write("in", 0, "300")
 	f.spoil()
 	f.kafka = "create_topics: false"
-	f.start("int", "redrive").wantExit(0, "create this topic", "topic=__g.redrive.p")
+	f.start("int", "redrive").wantExit(1, "topic __g.redrive.p", "cleanup.policy=compact")
+	f.wantRows("out")
+
+	// An earlier release has left the group offsets, and no such topic.
+	var passed kadm.Offsets
+	passed.AddOffset("in.dlq", 0, 1, -1)
+	kafkatest.Must(t, f.Admin.CommitAllOffsets(t.Context(), "g.redrive.p", passed))
+	for _, value := range []string{"301", "302"} {
+		f.Write("in", 1, value)
+		f.spoil()
+		if value == "302" {
+			f.Create("__g.redrive.p", 1, "cleanup.policy=compact")
+		}
+		f.start("int", "redrive").wantExit(0, "redriven: 1")
+	}
+	f.deleteRedriveGroup()
 	f.start("int", "redrive").wantExit(0, "redriven: 0")
-	f.wantRows("out", 300)
+	f.wantRows("out", 301, 302)
 }
 
 func TestRedriveLogsOnlyJSONWhenAsked(t *testing.T) {
 	f := newRedriveRig(t)
 	f.Write("in", 0, "300", "x\x1b")
 	f.spoil()
-	f.kafka = "create_topics: false" // for a warning
-	redrive := f.start("int", "redrive", "--log-format=json")
-	redrive.wantExit(0, `"level":"WARN"`, `"msg":"redrive summary","pipeline":"p","dry_run":false,"ended_early":false,"redriven":1,`,
+	redrive := f.start("int", "redrive", "--log-format=json", "--log-level=info")
+	redrive.wantExit(0, `"msg":"created topic"`, `"msg":"redrive summary","pipeline":"p","dry_run":false,"ended_early":false,"redriven":1,`,
 		`"rows":1,`, `"still_failing":1,"failing_by_reason":[{"reason":"column n (value)","count":1,"example":"topic in, partition 0, offset 1: `)
 	redrive.wantOnlyJSON()
 	redrive = f.start("int", "redrive", "--log-format=json", "--dead-letter=missing")

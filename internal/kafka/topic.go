@@ -74,6 +74,9 @@ func (t *Topic) Retention() time.Duration {
 // Compacted reports whether the topic keeps only each key's last message.
 func (t *Topic) Compacted() bool { return strings.Contains(t.settings[cleanupPolicy], "compact") }
 
+// OnlyCompacted reports whether nothing but compaction removes the topic's messages.
+func (t *Topic) OnlyCompacted() bool { return t.Compacted() && !t.expires() }
+
 // KeepsTimestamps reports whether the broker stores the producer's timestamp
 // and not its own.
 func (t *Topic) KeepsTimestamps() bool { return t.settings[timestampType] != "LogAppendTime" }

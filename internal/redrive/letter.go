@@ -3,12 +3,13 @@ package redrive
 import (
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/pipeline"
 	"github.com/streamserde/streamserde/internal/sink"
-	"github.com/streamserde/streamserde/serde"
 )
 
 // The places of our headers in a set of them.
@@ -30,6 +31,11 @@ type letter struct {
 	first     int // where in the headers ours begin
 	source    pipeline.Origin
 	truncated bool
+	// record is the number of the source's record, or 0 for all of the message.
+	record     int
+	isNumbered bool // older letters are not
+	// time is the original's, which the letter has in a header if its topic refused it.
+	time time.Time
 }
 
 // open reports whether m is a dead letter. Only the last full set of headers is
@@ -46,7 +52,20 @@ func open(m *pipeline.Message) (l letter, ok bool) {
 	partition, partitionErr := strconv.ParseUint(l.header(atPartition), 10, 31)
 	offset, offsetErr := strconv.ParseUint(l.header(atOffset), 10, 63)
 	l.source = pipeline.Origin{Topic: l.header(atTopic), Partition: int32(partition), Offset: int64(offset)}
-	l.truncated = slices.ContainsFunc(m.Headers[l.first+setSize:], func(h pipeline.Header) bool { return h.Key == sink.HeaderTruncated })
+	l.time = m.Time
+	for _, h := range m.Headers[l.first+setSize:] {
+		switch h.Key {
+		case sink.HeaderTruncated:
+			l.truncated = true
+		case sink.HeaderRecord:
+			number, err := strconv.ParseUint(string(h.Value), 10, 31)
+			l.record, l.isNumbered = int(number), err == nil
+		case sink.HeaderTimestamp:
+			if millis, err := strconv.ParseInt(string(h.Value), 10, 64); err == nil {
+				l.time = time.UnixMilli(millis)
+			}
+		}
+	}
 	return l, partitionErr == nil && offsetErr == nil
 }
 
@@ -55,20 +74,27 @@ func (l letter) header(at int) string { return string(l.Headers[l.first+at].Valu
 // original returns the message as the pipeline first read it.
 func (l letter) original() pipeline.Message {
 	m := *l.Message
-	later := slices.DeleteFunc(slices.Clone(l.Headers[l.first+setSize:]), func(h pipeline.Header) bool { return h.Key == sink.HeaderRecord })
-	m.Headers, m.Origin = slices.Concat(l.Headers[:l.first], later), l.source
+	later := slices.DeleteFunc(slices.Clone(l.Headers[l.first+setSize:]), func(h pipeline.Header) bool {
+		return h.Key == sink.HeaderRecord || h.Key == sink.HeaderTimestamp
+	})
+	m.Headers, m.Origin, m.Time = slices.Concat(l.Headers[:l.first], later), l.source, l.time
 	return m
 }
 
-// withReason returns the letter's headers with another reason.
-func (l letter) withReason(bad *serde.BadRecord) []pipeline.Header {
+// headersFor returns the letter's headers with the reason for which one of its records still fails.
+func (l letter) headersFor(rejected *pipeline.Message) []pipeline.Header {
 	headers := slices.Clone(l.Headers)
-	headers[l.first+atError].Value, headers[l.first+atColumn].Value = []byte(bad.Reason), []byte(bad.Column)
+	headers[l.first+atError].Value, headers[l.first+atColumn].Value = []byte(rejected.Rejected.Reason), []byte(rejected.Rejected.Column)
+	for i := l.first + setSize; i < len(headers); i++ {
+		if headers[i].Key == sink.HeaderRecord && l.record == 0 {
+			headers[i].Value = strconv.AppendInt(nil, int64(rejected.Record), 10)
+		}
+	}
 	return headers
 }
 
 func messageOf(r *kgo.Record) pipeline.Message {
-	m := pipeline.Message{Key: r.Key, Value: r.Value, Time: r.Timestamp, Origin: pipeline.Origin{Topic: r.Topic, Partition: r.Partition, Offset: r.Offset}}
+	m := pipeline.Message{Key: r.Key, Value: r.Value, Time: kafka.TimeOf(r), Origin: pipeline.Origin{Topic: r.Topic, Partition: r.Partition, Offset: r.Offset}}
 	for _, h := range r.Headers {
 		m.Headers = append(m.Headers, pipeline.Header(h))
 	}

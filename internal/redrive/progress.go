@@ -3,115 +3,247 @@ package redrive
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/sink"
 )
 
 // Kafka forgets an idle group's offsets, by default after a week, while dead letters
 // stay for ever. A redrive a month later would repeat all the earlier ones. So each
 // transaction also writes its offsets to a compacted topic, as bookmarks.
 type bookmarks struct {
-	target sink.Target
-	exists bool
-	topics kadm.TopicDetails
+	topic   *kafka.Topic
+	letters kafka.Topics
 }
 
 // bookmarksTopic starts with two underscores, so that no from.pattern matches it.
 func bookmarksTopic(group string) string { return "__" + group }
 
-// key has the topic's id, so that a bookmark does not outlive its topic.
-func (b *bookmarks) key(topic string, partition int32) string {
-	return fmt.Sprintf("%s %s %d", topic, b.topics[topic].ID, partition)
+// bookmarkKey has the topic's id, so that a bookmark does not outlive its topic.
+func bookmarkKey(topic *kafka.Topic, partition int32) string {
+	id, _ := base64.RawURLEncoding.DecodeString(topic.ID()) // and stored with the other alphabet
+	return fmt.Sprintf("%s %s %d", topic.Name, base64.StdEncoding.EncodeToString(id), partition)
 }
 
 // past returns the bookmark that says that a letter and all before it are dealt with.
 func (b *bookmarks) past(at pipeline.Origin) pipeline.Message {
-	return pipeline.Message{Key: []byte(b.key(at.Topic, at.Partition)), Value: strconv.AppendInt(nil, at.Offset+1, 10), Time: time.Now()}
+	key := bookmarkKey(b.letters[at.Topic], at.Partition)
+	return pipeline.Message{Key: []byte(key), Value: strconv.AppendInt(nil, at.Offset+1, 10), Time: time.Now()}
+}
+
+// servedKey is the key of the message among the bookmarks that holds a [served].
+const servedKey = "served"
+
+// served says where the letters behind the bookmarks went.
+type served struct {
+	Pipeline string            `json:"pipeline"`
+	To       string            `json:"to"`      // as the config has it
+	Targets  map[string]string `json:"targets"` // the topics' ids, by name
+	// Since has, by bookmark, the offset before which letters went to other topics than these.
+	Since map[string]int64 `json:"since,omitempty"`
+}
+
+// saved is what a topic of bookmarks holds.
+type saved struct {
+	next   map[string]int64 // by key
+	served *served          // nil in older topics
 }
 
 // progress is how far earlier redrives came.
 type progress struct {
 	next      offsets
-	forgotten kadm.Offsets // those of next that only the bookmarks have
-	bookmarks *bookmarks
+	forgotten kadm.Offsets // those of next that the group lacks
+	saved     saved
+	served    served     // as it is to be saved
+	bookmarks *bookmarks // nil until secureProgress, and where none can be kept
 }
 
-func (r *redrive) findProgress(ctx context.Context) (*progress, error) {
-	marks := &bookmarks{target: sink.Target{Topic: bookmarksTopic(r.group), Partitions: 1, MaxMessageBytes: 16 << 10}}
-	at := &progress{next: offsets{}, bookmarks: marks}
-
-	asking, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	committed, err := r.admin.FetchOffsets(asking, r.group)
-	if err = cmp.Or(err, committed.Error()); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
-		return nil, fmt.Errorf("fetching the offsets of group %s: %w", r.group, err)
+// resume returns the pipeline's progress, and takes over what it made under another kafka.group.
+func (r *redrive) resume(ctx context.Context) (*progress, error) {
+	at, err := r.findProgress(ctx, r.group)
+	if err != nil {
+		return nil, err
 	}
-	if marks.topics, err = r.admin.ListTopics(asking, r.topics...); err != nil {
-		return nil, fmt.Errorf("looking up topics %v: %w", r.topics, err)
-	}
-	own, err := r.admin.ListTopics(asking, marks.target.Topic)
-	err = cmp.Or(err, own.Error())
-	if marks.exists = err == nil; err != nil && !errors.Is(err, kerr.UnknownTopicOrPartition) {
-		return nil, fmt.Errorf("looking up topic %s, which keeps the redrive's progress: %w", marks.target.Topic, err)
-	}
-
-	unknown := map[string]partitionID{} // by key
-	marks.topics.EachPartition(func(p kadm.PartitionDetail) {
-		if offset, ok := committed.Lookup(p.Topic, p.Partition); ok && offset.At >= 0 {
-			at.next.set(p.Topic, p.Partition, offset.At)
-		} else {
-			unknown[marks.key(p.Topic, p.Partition)] = partitionID{p.Topic, p.Partition}
+	before := at.saved.served
+	if len(at.next) == 0 {
+		for _, topic := range r.topics {
+			if !strings.HasPrefix(topic, "__") || !strings.Contains(topic, ".redrive."+unfitForName.ReplaceAllString(r.name, "-")) {
+				continue
+			}
+			other, err := r.readBookmarks(ctx, topic)
+			if errors.Is(err, kerr.TopicAuthorizationFailed) { // so most likely it is another team's
+				r.Log.Warn("cannot read this topic; if it has the pipeline's progress under an earlier kafka.group, grant Read on it", "topic", topic)
+			} else if err != nil {
+				return nil, err
+			}
+			// A config that writes elsewhere has had none of those letters.
+			if s := other.served; s != nil && s.Pipeline == r.name && s.To == r.Pipeline.To && r.fallBack(at, other, nil) {
+				r.Log.Info("going on from the progress that was made under another kafka.group", "topic", topic)
+				before = s
+			}
 		}
-	})
-	if len(unknown) == 0 || !marks.exists {
+	}
+
+	at.served = served{Pipeline: r.name, To: r.Pipeline.To, Targets: map[string]string{}, Since: map[string]int64{}}
+	for _, route := range r.routes {
+		at.served.Targets[route.Output.Topic] = route.targetID
+	}
+	if before == nil {
 		return at, nil
 	}
-	return at, r.read(ctx, []string{marks.target.Topic}, nil, func(record *kgo.Record) error {
-		id, wanted := unknown[string(record.Key)]
-		if !wanted {
-			return nil
+	maps.Copy(at.served.Since, before.Since)
+	for name, id := range before.Targets {
+		if at.served.Targets[name] != id {
+			maps.Copy(at.served.Since, r.keyed(at.next))
+			break
 		}
-		offset, err := strconv.ParseInt(string(record.Value), 10, 64)
-		if err != nil {
-			return fmt.Errorf("topic %s has no offset in its message %d: %w", record.Topic, record.Offset, err)
-		}
-		at.next.set(id.topic, id.number, offset)
-		at.forgotten.Add(kadm.Offset{Topic: id.topic, Partition: id.number, At: offset, LeaderEpoch: -1})
-		return nil
-	})
+	}
+	return at, nil
 }
 
-// secureProgress gives the group what it has forgotten, and makes the bookmarks' topic.
+// findProgress returns a group's offsets, and its bookmarks where it has none.
+func (r *redrive) findProgress(ctx context.Context, group string) (*progress, error) {
+	asking, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	committed, err := r.reader.Admin().FetchOffsets(asking, group)
+	if err = cmp.Or(err, committed.Error()); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+		return nil, fmt.Errorf("fetching the offsets of group %s: %w", group, err)
+	}
+	at := &progress{next: offsets{}}
+	committed.Each(func(o kadm.OffsetResponse) {
+		if r.letters[o.Topic] != nil && o.At >= 0 {
+			at.next.set(o.Topic, o.Partition, o.At)
+		}
+	})
+	if topic := bookmarksTopic(group); slices.Contains(r.topics, topic) {
+		if at.saved, err = r.readBookmarks(ctx, topic); err != nil {
+			return nil, err
+		}
+		r.fallBack(at, at.saved, committed)
+	}
+	return at, nil
+}
+
+// fallBack takes the bookmarks of the partitions that have no committed offset, and reports whether any moved one on.
+func (r *redrive) fallBack(at *progress, from saved, committed kadm.OffsetResponses) (took bool) {
+	for name, topic := range r.letters {
+		for partition := range topic.Partitions {
+			offset, isKnown := committed.Lookup(name, partition)
+			if next := from.next[bookmarkKey(topic, partition)]; (!isKnown || offset.At < 0) && next > at.next[name][partition] {
+				at.next.set(name, partition, next)
+				at.forgotten.Add(kadm.Offset{Topic: name, Partition: partition, At: next, LeaderEpoch: -1})
+				took = true
+			}
+		}
+	}
+	return took
+}
+
+func (r *redrive) readBookmarks(ctx context.Context, topic string) (saved, error) {
+	found := saved{next: map[string]int64{}}
+	for record, err := range r.reader.Records(ctx, kafka.Span{Topic: topic, From: kafka.Earliest, To: kafka.StableEnd}) {
+		if err != nil {
+			return found, err
+		}
+		switch key := string(record.Key); {
+		case record.Value == nil:
+			delete(found.next, key)
+		case key == servedKey:
+			found.served = new(served)
+			err = json.Unmarshal(record.Value, found.served)
+		default:
+			found.next[key], err = strconv.ParseInt(string(record.Value), 10, 64)
+		}
+		if err != nil {
+			return found, fmt.Errorf("topic %s has no bookmark in its message %d: %w", topic, record.Offset, err)
+		}
+	}
+	return found, nil
+}
+
+// keyed returns offsets by the keys of their bookmarks.
+func (r *redrive) keyed(next offsets) map[string]int64 {
+	byKey := map[string]int64{}
+	for name, partitions := range next {
+		for partition, offset := range partitions {
+			byKey[bookmarkKey(r.letters[name], partition)] = offset
+		}
+	}
+	return byKey
+}
+
+// secureProgress gives the group and the bookmarks what only the other has.
 func (r *redrive) secureProgress(ctx context.Context, at *progress) error {
+	topic, err := r.prepareBookmarks(ctx, at)
+	if err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	if len(at.forgotten) > 0 {
 		// The broker refuses this if another redrive has joined meanwhile.
-		if err := r.admin.CommitAllOffsets(ctx, r.group, at.forgotten); err != nil {
+		if err := r.reader.Admin().CommitAllOffsets(ctx, r.group, at.forgotten); err != nil {
 			return fmt.Errorf("restoring the expired offsets of group %s: %w; is another redrive running?", r.group, err)
 		}
 	}
-	topic := at.bookmarks.target.Topic
-	switch {
-	case at.bookmarks.exists:
-	case !r.Kafka.CreateTopics:
-		r.Log.Warn("once the group's offsets expire, a later redrive will repeat this one; to prevent that, create this topic with cleanup.policy=compact", "topic", topic, "group", r.group)
-		at.bookmarks = nil
-	default:
-		_, err := r.admin.CreateTopic(ctx, 1, -1, map[string]*string{"cleanup.policy": new("compact")}, topic)
-		if err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
-			return fmt.Errorf("creating topic %s, which keeps the redrive's progress: %w", topic, err)
+	if topic == nil {
+		return nil
+	}
+	at.bookmarks = &bookmarks{topic: topic, letters: r.letters}
+
+	value, _ := json.Marshal(at.served) // which holds only strings and numbers
+	records := []*kgo.Record{{Key: []byte(servedKey), Value: value}}
+	for key, next := range r.keyed(at.next) {
+		if _, isSaved := at.saved.next[key]; !isSaved && next > 0 {
+			records = append(records, &kgo.Record{Key: []byte(key), Value: strconv.AppendInt(nil, next, 10)})
 		}
-		r.Log.Info("created the topic that keeps the redrive's progress", "topic", topic)
+	}
+	// A repeated write does no harm, and before Kafka 2.8 an idempotent one takes another permission.
+	client, err := kgo.NewClient(append(r.cluster.ClientOptions(),
+		kgo.DefaultProduceTopic(topic.Name), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.DisableIdempotentWrite())...)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	if err := client.ProduceSync(ctx, records...).FirstErr(); err != nil {
+		return fmt.Errorf("writing the redrive's progress to topic %s: %w", topic.Name, err)
 	}
 	return nil
+}
+
+// prepareBookmarks finds or creates their topic. A redrive goes on without one only while its
+// group has offsets, for then it knows what was redriven.
+func (r *redrive) prepareBookmarks(ctx context.Context, at *progress) (*kafka.Topic, error) {
+	name := bookmarksTopic(r.group)
+	topic, err := r.cluster.Find(ctx, name)
+	switch {
+	case err != nil:
+		return nil, err
+	case topic != nil && topic.Retention() > 0:
+		return nil, fmt.Errorf("topic %s keeps the redrive's progress, and would delete it after %v; set its cleanup.policy=compact", name, topic.Retention())
+	case topic != nil:
+		return topic, nil
+	case r.Config.Kafka.CreateTopics:
+		return r.cluster.Create(ctx, name, 1, kafka.Compacted, r.Log, slices.Collect(maps.Values(r.letters))...)
+	case len(at.next) > 0:
+		r.Log.Warn("once the group's offsets expire, redrive will refuse to run; create this topic with cleanup.policy=compact before the next one", "topic", name, "group", r.group)
+		return nil, nil
+	default:
+		return nil, fmt.Errorf("topic %s, which keeps a redrive from repeating earlier ones, does not exist at %s; create it with one partition and cleanup.policy=compact, "+
+			"or set kafka.create_topics: true. The redrive will start from the first letter; if earlier ones ran without that topic, first set the offsets of group %s past their letters",
+			name, r.cluster, r.group)
+	}
 }

@@ -5,6 +5,10 @@
 // the topic's end when the mark passes it. To keep that from going round for ever,
 // a survey (survey.go) first finds the last letter that now gives something, and
 // the mark moves only that far, in transactions with all that is written.
+//
+// Some letters must not be written although they convert: those that a crash repeated
+// (repeats.go), and those that would replace a newer row (superseded.go). That is
+// settled before the survey, and kept as a ruling for each.
 package redrive
 
 import (
@@ -12,17 +16,14 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"regexp"
 	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kgo"
-
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/consumer"
+	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/pause"
 	"github.com/streamserde/streamserde/internal/pipeline"
 	"github.com/streamserde/streamserde/internal/sink"
@@ -39,25 +40,27 @@ const (
 
 // A job is a pipeline laid over a cluster's topics.
 type job struct {
-	Pipeline string
-	// Diverted says that the conversion and the outputs are another pipeline's.
-	Diverted   bool
-	Conversion *pipeline.Conversion
+	*Request
+	// name is the one that the pipeline has in its letters, and after which its group is named.
+	name       string
+	conversion *pipeline.Conversion
 
-	Routes  map[string]route       // by source topic
-	Letters map[string]sink.Target // the dead-letter topics, by name
+	routes  map[string]route // by source topic
+	letters kafka.Topics     // the dead-letter topics
+	// feeds holds, for each compacted target, all of the config's pipelines that write it.
+	feeds map[string][]config.Pipeline
 
-	Kafka      config.Kafka
-	BatchBytes int
-	Client     []kgo.Opt // how to reach the cluster
-	Log        *slog.Logger
-	Disclosure pipeline.Disclosure
+	cluster *kafka.Cluster
+	topics  []string // the names of all the cluster's
 }
 
 // A route says where the letters that came from one topic go.
 type route struct {
 	SourcePartitions int32
 	Output           sink.Target
+
+	source   *kafka.Topic
+	targetID string
 }
 
 // offsets holds one for each partition, by topic.
@@ -74,58 +77,80 @@ func (o offsets) set(topic string, partition int32, offset int64) {
 type redrive struct {
 	*job
 	group  string
-	topics []string
-	client *kgo.Client
-	admin  *kadm.Client
+	reader *kafka.Reader
+	// rulings are made before the survey, and only read after that.
+	rulings *rulings
 }
 
-func (j *job) run(ctx context.Context, dryRun bool) (*Summary, error) {
-	client, err := kgo.NewClient(j.Client...)
+func (j *job) run(ctx context.Context) (*Summary, error) {
+	reader, err := kafka.NewReader(j.cluster.ClientOptions(), j.Config.Limits.BatchBytes)
 	if err != nil {
 		return nil, err
 	}
-	defer client.Close()
-	r := &redrive{
-		job: j, group: groupName(j.Kafka.Group, j.Pipeline), topics: slices.Sorted(maps.Keys(j.Letters)),
-		client: client, admin: kadm.NewClient(client),
+	defer reader.Close()
+	r := &redrive{job: j, group: groupName(j.Config.Kafka.Group, j.name), reader: reader, rulings: newRulings()}
+	summary := newSummary(r.name, r.Disclosure)
+	summary.writer, summary.dryRun = r.writer().Name, r.DryRun
+
+	at, err := r.resume(ctx)
+	if err != nil {
+		return nil, err
+	}
+	log, err := r.measure(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	found, err := r.takeCensus(ctx, log, summary)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.findRepeats(ctx, log, found.suspects); err != nil {
+		return nil, err
+	}
+	histories, err := r.findSuperseded(ctx, log.pending, found.waiting)
+	if err != nil {
+		return nil, err
+	}
+	ends, err := r.survey(ctx, log.pending, summary)
+	if err != nil {
+		return nil, err
 	}
 
-	at, err := r.findProgress(ctx)
-	if err != nil {
-		return nil, err
+	if !r.DryRun && len(ends) > 0 {
+		meter := new(pipeline.Meter)
+		if err = r.secureProgress(ctx, at); err == nil {
+			err = r.deliver(ctx, ends, at.bookmarks, meter)
+		}
+		summary.work, summary.cutShort = meter.Stats(), err != nil
+		for _, h := range histories {
+			if err == nil {
+				err = h.restoreNewer(ctx, summary)
+			}
+		}
 	}
-	summary, ends, err := r.survey(ctx, at)
-	if err != nil {
-		return nil, err
+	if err == nil && r.RequireAll {
+		err = r.awaitHidden(ctx, log.hidden, summary)
 	}
-	if summary.dryRun = dryRun; dryRun || len(ends) == 0 {
-		return summary, nil
-	}
-
-	meter := new(pipeline.Meter)
-	if err = r.secureProgress(ctx, at); err == nil {
-		err = r.deliver(ctx, ends, at.bookmarks, meter)
-	}
-	summary.work, summary.cutShort = meter.Stats(), err != nil
 	return summary, err
 }
 
 // deliver moves the group up to the ends.
 func (r *redrive) deliver(ctx context.Context, ends offsets, marks *bookmarks, meter *pipeline.Meter) error {
-	targets := slices.Collect(maps.Values(r.Letters))
-	for _, route := range r.Routes {
-		targets = append(targets, route.Output)
+	targets := r.outputs()
+	for _, topic := range r.letters {
+		targets = append(targets, sink.TargetOf(topic))
 	}
 	if marks != nil {
-		targets = append(targets, marks.target)
+		targets = append(targets, sink.TargetOf(marks.topic))
 	}
+	k := &r.Config.Kafka
 	cfg := consumer.Config{
-		Group: r.group, Topics: r.topics, Instance: instance, ExactlyOnce: true, UntilEnd: true, Ends: ends,
-		SessionTimeout: r.Kafka.SessionTimeout, TransactionTimeout: r.Kafka.TransactionTimeout,
-		BatchBytes: r.BatchBytes, Log: r.Log,
+		Group: r.group, Topics: slices.Sorted(maps.Keys(r.letters)), Instance: instance, ExactlyOnce: true, UntilEnd: true, Ends: ends,
+		SessionTimeout: k.SessionTimeout, TransactionTimeout: k.TransactionTimeout,
+		BatchBytes: r.Config.Limits.BatchBytes, Log: r.Log,
 	}
 	for {
-		member, err := consumer.New(ctx, cfg, slices.Concat(r.Client, sink.ClientOptions(targets))...)
+		member, err := consumer.New(ctx, cfg, slices.Concat(r.cluster.ClientOptions(), sink.ClientOptions(targets))...)
 		if err != nil {
 			return err
 		}
@@ -136,7 +161,7 @@ func (r *redrive) deliver(ctx context.Context, ends offsets, marks *bookmarks, m
 		case ctx.Err() != nil:
 			return errors.Join(ctx.Err(), err)
 		case errors.Is(err, consumer.ErrReplaced):
-			return fmt.Errorf("another redrive of pipeline %s has taken over, and goes on from here", r.Pipeline)
+			return fmt.Errorf("another redrive of pipeline %s has taken over, and goes on from here", r.name)
 		case !errors.Is(err, consumer.ErrInterrupted):
 			return err
 		}
@@ -146,6 +171,13 @@ func (r *redrive) deliver(ctx context.Context, ends offsets, marks *bookmarks, m
 			return ctx.Err()
 		}
 	}
+}
+
+func (j *job) outputs() (targets []sink.Target) {
+	for _, route := range j.routes {
+		targets = append(targets, route.Output)
+	}
+	return targets
 }
 
 var unfitForName = regexp.MustCompile(`[^a-zA-Z0-9._-]`)

@@ -22,20 +22,29 @@ const (
 
 // A Summary says what a redrive found and did.
 type Summary struct {
-	pipeline         string
+	pipeline, writer string // the names in the letters, and of the pipeline that converts them
 	disclosure       pipeline.Disclosure
 	dryRun, cutShort bool
 	work             pipeline.Stats
 
 	redriven, remaining reasons
-	others, strangers   int64
+	// orphans are letters from the pipeline's source under names that the config lacks.
+	orphans           reasons
+	others, strangers int64
+
+	repeats, superseded int64
+	withheld            int64    // the superseded rows of letters that gave others
+	restored            int64    // newer rows that were written again
+	hidden              int64    // letters behind a transaction that was open at the start
+	stillOpen           []string // the partitions where it did not end
 }
 
 func newSummary(name string, disclosure pipeline.Disclosure) *Summary {
-	return &Summary{pipeline: name, disclosure: disclosure, redriven: reasons{}, remaining: reasons{}}
+	return &Summary{pipeline: name, disclosure: disclosure, redriven: reasons{}, remaining: reasons{}, orphans: reasons{}}
 }
 
-func (s *Summary) add(v verdict) {
+// add counts a verdict. Denial is what the broker said of a forbidden letter's source.
+func (s *Summary) add(v verdict, denial string) {
 	l := v.letter
 	switch v.fate {
 	case notALetter:
@@ -48,7 +57,16 @@ func (s *Summary) add(v verdict) {
 		s.remaining.add("from another source", l.source, "the pipeline does not read that topic, or it is gone")
 	case unmatched:
 		s.remaining.add("not matched by that pipeline", l.source, s.why(l, l.header(atError)))
+	case outlived:
+		s.remaining.add("may be superseded", l.source, "the target is compacted, and the source has lost messages that came after this one; to write it anyway, use --assume-latest")
+	case forbidden:
+		s.remaining.add("may be superseded, and the source cannot be read", l.source, denial)
+	case repeated:
+		s.repeats++
+	case superseded:
+		s.superseded++
 	case mended:
+		s.withheld += int64(v.withheld)
 		s.redriven.add("was "+placeOf(l.header(atColumn)), l.source, s.why(l, l.header(atError)))
 	case failing: // each of its records is counted below
 	}
@@ -63,7 +81,7 @@ func (s *Summary) why(l letter, reason string) string {
 	case s.disclosure.Values:
 		return clip(reason)
 	case s.disclosure.Peek != nil:
-		return "see " + s.disclosure.Peek(s.pipeline, l.Origin)
+		return "see " + s.disclosure.Peek(s.writer, l.Origin)
 	}
 	return "--log-values gives the reason"
 }
@@ -88,7 +106,7 @@ func clip(text string) string {
 
 // Print writes the summary for a person to read.
 func (s *Summary) Print(w io.Writer) {
-	written := fmt.Sprintf("rows: %d", s.work.Rows)
+	written := fmt.Sprintf("rows: %d", s.rows())
 	if s.work.Tombstones > 0 {
 		written += fmt.Sprintf(", tombstones: %d", s.work.Tombstones)
 	}
@@ -97,6 +115,9 @@ func (s *Summary) Print(w io.Writer) {
 	}
 	if s.work.Ignored > 0 {
 		written += fmt.Sprintf(", ignored: %d", s.work.Ignored)
+	}
+	if s.work.Expired > 0 {
+		written += fmt.Sprintf(", past the target's retention: %d", s.work.Expired)
 	}
 	switch {
 	case s.cutShort:
@@ -110,14 +131,25 @@ func (s *Summary) Print(w io.Writer) {
 		show.Printf(w, "redriven: %d (%s)", s.redriven.total(), written)
 		s.redriven.print(w)
 	}
+	count := func(n int64, what string) {
+		if n > 0 {
+			show.Printf(w, "%s: %d", what, n)
+		}
+	}
+	count(s.repeats, "not written, as repeats of an earlier letter")
+	count(s.superseded, "not written, as superseded by a later message")
+	count(s.withheld, "superseded rows left out of the redriven letters")
+	count(s.restored, "newer rows that came meanwhile, and were written again")
 	show.Printf(w, "still failing: %d", s.remaining.total())
 	s.remaining.print(w)
-	if s.others > 0 {
-		show.Printf(w, "left for other pipelines: %d", s.others)
+	count(s.orphans.total(), "left under names that the config lacks")
+	s.orphans.print(w)
+	count(s.hidden, "left for the next redrive, as a transaction was open")
+	for _, where := range s.stillOpen {
+		show.Printf(w, "left unread, as a transaction is still open: %s", where)
 	}
-	if s.strangers > 0 {
-		show.Printf(w, "left, as they are not dead letters: %d", s.strangers)
-	}
+	count(s.others, "left for other pipelines")
+	count(s.strangers, "left, as they are not dead letters")
 }
 
 // Attrs returns the summary for a program to read.
@@ -127,13 +159,23 @@ func (s *Summary) Attrs() []slog.Attr {
 		attrs = append(attrs, slog.Int64("redriven", s.redriven.total()), slog.Any("redriven_by_reason", s.redriven.sorted()))
 	}
 	return append(attrs,
-		slog.Int64("rows", s.work.Rows), slog.Int64("tombstones", s.work.Tombstones), slog.Int64("empty", s.work.Empty), slog.Int64("ignored", s.work.Ignored),
+		slog.Int64("rows", s.rows()), slog.Int64("tombstones", s.work.Tombstones), slog.Int64("empty", s.work.Empty), slog.Int64("ignored", s.work.Ignored),
 		slog.Int64("still_failing", s.remaining.total()), slog.Any("failing_by_reason", s.remaining.sorted()),
-		slog.Int64("of_other_pipelines", s.others), slog.Int64("not_dead_letters", s.strangers))
+		slog.Int64("of_other_pipelines", s.others), slog.Int64("not_dead_letters", s.strangers),
+		slog.Int64("expired", s.work.Expired), slog.Int64("repeats", s.repeats), slog.Int64("superseded", s.superseded),
+		slog.Int64("superseded_rows", s.withheld), slog.Int64("restored", s.restored),
+		slog.Int64("of_unknown_pipelines", s.orphans.total()), slog.Any("unknown_by_name", s.orphans.sorted()),
+		slog.Int64("behind_transactions", s.hidden), slog.Any("open_transactions", append([]string{}, s.stillOpen...)))
 }
 
-// Remaining counts the pipeline's letters that still fail.
-func (s *Summary) Remaining() int64 { return s.remaining.total() }
+// rows leaves out those that were converted and withheld. If the redrive was cut short,
+// it is not known how many of them it came to.
+func (s *Summary) rows() int64 { return max(s.work.Rows-s.withheld, 0) }
+
+// LeavesAny reports whether a letter that may be the pipeline's is still to be redriven.
+func (s *Summary) LeavesAny() bool {
+	return len(s.remaining)+len(s.orphans)+len(s.stillOpen) > 0 || s.hidden > 0
+}
 
 // Work returns what was delivered, or in a dry run what would be.
 func (s *Summary) Work() pipeline.Stats { return s.work }

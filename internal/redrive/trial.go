@@ -1,6 +1,9 @@
 package redrive
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/streamserde/streamserde/internal/pipeline"
 	"github.com/streamserde/streamserde/internal/sink"
 	"github.com/streamserde/streamserde/serde"
@@ -17,7 +20,17 @@ const (
 	unmatched  // the pipeline that it is diverted through does not take it
 	failing    // nothing comes of it yet
 	mended     // perhaps only some of its lines
+
+	repeated   // an earlier letter is the same
+	superseded // a later message has taken each of its keys in a compacted target
+	outlived   // the source has lost the messages that would show whether it is superseded
+	forbidden  // this user may not read them
 )
+
+// isKeptWhole reports whether a letter must be written again as it is, for the mark to pass it.
+func (f fate) isKeptWhole() bool {
+	return f == truncated || f == sourceless || f == unmatched || f == outlived || f == forbidden
+}
 
 // A verdict is the result of trying one message. Its slices last until the next.
 type verdict struct {
@@ -25,39 +38,60 @@ type verdict struct {
 	letter            letter
 	outputs, rejected []pipeline.Message
 	tally             pipeline.Tally
+	withheld          int // rows of a mended letter that are superseded
 }
 
 // A trial converts letters and writes nothing. Both passes go by its verdicts, so
 // a dry run says what a real one does. It is for one goroutine at a time.
 type trial struct {
-	pipeline          string
-	diverted          bool
+	*redrive
 	worker            *pipeline.Worker
 	admitters         map[string]pipeline.Sink // by source topic
 	outputs, rejected tray
 }
 
-func (j *job) newTrial(meter *pipeline.Meter) *trial {
-	t := &trial{pipeline: j.Pipeline, diverted: j.Diverted, admitters: map[string]pipeline.Sink{}}
-	for source, route := range j.Routes {
-		t.admitters[source] = sink.NewTopic(nil, route.Output, route.SourcePartitions, j.Log)
+func (r *redrive) newTrial(meter *pipeline.Meter) *trial {
+	t := &trial{redrive: r, admitters: map[string]pipeline.Sink{}}
+	for source, route := range r.routes {
+		t.admitters[source] = sink.NewTopic(nil, route.Output, route.SourcePartitions, r.Log)
 	}
 	// Whatever on_error says today, a dead letter is not dropped and stops nothing.
 	t.worker = pipeline.NewWorker([]*pipeline.Pipeline{{
-		Name: j.Pipeline, Conversion: j.Conversion, OnError: pipeline.DeadLetter,
-		Output: &t.outputs, DeadLetters: &t.rejected, Meter: meter, Disclosure: j.Disclosure,
+		Name: r.writer().Name, Conversion: r.conversion, OnError: pipeline.DeadLetter,
+		Output: &t.outputs, DeadLetters: &t.rejected, Meter: meter, Disclosure: r.Disclosure,
 	}})
 	return t
 }
 
-func (t *trial) try(m *pipeline.Message) (v verdict, err error) {
+// try converts a message, and leaves out what must not reach a compacted target.
+func (t *trial) try(m *pipeline.Message) (verdict, error) {
+	v, err := t.convert(m)
+	if err != nil || len(v.outputs) == 0 || !t.routes[v.letter.source.Topic].Output.Compacted {
+		return v, err
+	}
+	switch ruling := t.rulings.fateOf(m.Origin); ruling {
+	case mended:
+		for _, i := range slices.Backward(t.rulings.withheld[m.Origin]) {
+			v.outputs, v.withheld = slices.Delete(v.outputs, i, i+1), v.withheld+1
+		}
+		return v, nil
+	case superseded:
+		return verdict{fate: superseded, letter: v.letter, rejected: v.rejected}, nil
+	default: // one that has no ruling has only just begun to convert
+		return verdict{fate: cmp.Or(ruling, outlived), letter: v.letter}, nil
+	}
+}
+
+func (t *trial) convert(m *pipeline.Message) (v verdict, err error) {
 	var isLetter bool
 	v.letter, isLetter = open(m)
 	switch {
 	case !isLetter:
 		v.fate = notALetter
-	case v.letter.header(atPipeline) != t.pipeline:
+	case v.letter.header(atPipeline) != t.name:
 		v.fate = ofAnother
+	case t.rulings.fateOf(m.Origin) == repeated:
+		v.fate = repeated
 	case v.letter.truncated:
 		v.fate = truncated
 	case t.admitters[v.letter.source.Topic] == nil:
@@ -69,7 +103,7 @@ func (t *trial) try(m *pipeline.Message) (v verdict, err error) {
 		v.fate, v.outputs, v.rejected = mended, t.outputs.messages, t.rejected.messages
 		isClaimed := len(v.outputs) > 0 || len(v.rejected) > 0 && v.rejected[0].Rejected.Fault != serde.FaultUnclaimed
 		switch {
-		case t.diverted && !isClaimed:
+		case t.Through != nil && !isClaimed:
 			v = verdict{fate: unmatched, letter: v.letter}
 		case len(v.outputs) == 0 && len(v.rejected) > 0:
 			v.fate = failing

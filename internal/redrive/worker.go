@@ -20,14 +20,14 @@ type sinks struct {
 
 func (j *job) newSinks(client *kgo.Client, marks *bookmarks) *sinks {
 	s := &sinks{outputs: map[string]pipeline.Sink{}, letters: map[string]pipeline.Sink{}, bookmarks: marks}
-	for source, route := range j.Routes {
+	for source, route := range j.routes {
 		s.outputs[source] = sink.NewTopic(client, route.Output, route.SourcePartitions, j.Log)
 	}
-	for topic, target := range j.Letters {
-		s.letters[topic] = sink.NewTopic(client, target, target.Partitions, j.Log) // so a letter stays in its partition
+	for name, topic := range j.letters {
+		s.letters[name] = sink.NewTopic(client, sink.TargetOf(topic), topic.Partitions, j.Log) // so a letter stays in its partition
 	}
 	if marks != nil {
-		s.bookmark = sink.NewTopic(client, marks.target, 1, j.Log)
+		s.bookmark = sink.NewTopic(client, sink.TargetOf(marks.topic), 1, j.Log)
 	}
 	return s
 }
@@ -47,8 +47,8 @@ func (w *worker) Process(batch []pipeline.Message, done func(error)) (n int, tal
 		if v, err = w.try(m); err != nil {
 			break
 		}
-		letters := w.letters[m.Origin.Topic]
-		if v.fate == truncated || v.fate == sourceless || v.fate == unmatched {
+		letters := w.sinks.letters[m.Origin.Topic]
+		if v.fate.isKeptWhole() {
 			writes[letters] = append(writes[letters], *m)
 		}
 		if len(v.outputs) > 0 {
@@ -57,7 +57,7 @@ func (w *worker) Process(batch []pipeline.Message, done func(error)) (n int, tal
 		}
 		for _, rejected := range v.rejected {
 			again := *m
-			again.Value, again.Headers = rejected.Value, v.letter.withReason(rejected.Rejected)
+			again.Value, again.Headers = rejected.Value, v.letter.headersFor(&rejected)
 			if letters.Admit(&again) != nil {
 				again.Headers = m.Headers // better the old reason than a cut value
 			}

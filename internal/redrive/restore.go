@@ -1,0 +1,115 @@
+package redrive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/streamserde/streamserde/internal/kafka"
+	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/internal/sink"
+)
+
+// mostRounds ends the chase of a key that changes all the time, which its next row puts right anyway.
+const mostRounds = 5
+
+// restoreNewer deals with the messages that reached the sources after they were read. Run may
+// have written their rows before the redrive wrote an older one, so each such key's last row is
+// written again. The same can befall that write, hence the rounds.
+func (h *history) restoreNewer(ctx context.Context, summary *Summary) error {
+	for round := 0; round < mostRounds && len(h.written) > 0; round++ {
+		before := slices.Clone(h.spans)
+		if err := h.look(ctx); err != nil {
+			return err
+		}
+		arrived := slices.Clone(h.spans)
+		for i, span := range before {
+			arrived[i] = from(arrived[i], span.To)
+		}
+
+		slices.Sort(h.written)
+		last := lastRows{}
+		err := h.eachRow(ctx, arrived, func(_ pipeline.Message, key digest, at place) error {
+			if _, isOurs := slices.BinarySearch(h.written, key.start()); isOurs {
+				if other, isKnown := last[key]; !isKnown || at.replaces(other) {
+					last[key] = at
+				}
+			}
+			return nil
+		})
+		if h.written = h.written[:0]; err == nil && len(last) > 0 {
+			err = h.writeAgain(ctx, arrived, last)
+		}
+		if err != nil {
+			return fmt.Errorf("restoring the rows that reached topic %s during the redrive, which it may have replaced with older ones: %w", h.target.Topic, err)
+		}
+		summary.restored += int64(len(h.written))
+	}
+	return nil
+}
+
+func (h *history) eachRow(ctx context.Context, spans []kafka.Span, visit func(row pipeline.Message, key digest, at place) error) error {
+	for record, err := range h.reader.Records(ctx, spans...) {
+		if err != nil {
+			return err
+		}
+		m := messageOf(record)
+		rows, err := h.replay(m)
+		for i := 0; i < len(rows) && err == nil; i++ {
+			err = visit(rows[i], digestOf(rows[i].Key), h.placeOf(&m))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeAgain writes the last rows, and notes their keys.
+func (h *history) writeAgain(ctx context.Context, spans []kafka.Span, last lastRows) error {
+	client, err := kgo.NewClient(slices.Concat(h.cluster.ClientOptions(), sink.ClientOptions([]sink.Target{h.target}), []kgo.Opt{
+		kgo.TransactionalID(h.group + "/restore"), kgo.TransactionTimeout(h.Config.Kafka.TransactionTimeout),
+	})...)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	defer context.AfterFunc(ctx, client.Close)() // nothing else ends a write that is waiting for a broker
+
+	outputs := map[string]pipeline.Sink{}
+	for source := range h.workers {
+		outputs[source] = sink.NewTopic(client, h.target, int32(len(h.partitionsOf(source))), h.Log)
+	}
+	writes, size := map[pipeline.Sink][]pipeline.Message{}, 0
+	flush := func() error {
+		if err := client.BeginTransaction(); err != nil {
+			return err
+		}
+		done := make(chan error, 1)
+		writeAll(writes, func(err error) { done <- err })
+		writes, size = map[pipeline.Sink][]pipeline.Message{}, 0
+		if err := <-done; err != nil {
+			return errors.Join(err, client.EndTransaction(ctx, kgo.TryAbort))
+		}
+		return client.EndTransaction(ctx, kgo.TryCommit)
+	}
+	err = h.eachRow(ctx, spans, func(row pipeline.Message, key digest, at place) error {
+		const batchBytes, rowBytes = 4 << 20, 256
+		if lastAt, isWanted := last[key]; !isWanted || lastAt != at {
+			return nil
+		}
+		output := outputs[row.Origin.Topic]
+		writes[output], h.written = append(writes[output], row), append(h.written, key.start())
+		if size += rowBytes + len(row.Value); size < batchBytes {
+			return nil
+		}
+		return flush()
+	})
+	if err != nil {
+		return err
+	}
+	return flush()
+}
