@@ -51,6 +51,9 @@ func checkCluster(ctx context.Context, w io.Writer, cfg *config.Config) error {
 			problems = append(problems, cluster.TryTransactionTimeout(ctx, k.Group, k.TransactionTimeout))
 		}
 	}
+	if found.Denied == nil && found.Undecided == nil && len(pipelines) > 0 {
+		problems = append(problems, runner.CheckTargets(ctx, cluster, pipelines))
+	}
 	for _, topic := range found.Missing {
 		switch {
 		case !slices.Contains(needs.Write, topic):

@@ -283,3 +283,14 @@ func TestRunNamesWhatItLacks(t *testing.T) {
 	cluster.Close()
 	startRun(t, brokers).wantExit(1, "no Kafka broker answers at 127.0.0.1:")
 }
+
+func TestRunAndCheckRefuseACompactedDeadLetterTopic(t *testing.T) {
+	cluster, brokers := numbersCluster(t)
+	cluster.Create("in.dlq", 1, "cleanup.policy=compact")
+	run := startRun(t, brokers, "--until-end")
+	run.wantExit(1, "dead-letter topic in.dlq is compacted")
+	out, err := exec.CommandContext(t.Context(), "streamserde", "check", "--connect", brokers, "-c", run.Args[3]).CombinedOutput()
+	if err == nil || !strings.Contains(string(out), "dead-letter topic in.dlq is compacted") {
+		t.Errorf("check ended with %v:\n%s", err, out)
+	}
+}

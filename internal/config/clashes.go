@@ -14,9 +14,14 @@ func (l *loader) checkSharedTopics(d pipelineDraft, deadLetter placed[string], e
 	if i := slices.IndexFunc(earlier, func(p Pipeline) bool { return p.DeadLetter == to.value }); i >= 0 && to.ok {
 		l.fail(to.at, "the output would be mixed with the bad records of pipeline %s in %s; write to another topic", earlier[i].Name, to.value)
 	}
-	if i := slices.IndexFunc(earlier, func(p Pipeline) bool { return p.From == from.value && p.To == to.value }); i >= 0 && from.ok && to.ok && !d.from.match.ok {
+	if i := slices.IndexFunc(earlier, func(p Pipeline) bool { return p.From == from.value && p.To == to.value && !d.sharesOutWith(p) }); i >= 0 && from.ok && to.ok {
 		l.warn(to.at, "pipeline %s also takes %s to %s, so a message that both can read is written twice, and their outputs are not in order", earlier[i].Name, from.value, to.value)
 	}
+}
+
+// sharesOutWith reports whether both pipelines take only the records that they match.
+func (d *pipelineDraft) sharesOutWith(other Pipeline) bool {
+	return d.from.match.ok && (other.Conversion == nil || other.Conversion.HasMatch())
 }
 
 // checkSharedDirectory holds a pipeline's directory against those of the ones before it.
@@ -27,7 +32,7 @@ func (l *loader) checkSharedDirectory(d pipelineDraft, p Pipeline, earlier []Pip
 		case p.Directory == nil || other.Directory == nil || p.Directory.Path != other.Directory.Path:
 		case p.ToTable != other.ToTable:
 			l.warn(at, "pipeline %s writes another table there, and a query would read the files of both as one", other.Name)
-		case p.From == other.From && !d.from.match.ok:
+		case p.From == other.From && !d.sharesOutWith(other):
 			l.warn(at, "pipeline %s also takes %s there, so a message that both can read is written twice", other.Name, p.From)
 		}
 	}

@@ -127,6 +127,7 @@ pipelines:
   - {name: r, from: {topic: d, table: t}, to: {topic: e}, dead_letter: b} #! mixed with the output of pipeline p
   - {name: s, from: {topic: f, table: t}, to: {topic: a.dlq}}             #! mixed with the bad records of pipeline p
   - {name: u, from: {topic: d, table: t}, to: {topic: e}}                 #! written twice
+  - {name: m, from: {topic: d, table: t, match: [{prefix: M}]}, to: {topic: e}} #! written twice
 `,
 	"loops": `
 tables: {t: {columns: a int}}

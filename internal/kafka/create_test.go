@@ -133,3 +133,18 @@ func TestACompactedTopicIsRefusedWhereItWouldDropRowsByAccident(t *testing.T) {
 		}
 	}
 }
+
+func TestALaterSourceThatOutlastsItsSharedTargetIsNamed(t *testing.T) {
+	fake := kafkatest.Start(t)
+	fake.Create("hour", 1, "retention.ms=3600000")
+	fake.Create("week", 1)
+	c, log := connect(t, fake.ListenAddrs()...), kafkatest.NewLog(t)
+	routes := []Route{{From: "hour", To: "out", Shared: true}, {From: "week", To: "out", Shared: true}}
+	for i := range routes {
+		_, err := c.Prepare(t.Context(), routes[:i+1], true, log.Logger)
+		kafkatest.Must(t, err)
+	}
+	if text := log.String(); strings.Count(text, "WARN") != 1 || !strings.Contains(text, "topic=out source=week") {
+		t.Error("want one warning, of week")
+	}
+}

@@ -37,20 +37,10 @@ func routesTo(routes []Route, topic string) []Route {
 // missing ones that the routes write. Any other missing topic is an error, and so
 // is one whose compaction would lose what the routes write to it.
 func (c *Cluster) Prepare(ctx context.Context, routes []Route, create bool, log *slog.Logger) (Topics, error) {
-	var names []string
-	for _, r := range routes {
-		names = append(names, r.From, r.To)
-	}
-	slices.Sort(names)
-	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
-
-	lookup, cancel := context.WithTimeout(ctx, adminTimeout)
-	defer cancel()
-	topics, err := c.describe(lookup, names)
+	topics, missing, err := c.lookUp(ctx, routes)
 	if err != nil {
 		return nil, err
 	}
-	missing := slices.DeleteFunc(names, func(name string) bool { return topics[name] != nil })
 
 	var problems []error
 	for _, name := range missing {
@@ -84,6 +74,31 @@ func (c *Cluster) Prepare(ctx context.Context, routes []Route, create bool, log 
 	return topics, nil
 }
 
+// CheckTargets refuses the existing topics that [Cluster.Prepare] would, and creates none.
+func (c *Cluster) CheckTargets(ctx context.Context, routes []Route) error {
+	topics, missing, err := c.lookUp(ctx, routes)
+	if err != nil {
+		return err
+	}
+	routes = slices.DeleteFunc(slices.Clone(routes), func(r Route) bool { return !r.DeadLetters && slices.Contains(missing, r.From) })
+	return checkTargets(routes, topics, slog.New(slog.DiscardHandler))
+}
+
+// lookUp returns the routes' topics that exist, and the names of the others.
+func (c *Cluster) lookUp(ctx context.Context, routes []Route) (topics Topics, missing []string, err error) {
+	var names []string
+	for _, r := range routes {
+		names = append(names, r.From, r.To)
+	}
+	slices.Sort(names)
+	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+
+	ctx, cancel := context.WithTimeout(ctx, adminTimeout)
+	defer cancel()
+	topics, err = c.describe(ctx, names)
+	return topics, slices.DeleteFunc(names, func(name string) bool { return topics[name] != nil }), err
+}
+
 // checkTargets looks for settings by which a topic would drop or change what is written to it.
 func checkTargets(routes []Route, topics Topics, log *slog.Logger) error {
 	var problems []error
@@ -93,6 +108,11 @@ func checkTargets(routes []Route, topics Topics, log *slog.Logger) error {
 			continue
 		}
 		topics[name].WarnOfTimestamps(log)
+		for _, r := range incoming {
+			if r.Shared && topics[name].fallsShortOf(topics[r.From]) { // it may have been created before this source was
+				log.Warn("a topic that several sources share has fewer replicas or a shorter retention than one of them; raise those", "topic", name, "source", r.From)
+			}
+		}
 		if topics[name].Compacted() {
 			problems = append(problems, checkCompacted(name, incoming, topics, log))
 		}

@@ -88,6 +88,11 @@ func (t *Topic) WarnOfTimestamps(log *slog.Logger) {
 	}
 }
 
+func (t *Topic) fallsShortOf(source *Topic) bool {
+	kept, wanted := t.Retention(), source.Retention()
+	return t.replicas < source.replicas || kept > 0 && (wanted == 0 || kept < wanted)
+}
+
 func (t *Topic) expires() bool { return strings.Contains(t.settings[cleanupPolicy], "delete") }
 
 func (t *Topic) number(setting string) (int64, bool) { return t.settings.number(setting) }

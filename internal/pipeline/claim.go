@@ -63,6 +63,9 @@ func (c *Conversion) Beside(all []*Conversion) *Conversion {
 	return &beside
 }
 
+// HasMatch reports whether the conversion takes only the records that pass a test.
+func (c *Conversion) HasMatch() bool { return len(c.claim.match) > 0 }
+
 // CutsLike reports whether two conversions find the same records in a message.
 func (c *Conversion) CutsLike(other *Conversion) bool {
 	return c.options.Field == other.options.Field && slices.Equal(c.from.cutting(), other.from.cutting())

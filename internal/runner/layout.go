@@ -79,6 +79,11 @@ func (l *layout) targets() (targets []sink.Target) {
 // Sources returns the topics that the pipelines read and none of them writes.
 func Sources(pipelines []config.Pipeline) []string { return kafka.Sources(routesOf(pipelines)) }
 
+// CheckTargets refuses the existing topics that a run of the pipelines would.
+func CheckTargets(ctx context.Context, cluster *kafka.Cluster, pipelines []config.Pipeline) error {
+	return cluster.CheckTargets(ctx, routesOf(pipelines))
+}
+
 // Needs returns what running the pipelines asks of the cluster.
 func Needs(k *config.Kafka, pipelines []config.Pipeline) kafka.Needs {
 	needs := kafka.Needs{Create: k.CreateTopics, Group: k.Group, Transactions: k.Delivery == config.ExactlyOnce, Instance: k.Instance}
