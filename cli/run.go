@@ -11,17 +11,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/consumer"
 	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/monitor"
 	"github.com/streamserde/streamserde/internal/runner"
 )
 
 type runFlags struct {
-	config   configFlag
-	brokers  brokersFlag
-	untilEnd bool
-	embedded string
-	logs     logFlags
+	config         configFlag
+	brokers        brokersFlag
+	untilEnd       bool
+	afresh, resume bool
+	embedded       string
+	logs           logFlags
 }
 
 func newRunCommand() *cobra.Command {
@@ -55,6 +57,8 @@ With metrics.listen in the config, it serves /metrics, /healthz and /readyz.`,
 	flags.logs.registerValues(cmd)
 	flags.brokers.register(cmd)
 	cmd.Flags().BoolVar(&flags.untilEnd, "until-end", false, "exit at the end offsets seen at the start")
+	cmd.Flags().BoolVar(&flags.resume, "resume", false, "if the group has lost its offsets, go on from their copy")
+	cmd.Flags().BoolVar(&flags.afresh, "start-afresh", false, "if the group has lost its offsets, go by kafka.start")
 	checkedFlag(cmd, "embedded", "", "serve an in-memory broker at this `host:port`, and use it", func(address string) error {
 		flags.embedded = address
 		_, port, _ := net.SplitHostPort(address)
@@ -64,6 +68,7 @@ With metrics.listen in the config, it serves /metrics, /healthz and /readyz.`,
 		return nil
 	})
 	exclude(cmd, "brokers", "embedded")
+	exclude(cmd, "resume", "start-afresh")
 	return cmd
 }
 
@@ -98,6 +103,12 @@ func (f *runFlags) run(cmd *cobra.Command, log *slog.Logger, terminal *monitor.T
 	}
 	r := runner.New(cfg, thisBuild(), f.untilEnd, log)
 	r.Disclosure = f.logs.disclosure(cmd, cfg)
+	switch {
+	case f.resume:
+		r.IfLost = consumer.Resume
+	case f.afresh:
+		r.IfLost = consumer.StartAfresh
+	}
 	err = r.RunMonitored(ctx, terminal)
 	if err == nil && f.untilEnd && ctx.Err() != nil {
 		return errStopped

@@ -3,6 +3,7 @@ package interop_test
 import (
 	"net"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 func TestUntilEndWithTransactionalInput(t *testing.T) {
 	k := newKafka(t)
 	k.create("raw", 2) // the second partition stays empty
-	config := k.config("group", usersToJSON)
+	config := k.config("group", "  transaction_timeout: 3s\n"+usersToJSON)
 
 	settings := clientConfig()
 	settings.Producer.Idempotent = true
@@ -46,13 +47,15 @@ func TestUntilEndWithTransactionalInput(t *testing.T) {
 		t.Errorf("committed %v, want %v: a finished group must show no lag", got, want)
 	}
 
-	// An open transaction is neither read nor waited for.
+	// An open transaction is waited for, though not for ever.
 	begin(5)
-	runToEnd(t, config)
+	start(t, binary, "run", "-c", config, "--until-end").wantExit(1, "still open", "offsets 8 to 8")
 	k.wantValues("json", userRow(1), userRow(3))
 
+	waiting := start(t, binary, "run", "-c", k.config("group", usersToJSON), "--until-end")
+	waiting.await("its wait", func() bool { return strings.Contains(waiting.output(), "waiting for an open transaction") })
 	end(producer.CommitTxn)
-	runToEnd(t, config)
+	waiting.wantExit(0)
 	k.wantValues("json", userRow(1), userRow(3), userRow(5))
 	k.wantValues("raw.dlq")
 }

@@ -35,6 +35,7 @@ func (c *Consumer) commit(ctx context.Context) error {
 
 	var failure error
 	var isSent bool
+	stored := marks{}
 	ctx = kgo.PreCommitFnContext(ctx, func(req *kmsg.OffsetCommitRequest) error {
 		isSent = true
 		positions.annotate(req)
@@ -59,11 +60,16 @@ func (c *Consumer) commit(ctx context.Context) error {
 				if err := kerr.ErrorForCode(p.ErrorCode); err != nil {
 					failure = fmt.Errorf("%s: %w", id, err)
 				} else {
-					c.ledger.setCommitted(id, positions[id])
+					stored[id] = positions[id]
 				}
 			}
 		}
 	})
+	c.copyCommit(stored) // first, so that no file is shown whose bookmark is behind
+	c.ledger.setAllCommitted(stored)
+	for id := range stored {
+		c.admitted.add(id.topic)
+	}
 	if failure != nil {
 		return fmt.Errorf("committing the offsets of group %s: %w", c.cfg.Group, failure)
 	}

@@ -8,7 +8,8 @@
 // clock. For exactly-once, transaction.go waits for them after a few rounds, and
 // commits outputs and offsets together. Converting knows nothing of either.
 // Where rows go to files, filing.go holds the offsets back until those are finished.
-// Partitions come and go in rebalance.go, and their files in takeover.go.
+// Partitions come and go in rebalance.go, and their files in takeover.go. A commit names
+// the targets that it has served (targets.go), and has a copy that outlasts it (bookmarks.go).
 package consumer
 
 import (
@@ -45,6 +46,13 @@ type Config struct {
 	Group  string
 	Topics []string
 
+	// Sources says more of the topics. One that it lacks has commits that name no targets.
+	Sources map[string]Source
+	// History, if set, is what the group had committed as the run began.
+	History *History
+	// Bookmarks, if set, gets a copy of each commit.
+	Bookmarks *Bookmarks
+
 	// Archives describes the topics that go to files.
 	Archives map[string]Archive
 
@@ -59,7 +67,8 @@ type Config struct {
 	TransactionTimeout time.Duration
 
 	// Where the group has no offset, reading starts at the end if StartLatest is
-	// set, else at StartTime if that is, else at the earliest message.
+	// set, else at StartTime if that is, else at the earliest message. A partition that
+	// is new to a source which the group has read starts at its earliest in any case.
 	StartLatest bool
 	StartTime   time.Time
 
@@ -82,6 +91,14 @@ type Config struct {
 	Log *slog.Logger
 }
 
+// A Source is a topic that the group reads.
+type Source struct {
+	ID      string // tells it from any other that has had its name
+	Targets []Target
+	// HasBegun says that the group has read it, or another match of its pattern, before this run.
+	HasBegun bool
+}
+
 // A Worker converts the messages of one topic, as [pipeline.Worker] does. Where it
 // stops early, the origin of the message that it stopped at must be as it came.
 type Worker interface {
@@ -100,19 +117,24 @@ type Consumer struct {
 	pace   *pace
 
 	// ends holds the last stable offset of every partition that there was at the start.
-	ends   map[partitionID]int64
-	ledger *ledger
-	counts *counts
-	joined atomic.Bool
+	ends map[partitionID]int64
+	// heldBack says what an open transaction keeps out of those, under UntilEnd.
+	heldBack error
+	ledger   *ledger
+	counts   *counts
+	joined   atomic.Bool
 
 	lineage *lineage
+	// admitted holds the topics whose commits have been seen to serve this run's targets.
+	admitted *topicSet
 
 	transactionalID string
 	produced        producedFlag
 	// assigned is closed at the first join, and claimed when the transactional id is ours.
 	assigned, claimed chan struct{}
 
-	timeReminder, groupReminder reminder
+	timeReminder, groupReminder      reminder
+	commitReminder, bookmarkReminder reminder
 
 	// committing is held from reading the ledger to the broker's answer, so that
 	// commits keep their order and none outlives its partition's assignment.
@@ -221,12 +243,18 @@ func (c *Consumer) inherit(ctx context.Context) (err error) {
 		c.ends, c.counts, c.transactionalID = maps.Clone(previous.ends), previous.counts, previous.transactionalID
 		// A topic that is dropped and comes back is another topic, all of it new.
 		maps.DeleteFunc(c.ends, func(id partitionID, _ int64) bool { return !slices.Contains(c.cfg.Topics, id.topic) })
-		c.lineage = previous.lineage
+		c.lineage, c.admitted = previous.lineage, previous.admitted
+		c.heldBack = previous.heldBack
 		c.cfg.Previous = nil // or the whole line of them would stay in memory
 		return nil
 	}
 	c.counts, c.transactionalID = new(counts), c.cfg.Group+"/"+cmp.Or(c.cfg.Instance, rand.Text())
-	c.lineage = new(lineage)
+	c.lineage, c.admitted = new(lineage), new(topicSet)
+	for topic, source := range c.cfg.Sources {
+		if h := c.cfg.History; h != nil && h.namesTargets(topic) && h.Check(topic, source.Targets) == nil {
+			c.admitted.add(topic)
+		}
+	}
 	if c.ends, err = c.listEnds(ctx); err == nil {
 		c.notePredecessor(ctx)
 	}

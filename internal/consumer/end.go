@@ -1,12 +1,16 @@
 package consumer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sort"
+	"strings"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -33,24 +37,63 @@ func (c *Consumer) listEnds(ctx context.Context) (map[partitionID]int64, error) 
 		}
 		return ends, nil
 	}
+	if c.cfg.UntilEnd {
+		open, err := c.awaitTransactions(ctx, c.cfg.Topics)
+		if c.heldBack = open; err != nil {
+			return nil, err
+		}
+	}
+	return listOffsets(ctx, c.admin.ListCommittedOffsets, c.cfg.Topics)
+}
+
+// awaitTransactions waits, for as long as one of ours may last, until those that are now
+// open in the topics have ended. If some have not, open says what they hold back.
+func (c *Consumer) awaitTransactions(ctx context.Context, topics []string) (open, err error) {
+	ends, err := listOffsets(ctx, c.admin.ListEndOffsets, topics)
+	if err != nil {
+		return nil, err
+	}
+	var reminder reminder
+	for began := time.Now(); ; {
+		stable, err := listOffsets(ctx, c.admin.ListCommittedOffsets, topics)
+		if err != nil {
+			return nil, err
+		}
+		var left []string
+		for id, end := range ends {
+			if stable[id] < end {
+				left = append(left, fmt.Sprintf("offsets %d to %d of %s", stable[id], end-1, id))
+			}
+		}
+		slices.Sort(left)
+		switch waited := time.Since(began); {
+		case left == nil:
+			return nil, nil
+		case waited >= c.cfg.TransactionTimeout:
+			return fmt.Errorf("a transaction that is still open after %v keeps %s from being read; run again once its producer has ended it, or it has timed out",
+				c.cfg.TransactionTimeout, strings.Join(left, ", and ")), nil
+		case waited >= time.Second && reminder.isDue():
+			c.cfg.Log.Info("waiting for an open transaction to end", "holds_back", left[0], "at_most", c.cfg.TransactionTimeout)
+		}
+		if !pause.For(ctx, 100*time.Millisecond) {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func listOffsets(ctx context.Context, list kafka.Lister, topics []string) (map[partitionID]int64, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	for {
-		listed, err := c.admin.ListCommittedOffsets(ctx, c.cfg.Topics...)
-		if err == nil {
-			err = listed.Error()
-		}
-		if err == nil {
-			for topic, partitions := range listed {
-				for number, end := range partitions {
-					ends[partitionID{topic, number}] = end.Offset
-				}
-			}
-			return ends, nil
+		listed, err := list(ctx, topics...)
+		if err = cmp.Or(err, listed.Error()); err == nil {
+			offsets := map[partitionID]int64{}
+			listed.Each(func(o kadm.ListedOffset) { offsets[partitionID{o.Topic, o.Partition}] = o.Offset })
+			return offsets, nil
 		}
 		// The leaders of a topic that was just created take a moment, as do those after a broker has gone.
 		if !kafka.IsPassing(err) || !pause.For(ctx, 100*time.Millisecond) {
-			return nil, fmt.Errorf("listing the end offsets of topics %v: %w", c.cfg.Topics, err)
+			return nil, fmt.Errorf("listing the end offsets of topics %v: %w", topics, err)
 		}
 	}
 }
@@ -82,6 +125,8 @@ func (c *Consumer) stopAtEnd() {
 		}
 		reached, err := c.reachedEnd()
 		switch {
+		case reached && c.heldBack != nil:
+			c.fail(c.heldBack)
 		case reached:
 			c.cfg.Log.Info("reached the end of every partition")
 			c.stop()
@@ -105,22 +150,23 @@ func (c *Consumer) reachedEnd() (bool, error) {
 	if err := c.hurryFiles(ctx); err != nil {
 		return false, err
 	}
-	offsets, err := c.admin.FetchOffsets(ctx, c.cfg.Group)
+	history, err := ReadHistory(ctx, c.admin, c.cfg.Group)
 	if err != nil {
-		return false, fmt.Errorf("fetching the offsets of group %s: %w", c.cfg.Group, err)
+		return false, err
+	}
+	if err := c.checkTargets(history); err != nil { // what another config has read is no work of ours
+		c.fail(err)
+		return false, nil
 	}
 	for id, end := range c.ends {
-		committed, ok := offsets.Lookup(id.topic, id.number)
-		if !ok || committed.Err != nil || committed.At < 0 { // its owner has yet to start on it
-			return false, committed.Err
-		}
-		if n, _ := parseNote(committed.Metadata); n.Batch != "" { // its files are still hidden
+		last, found := history.commits[id.topic][id.number]
+		if !found || last.note().Batch != "" { // its owner has yet to start on it, or its files are still hidden
 			return false, nil
 		}
-		if committed.At >= end {
+		if last.at.Offset >= end {
 			continue
 		}
-		if empty, err := c.isEmpty(ctx, id, committed.At, end); !empty {
+		if empty, err := c.isEmpty(ctx, id, last.at.Offset, end); !empty {
 			return false, err
 		}
 	}

@@ -30,12 +30,17 @@ type Archive struct {
 	Stores map[string]pipeline.BatchStore // by pipeline
 	// Digest changes with anything that decides what the topic's pipelines send to topics.
 	Digest string
+	// TakesAll says that one of the pipelines that write files has no from.match.
+	TakesAll bool
 }
 
 // A filing is the state of one assignment of a partition that goes to files.
 type filing struct {
 	digest  string
-	hurried atomic.Bool // no more is to be read
+	targets map[string]int32 // for its notes
+	// sentDigest is that of the pipelines which wrote up to sentTo.
+	sentDigest string
+	hurried    atomic.Bool // no more is to be read
 
 	// work guards the next four, and is held while the disk is.
 	work    sync.Mutex
@@ -97,18 +102,18 @@ func (c *Consumer) hasMovedOn(id partitionID, batch string) bool {
 // filingMark is [partition.markAt] for a partition that goes to files.
 func (p *partition) filingMark(reach kgo.EpochOffset) mark {
 	f := p.filing
-	m, n := mark{at: f.filed, reach: reach, changes: f.changes}, note{}
+	m, n := mark{at: f.filed, reach: reach, changes: f.changes}, note{Targets: f.targets}
 	// Offsets go back where a log is cut, so having nothing in hand counts too.
 	hasCaughtUp := len(p.queue) == 0 && reach == p.acknowledged
 	if s := f.sealed; s != nil && (reach.Offset >= s.end.Offset || hasCaughtUp || p.committed.covers == s) {
 		m.at, m.covers, n.Batch, n.Pipelines = s.end, s, s.id, s.pipelines
 	}
-	sent := reach
+	sent, digest := reach, f.digest
 	if f.sentTo.Offset > reach.Offset {
-		sent = f.sentTo
+		sent, digest = f.sentTo, f.sentDigest
 	}
 	if sent.Offset > m.at.Offset {
-		n.Sent, n.Digest, n.Epoch = sent.Offset, f.digest, &sent.Epoch
+		n.Sent, n.Digest, n.Epoch = sent.Offset, digest, &sent.Epoch
 	}
 	m.note = n.String()
 	return m

@@ -32,7 +32,7 @@ func (b *busyBatches) Tidy() error {
 
 func TestBatchesAreTidiedWhileEveryCommitNamesAnother(t *testing.T) {
 	c, batches := &Consumer{ledger: newLedger(nil, false), patience: t.Context()}, new(busyBatches)
-	c.ledger.add(partitionID{"in", 0}, kgo.EpochOffset{}, kgo.EpochOffset{}, &filing{batches: map[string]pipeline.Batches{"p": batches}, open: "first", changes: 1})
+	c.ledger.add(partitionID{"in", 0}, kgo.EpochOffset{}, kgo.EpochOffset{}, &filing{batches: map[string]pipeline.Batches{"p": batches}, open: "first", changes: 1}, "")
 	for range 10 {
 		c.tendFiles(c.ledger.filings(), false)
 		c.ledger.setAllCommitted(c.ledger.uncommitted())

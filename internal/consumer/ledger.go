@@ -42,6 +42,8 @@ type partition struct {
 	next kgo.EpochOffset
 	// filing is nil unless the topic goes to files.
 	filing *filing
+	// note is the metadata of its commits, unless it has a filing.
+	note string
 
 	queue     []*batch // oldest first
 	unsettled int      // how many of them still await an answer
@@ -75,10 +77,10 @@ func newLedger(fail func(error), transactional bool) *ledger {
 }
 
 // add starts an assignment at a position. committed is the group's, if any.
-func (l *ledger) add(id partitionID, start, committed kgo.EpochOffset, f *filing) {
+func (l *ledger) add(id partitionID, start, committed kgo.EpochOffset, f *filing, note string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.partitions[id] = &partition{id: id, next: start, filing: f, acknowledged: start, safe: start, committed: mark{at: committed, reach: committed}, waitingSince: time.Now()}
+	l.partitions[id] = &partition{id: id, next: start, filing: f, note: note, acknowledged: start, safe: start, committed: mark{at: committed, reach: committed}, waitingSince: time.Now()}
 }
 
 // remove ends assignments. Their late acknowledgements are never committed.

@@ -15,8 +15,8 @@ import (
 
 const noteVersion = 1
 
-// A note is the metadata of a commit for a topic that goes to files. It is a stored
-// format, which docs/reference/directory.md describes.
+// A note is the metadata of a commit. It is a stored format, which docs/reference/kafka.md
+// describes. Older versions share the group during a rollout, so keys are only added.
 type note struct {
 	Version int `json:"streamserde"`
 
@@ -30,6 +30,10 @@ type note struct {
 	Sent   int64  `json:"sent,omitempty"`
 	Digest string `json:"digest,omitempty"`
 	Epoch  *int32 `json:"epoch,omitempty"`
+
+	// Targets holds the [Target.Aligned] of each target that has had all before the
+	// committed offset, by its name or [shortName]. Nil says nothing, and empty says none.
+	Targets map[string]int32 `json:"targets,omitzero"`
 }
 
 func (n note) sentTo() kgo.EpochOffset {

@@ -157,17 +157,18 @@ func TestUntilEndGetsPastMarkersAndAnAbortedTail(t *testing.T) {
 	})
 }
 
-func TestUntilEndStopsBeforeAnOpenTransaction(t *testing.T) {
+func TestUntilEndWaitsForAnOpenTransactionAndSaysWhatIsLeft(t *testing.T) {
 	inBothModes(t, func(t *testing.T, mode mode) {
 		b := mode.newBench(t, 1)
 		b.feed(1)
 		endAborted := b.begin("a", "1")
 		endOpen := b.begin("b", "2")
 		endAborted(kgo.TryAbort) // its marker lies behind the open transaction, out of sight
-		b.runToEnd()
+		err := b.start(consumer.Config{UntilEnd: true, TransactionTimeout: 2 * time.Second}).wait()
+		kafkatest.WantError(t, err, "still open", "offsets 2 to 3 of topic in partition 0")
 		b.wantRows(0)
 
-		endOpen(kgo.TryCommit)
+		time.AfterFunc(300*time.Millisecond, func() { endOpen(kgo.TryCommit) })
 		b.runToEnd()
 		b.wantRows(0, 2)
 	})

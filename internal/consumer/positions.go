@@ -16,8 +16,9 @@ type mark struct {
 	// They differ while rows wait in files.
 	at, reach kgo.EpochOffset
 
+	note string // the commit's metadata
+
 	// The rest is for a topic that goes to files.
-	note    string  // the commit's metadata
 	covers  *sealed // the batch that ends at this offset
 	changes int     // see [filing.changes]
 }
@@ -29,7 +30,7 @@ func (p *partition) markAt(reach kgo.EpochOffset) mark {
 	if p.filing != nil {
 		return p.filingMark(reach)
 	}
-	return mark{at: reach, reach: reach}
+	return mark{at: reach, reach: reach, note: p.note}
 }
 
 // uncommitted returns the safe positions that the group does not have yet.

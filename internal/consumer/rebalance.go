@@ -21,51 +21,91 @@ func (c *Consumer) takeUp(ctx context.Context, offsets map[string]map[int32]kgo.
 	if len(offsets) == 0 {
 		return offsets, nil
 	}
-	topics := slices.Sorted(maps.Keys(offsets))
-	bounds := c.listBounds(ctx, topics)
+	bounds := c.listBounds(ctx, slices.Sorted(maps.Keys(offsets)))
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	recalled, err := c.recall(ctx, offsets)
+	if err != nil {
+		return nil, err
+	}
 	var refusal error // of every partition, so that all can be mended at once
-	for _, topic := range topics {
+	admission := admission{consumer: c, deadline: time.Now().Add(firstCommitWait)}
+	for _, topic := range slices.Sorted(slices.Values(c.cfg.Topics)) {
+		_, ownsFirst := offsets[topic][0]
+		if err := admission.admit(ctx, topic, ownsFirst); err != nil {
+			return nil, err
+		}
 		for _, number := range slices.Sorted(maps.Keys(offsets[topic])) {
-			id, committed := partitionID{topic, number}, offsets[topic][number].EpochOffset()
-			start, why, err := c.startOf(id, committed, bounds)
-			if err != nil {
-				return nil, err
-			}
-			filing, err := c.takeFiles(id, start, committed, bounds)
+			start, err := c.takePartition(partitionID{topic, number}, offsets[topic][number].EpochOffset(), recalled, bounds)
 			if errors.Is(err, errUnsure) {
 				return nil, err
-			} else if err != nil {
-				refusal = errors.Join(refusal, err)
-				continue
 			}
-			c.ledger.add(id, start, committed, filing)
-			c.client.ResumeFetchPartitions(map[string][]int32{topic: {number}})
+			refusal = errors.Join(refusal, err)
 			offsets[topic][number] = kgo.NewOffset().At(start.Offset).WithEpoch(start.Epoch)
-			c.cfg.Log.Info("reading partition", "topic", topic, "partition", number, "offset", start.Offset, "from", why)
 		}
 	}
 	if refusal != nil {
 		c.fail(refusal)
 		return nil, refusal
 	}
-	// Without this, "latest" would mean a later offset at the next start, and
-	// whatever came in between would be skipped.
-	if err := c.commit(ctx); err != nil && ctx.Err() == nil {
-		if c.cfg.ExactlyOnce && !isRebalance(err) {
-			c.fail(err) // it could yet land, after a transaction's
-			return nil, err
-		}
-		c.cfg.Log.Warn("could not commit the starting offsets; trying again", "error", err)
+	if err := c.commitStarts(ctx); err != nil {
+		return nil, err
 	}
 	c.joined.Store(true)
 	return offsets, nil
 }
 
+// takePartition enters a partition in the ledger, given the offset that the group has for it.
+func (c *Consumer) takePartition(id partitionID, stored kgo.EpochOffset, recalled *History, b bounds) (start kgo.EpochOffset, err error) {
+	last, source := commit{stored, c.notes[id]}, c.cfg.Sources[id.topic]
+	isResumed := stored.Offset < 0 && recalled.has(id)
+	if isResumed {
+		last = recalled.commits[id.topic][id.number]
+	}
+	s := standing{group: c.cfg.Group, id: id, committed: max(last.at.Offset, -1), stored: max(stored.Offset, -1)}
+	if s.note, err = parseNote(last.metadata); err != nil {
+		return start, fmt.Errorf("%s: %w", id, err)
+	}
+	start, why, err := c.startOf(id, last.at, source.HasBegun || recalled.HasOffsets(id.topic), b)
+	if err != nil {
+		return start, err
+	}
+	filing, err := c.takeFiles(s, start, b)
+	if err != nil {
+		return start, err
+	}
+	var metadata string
+	if source.Targets != nil {
+		metadata = note{Targets: servedAfter(s.note, source.Targets)}.String()
+	}
+	c.warnOfOtherTargets(id, s.note)
+	c.ledger.add(id, start, stored, filing, metadata)
+	c.client.ResumeFetchPartitions(map[string][]int32{id.topic: {id.number}})
+	if isResumed && start == last.at {
+		why = "bookmark"
+	}
+	c.cfg.Log.Info("reading partition", "topic", id.topic, "partition", id.number, "offset", start.Offset, "from", why)
+	return start, nil
+}
+
+// commitStarts names the targets at once. It also fixes what "latest" means, which
+// would be a later offset at the next start, with whatever came in between skipped.
+func (c *Consumer) commitStarts(ctx context.Context) error {
+	err := c.commit(ctx)
+	switch {
+	case err == nil || ctx.Err() != nil:
+	case c.cfg.ExactlyOnce && !isRebalance(err):
+		c.fail(err) // it could yet land, after a transaction's
+		return err
+	case c.commitReminder.isDue():
+		c.cfg.Log.Warn("could not commit the starting offsets; trying again", "error", err)
+	}
+	return nil
+}
+
 // startOf returns the position to read a partition from, and the reason for it.
-func (c *Consumer) startOf(id partitionID, committed kgo.EpochOffset, b bounds) (start kgo.EpochOffset, why string, err error) {
+func (c *Consumer) startOf(id partitionID, committed kgo.EpochOffset, hasBegun bool, b bounds) (start kgo.EpochOffset, why string, err error) {
 	at := func(offset int64) kgo.EpochOffset { return kgo.EpochOffset{Epoch: -1, Offset: offset} }
 
 	if committed.Offset >= 0 {
@@ -76,25 +116,27 @@ func (c *Consumer) startOf(id partitionID, committed kgo.EpochOffset, b bounds) 
 		}
 		// Given an epoch, the client can tell where a log was cut back, and says so.
 		if end, err := b.end.of(id); err == nil && committed.Offset > end && committed.Epoch < 0 {
-			err := c.pastEndError(id, committed.Offset, end)
-			c.fail(err)
-			return start, "", err
+			return start, "", c.pastEndError(id, committed.Offset, end)
 		}
 		return committed, "committed", nil
 	}
 
 	var offset int64
-	switch end, existed := c.ends[id]; {
-	case existed && c.cfg.StartLatest:
+	end, existed := c.ends[id]
+	switch {
+	case existed && !hasBegun && c.cfg.StartLatest:
 		offset, why = end, "latest"
-	case existed && !c.cfg.StartTime.IsZero():
+	case existed && !hasBegun && !c.cfg.StartTime.IsZero():
 		offset, err = b.atStartTime.of(id)
 		why = c.cfg.StartTime.Format(time.RFC3339Nano)
-	default: // all of a partition that was added since the start is new
+	default: // all of a partition that was added since the group began is new
 		offset, err = b.first.of(id)
 		why = "earliest"
 	}
-	return at(offset), why, err
+	if err != nil {
+		return start, "", fmt.Errorf("%w: %w", errUnsure, err)
+	}
+	return at(offset), why, nil
 }
 
 // handOver finishes with partitions that go to another member, so that it
@@ -128,8 +170,9 @@ func (c *Consumer) handOver(ctx context.Context, _ *kgo.Client, revoked map[stri
 // lose drops partitions that may have another owner already, so it commits nothing.
 func (c *Consumer) lose(_ context.Context, _ *kgo.Client, lost map[string][]int32) {
 	c.joined.Store(false)
-	if ids := partitionIDs(lost); len(ids) > 0 {
-		c.release(ids)
+	ids := partitionIDs(lost)
+	c.release(ids)
+	if len(ids) > 0 && c.running.Err() == nil {
 		c.cfg.Log.Warn("lost partitions; their next owner goes on from the last commit", "partitions", lost)
 	}
 }

@@ -11,9 +11,14 @@ import (
 // Input is read again from the start of the unfinished files, but topics may have its
 // outputs already. The commit's note says how far, and those are not sent a second time.
 
+// Other pipelines, or another version, may refuse a row that was in the discarded files,
+// so those of files then write their dead letters again. Where from.match may now leave
+// such a row to a topic, all is sent again.
+
 // trustSent returns how far a note can be believed that topics are written.
 func (c *Consumer) trustSent(id partitionID, last note, start int64, b bounds) kgo.EpochOffset {
-	if last.Sent > start && last.Digest != c.cfg.Archives[id.topic].Digest {
+	archive := c.cfg.Archives[id.topic]
+	if last.Sent > start && last.Digest != archive.Digest && !archive.TakesAll {
 		c.cfg.Log.Warn("the pipelines have changed, or the program has, since files were left unfinished; what these offsets gave to topics is written again, so that nothing is lost",
 			"topic", id.topic, "partition", id.number, "first", start, "last", last.Sent-1)
 		last.Sent = 0
@@ -27,7 +32,7 @@ func (c *Consumer) trustSent(id partitionID, last note, start int64, b bounds) k
 // markResent marks the messages that are read again only for the files' sake.
 func (f *filing) markResent(messages []pipeline.Message) {
 	for i := 0; i < len(messages) && messages[i].Origin.Offset < f.sentTo.Offset; i++ {
-		messages[i].Resent = true
+		messages[i].Resent, messages[i].MayHaveTurnedBad = true, f.sentDigest != f.digest
 	}
 }
 

@@ -21,16 +21,12 @@ import (
 // stops with nothing committed for that partition, so the next finds what this one did.
 
 // errUnsure is wrapped by the error of a takeover that must be tried again.
-var errUnsure = errors.New("cannot tell yet whether hidden files are of use")
+var errUnsure = errors.New("cannot take up a partition yet")
 
 // takeFiles takes over the files of a newly assigned partition. It returns nil for a
 // topic that does not go to files.
-func (c *Consumer) takeFiles(id partitionID, start, committed kgo.EpochOffset, b bounds) (_ *filing, err error) {
-	archive := c.cfg.Archives[id.topic]
-	last, err := parseNote(c.notes[id])
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", id, err)
-	}
+func (c *Consumer) takeFiles(s standing, start kgo.EpochOffset, b bounds) (_ *filing, err error) {
+	id, last, archive := s.id, s.note, c.cfg.Archives[s.id.topic]
 	for _, name := range last.Pipelines {
 		if archive.Stores[name] == nil {
 			return nil, fmt.Errorf("%s: batch %q of pipeline %q is committed and may still be hidden, but no such pipeline writes a directory; run once with that pipeline as it was, and stop with SIGTERM",
@@ -45,7 +41,10 @@ func (c *Consumer) takeFiles(id partitionID, start, committed kgo.EpochOffset, b
 	if c.ledger.find(id) != nil { // the last try was cut short by a rebalance
 		c.release([]partitionID{id})
 	}
-	f := &filing{digest: archive.Digest, batches: map[string]pipeline.Batches{}, filed: start, sentTo: sentTo, changes: 1}
+	f := &filing{
+		digest: archive.Digest, targets: servedAfter(last, c.cfg.Sources[id.topic].Targets),
+		batches: map[string]pipeline.Batches{}, filed: start, sentTo: sentTo, sentDigest: last.Digest, changes: 1,
+	}
 	for name, store := range archive.Stores {
 		if f.batches[name], err = store.Take(id.number); err != nil {
 			return nil, fileError(name, err)
@@ -57,7 +56,7 @@ func (c *Consumer) takeFiles(id partitionID, start, committed kgo.EpochOffset, b
 	if last.Batch != "" {
 		c.cfg.Log.Info("finished the files that the partition's last owner committed", "topic", id.topic, "partition", id.number, "batch", last.Batch)
 	}
-	if err := c.review(f, standing{group: c.cfg.Group, id: id, committed: max(committed.Offset, -1), isNoted: last.Version != 0}); err != nil {
+	if err := c.review(f, s); err != nil {
 		return nil, err
 	}
 	f.begin(start.Offset)
@@ -71,11 +70,14 @@ func (c *Consumer) review(f *filing, s standing) error {
 	lookUp := sync.OnceValue(func() error { return c.lookUp(&s) })
 	var unsure, failure error
 	for _, name := range slices.Sorted(maps.Keys(f.batches)) {
+		isNoted := s.note.Version != 0 && !slices.ContainsFunc(c.cfg.Sources[s.id.topic].Targets, func(t Target) bool {
+			return t.Pipeline == name && s.note.leavesOut(t.Name)
+		})
 		err := f.batches[name].Review(func(first, end int64) error {
 			if unsure = lookUp(); unsure != nil {
 				return unsure
 			}
-			return s.atRisk(first, end)
+			return s.atRisk(first, end, isNoted)
 		})
 		if err != nil {
 			failure = errors.Join(failure, fileError(name, err))
@@ -93,7 +95,9 @@ type standing struct {
 	id    partitionID
 
 	committed int64 // -1 for no offset
-	isNoted   bool  // the commit is one that a writer of files made
+	note      note
+	// stored is the offset that the group has, which is -1 where the commit is a bookmark's.
+	stored int64
 	// The log holds the offsets from first up to end.
 	first, end int64
 }
@@ -106,16 +110,17 @@ func (c *Consumer) lookUp(s *standing) error {
 	s.first, firstErr = b.first.of(s.id)
 	s.end, endErr = b.end.of(s.id)
 	now, err := c.fetchCommit(s.id)
-	if err == nil && now.At != s.committed {
+	if err == nil && now.At != s.stored {
 		err = fmt.Errorf("the offset of %s has moved since it was assigned", s.id)
 	}
 	return errors.Join(firstErr, endErr, err)
 }
 
 // atRisk says why the rows of a batch with the offsets from first up to end may not
-// come again. It returns nil where they will, or have.
-func (s *standing) atRisk(first, end int64) error {
-	if s.isNoted {
+// come again. It returns nil where they will, or have. isNoted says that the commit
+// is one that a writer of the batch's directory made.
+func (s *standing) atRisk(first, end int64, isNoted bool) error {
+	if isNoted {
 		// Each owner that led up to this commit made this review. So the batch is a
 		// zombie's, and its successor has published what lies before the commit.
 		first = max(first, s.committed)

@@ -277,7 +277,7 @@ func TestASealedBatchIsKeptWhileTheLogsBoundsAreUnknown(t *testing.T) {
 		kafkatest.Must(t, b.DeleteRecords("in", 0, 4))
 		refusal := b.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Err: kerr.UnknownServerError, Count: -1})
 		next := b.start(consumer.Config{Ends: map[string]map[int32]int64{}})
-		next.log.Await("cannot tell yet")
+		next.log.Await("cannot take up a partition yet")
 		refusal.Remove()
 		kafkatest.WantError(t, next.wait(), "the only copy")
 	})

@@ -150,6 +150,9 @@ func (c *Consumer) finish() (err error) {
 		}
 	}()
 	positions, tally := c.ledger.takeAcknowledged()
+	if err := c.addBookmarks(positions); err != nil {
+		return err
+	}
 	if err := c.addOffsets(positions); err != nil {
 		return fmt.Errorf("adding the offsets of group %s to a transaction: %w", c.cfg.Group, err)
 	}

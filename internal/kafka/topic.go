@@ -52,6 +52,14 @@ type Topic struct {
 // Topics holds topics by name.
 type Topics map[string]*Topic
 
+// PartitionNumbers returns those of all its partitions, in order.
+func (t *Topic) PartitionNumbers() (numbers []int32) {
+	for number := range t.Partitions {
+		numbers = append(numbers, number)
+	}
+	return numbers
+}
+
 // MaxMessageBytes is the size of the largest batch that the topic takes.
 func (t *Topic) MaxMessageBytes() int {
 	const kafkaDefault = 1048588

@@ -47,9 +47,14 @@ func Start(t testing.TB, opts ...kfake.Opt) *Cluster {
 	Must(t, err)
 	t.Cleanup(fake.Close)
 	c := &Cluster{Cluster: fake, t: t}
-	c.producer = c.Client(kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerLinger(0))
+	c.RenewProducer()
 	c.Admin = kadm.NewClient(c.producer)
 	return c
+}
+
+// RenewProducer makes writes go by the topics as they are now.
+func (c *Cluster) RenewProducer() {
+	c.producer = c.Client(kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerLinger(0))
 }
 
 // Client returns a client that ends with the test.

@@ -170,9 +170,9 @@ func (l *lane) setAside(m *Message, record []byte, err error) error {
 	l.counts.Causes[Cause{l.Conversion.DeclaredColumn(bad.Column), bad.Fault}]++
 	letter := *m
 	letter.Value, letter.Rejected = record, bad
-	if l.Files != nil && errors.Is(err, serde.ErrUnknownSchema) {
-		// The registry may have had the schema at the first reading, whose row was
-		// discarded with its file. A repeated letter is better than none.
+	if l.Files != nil && (m.MayHaveTurnedBad || errors.Is(err, serde.ErrUnknownSchema)) {
+		// The first reading may have given a row, as when the registry still had the schema,
+		// and that was discarded with its file. A repeated letter is better than none.
 		letter.Resent = false
 	}
 	l.outbox.rejected = append(l.outbox.rejected, letter)

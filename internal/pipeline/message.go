@@ -25,6 +25,8 @@ type Message struct {
 	// Resent says that the input is read again for the sake of files: all that it gives
 	// to a [Sink] is delivered already.
 	Resent bool
+	// MayHaveTurnedBad says of such input that it was first read by other pipelines, or another version.
+	MayHaveTurnedBad bool
 
 	// Origin is where the input stood. An output has its input's.
 	Origin Origin

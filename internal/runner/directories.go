@@ -3,7 +3,9 @@ package runner
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 
+	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/consumer"
 	"github.com/streamserde/streamserde/internal/pipeline"
 	"github.com/streamserde/streamserde/internal/sink"
@@ -46,11 +48,15 @@ func (ds directories) archives(l *layout, build string) map[string]consumer.Arch
 	archives := map[string]consumer.Archive{}
 	for f, dir := range ds {
 		if archives[f.topic].Stores == nil {
-			archives[f.topic] = consumer.Archive{Stores: map[string]pipeline.BatchStore{}, Digest: l.digest(f.topic, build)}
+			archives[f.topic] = consumer.Archive{Stores: map[string]pipeline.BatchStore{}, Digest: l.digest(f.topic, build), TakesAll: l.filesTakeAll(f.topic)}
 		}
 		archives[f.topic].Stores[f.pipeline] = dir
 	}
 	return archives
+}
+
+func (l *layout) filesTakeAll(topic string) bool {
+	return slices.ContainsFunc(l.pipelines, func(p config.Pipeline) bool { return p.From == topic && p.Directory != nil && !p.Conversion.HasMatch() })
 }
 
 // digest stands for all that decides what a topic's pipelines write to topics. Another

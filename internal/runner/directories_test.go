@@ -211,12 +211,26 @@ func TestTopicsBesideADirectoryRepeatNothingWhenFilesAreWrittenAgain(t *testing.
 
 func TestRowThatHasTurnedBadSinceACrashIsNotLost(t *testing.T) {
 	inBothLakes(t, func(_ *testing.T, l *lakeRig) {
+		l.more = copyToTopic
 		l.feed("1", "300")
 		l.crashAfter(2)
 		l.numberType = "tinyint"
-		l.runToEnd().log.Await("the pipelines have changed")
+		l.runToEnd()
 		l.wantRows(leapFiles, "1")
 		l.wantValues("in.dlq", "300"+leapDay)
+		l.wantValues("out", `{"n":1}`, `{"n":300}`)
+	})
+}
+
+func TestRowThatIsLeftToATopicSinceACrashIsNotLost(t *testing.T) {
+	inBothLakes(t, func(_ *testing.T, l *lakeRig) {
+		l.more = strings.Replace(copyToTopic, "topic: in", `topic: in, match: {prefix: "3"}`, 1)
+		l.feed("1", "2")
+		l.crashAfter(2)
+		l.from, l.more = `topic: in, match: {prefix: "1"}`, strings.Replace(l.more, `"3"`, `"2"`, 1)
+		l.runToEnd()
+		l.wantRows(leapFiles, "1")
+		l.wantValues("out", `{"n":2}`)
 	})
 }
 
@@ -224,7 +238,7 @@ func TestCommittedBatchIsFinishedByTheNextRun(t *testing.T) {
 	inBothLakes(t, func(t *testing.T, l *lakeRig) {
 		l.feed("1", "2")
 		l.stopBeforeRename()
-		kafkatest.WantError(t, l.feedRig.start(true).wait(), `pipeline "lake" is committed`, "no such pipeline")
+		kafkatest.WantError(t, l.runWith(into("out", ", start: group")), `pipeline "lake" is committed`, "no such pipeline")
 		if r := l.runToEnd(); r.Messages() > 0 {
 			t.Error("it was read again")
 		}

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -19,6 +20,11 @@ type layout struct {
 	pipelines []config.Pipeline // each with one source
 	topics    kafka.Topics
 	allNew    bool // none of the sources was there when the run began
+
+	placements map[feed]*sink.Placement
+	bookmarks  *kafka.Topic // nil where no copy of the commits is kept
+	// reader is the layout's own, as one takes a topic that is made again for an error.
+	reader *kafka.Reader
 }
 
 // layPatiently waits out trouble with a cluster that has served this run before.
@@ -37,26 +43,52 @@ func (r *Runner) layPatiently(ctx context.Context, cluster *kafka.Cluster) (*lay
 	}
 }
 
-// lay finds the pipelines' topics, and creates those that it may.
-func (r *Runner) lay(ctx context.Context, cluster *kafka.Cluster) (l *layout, err error) {
-	l = new(layout)
-	if l.pipelines, l.allNew, err = r.resolve(ctx, cluster); err != nil {
+// lay finds the pipelines' topics, and creates those that it may. The caller must close the layout's reader.
+func (r *Runner) lay(ctx context.Context, cluster *kafka.Cluster) (_ *layout, err error) {
+	l := new(layout)
+	if l.reader, err = kafka.NewReader(cluster.ClientOptions(), r.cfg.Limits.BatchBytes); err != nil {
 		return nil, err
 	}
-	routes := routesOf(l.pipelines)
-	if err := cluster.CheckAccess(ctx, Needs(&r.cfg.Kafka, l.pipelines), r.log); err != nil {
+	if err := r.fill(ctx, cluster, l); err != nil {
+		l.reader.Close()
 		return nil, err
 	}
-	if l.topics, err = cluster.Prepare(ctx, routes, r.cfg.Kafka.CreateTopics, r.log); err != nil {
-		return nil, err
-	}
+	sources := Sources(l.pipelines)
 	for _, p := range l.pipelines {
 		logPipeline(p, r.log)
-		if r.untilEnd && !slices.Contains(kafka.Sources(routes), p.From) {
+		if r.untilEnd && !slices.Contains(sources, p.From) {
 			r.log.Info("this run also writes the pipeline's source; with --until-end, the next run reads what it adds", "pipeline", p.Name)
 		}
 	}
 	return l, nil
+}
+
+func (r *Runner) fill(ctx context.Context, cluster *kafka.Cluster, l *layout) (err error) {
+	if l.pipelines, l.allNew, err = r.resolve(ctx, cluster); err != nil {
+		return err
+	}
+	if err := cluster.CheckAccess(ctx, Needs(&r.cfg.Kafka, l.pipelines), r.log); err != nil {
+		return err
+	}
+	history, err := r.readHistory(ctx, l)
+	if err == nil && r.history == nil {
+		err = r.checkHistory(ctx, l, history)
+	}
+	if err != nil {
+		return err
+	}
+	if l.topics, err = cluster.Prepare(ctx, routesOf(l.pipelines), r.cfg.Kafka.CreateTopics, r.log); err != nil {
+		return err
+	}
+	if l.bookmarks, err = r.prepareBookmarks(ctx, cluster, l); err != nil {
+		return err
+	}
+	if l.bookmarks != nil {
+		l.topics[l.bookmarks.Name] = l.bookmarks // so that it is watched too
+	}
+	r.history = cmp.Or(r.history, history)
+	l.placements, err = l.findPlacements(ctx, history)
+	return err
 }
 
 func (l *layout) sources() (topics []string) {
@@ -72,6 +104,9 @@ func (l *layout) targets() (targets []sink.Target) {
 		if route.To != "" {
 			targets = append(targets, sink.TargetOf(l.topics[route.To]))
 		}
+	}
+	if l.bookmarks != nil {
+		targets = append(targets, sink.TargetOf(l.bookmarks))
 	}
 	return targets
 }

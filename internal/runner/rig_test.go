@@ -177,6 +177,7 @@ func (f *feedRig) addPartition(topic string) {
 	answers, err := f.Admin.CreatePartitions(f.t.Context(), 1, topic)
 	kafkatest.Must(f.t, err)
 	kafkatest.Must(f.t, answers.Error())
+	f.RenewProducer()
 }
 
 // numberTexts returns the inputs from 0 up to n, and numberRows what comes of them.

@@ -40,6 +40,9 @@ type Runner struct {
 	// Disclosure may be set before the run begins.
 	Disclosure pipeline.Disclosure
 
+	// IfLost says what to do where the group has lost its offsets.
+	IfLost consumer.IfLost
+
 	cfg      *config.Config
 	build    string
 	untilEnd bool
@@ -51,6 +54,7 @@ type Runner struct {
 	// clientOptions override those of every Kafka client.
 	clientOptions []kgo.Opt
 
+	history *consumer.History                 // what the group had committed as the run began
 	meters  map[string]*pipeline.Meter        // by pipeline
 	current atomic.Pointer[consumer.Consumer] // the last session's; nil before the first
 	awaited atomic.Pointer[monitor.Wait]      // what holds up the next session, if anything
@@ -101,6 +105,7 @@ func (r *Runner) Run(ctx context.Context) error {
 
 // sessions begins another on the same layout for as long as each is interrupted.
 func (r *Runner) sessions(ctx context.Context, cluster *kafka.Cluster, l *layout) error {
+	defer l.reader.Close()
 	for {
 		err := r.session(ctx, cluster, l)
 		switch {

@@ -29,7 +29,7 @@ func (r *Runner) session(ctx context.Context, cluster *kafka.Cluster, l *layout)
 
 	byTopic := map[string][]*pipeline.Pipeline{}
 	for _, p := range l.pipelines {
-		byTopic[p.From] = append(byTopic[p.From], r.connect(p, group.Client(), l.topics, dirs))
+		byTopic[p.From] = append(byTopic[p.From], r.connect(p, group.Client(), l, dirs))
 	}
 
 	working, stopWatching := r.watch(ctx, cluster, l)
@@ -68,9 +68,16 @@ func (r *Runner) watch(ctx context.Context, cluster *kafka.Cluster, l *layout) (
 
 func (r *Runner) consumerConfig(l *layout, dirs directories) consumer.Config {
 	k := &r.cfg.Kafka
+	var bookmarks *consumer.Bookmarks
+	if l.bookmarks != nil {
+		bookmarks = &consumer.Bookmarks{Topic: l.bookmarks.Name, Reader: l.reader, IfLost: r.IfLost}
+	}
 	return consumer.Config{
 		Group:              k.Group,
 		Topics:             l.sources(),
+		Sources:            l.describeSources(r.history),
+		History:            r.history,
+		Bookmarks:          bookmarks,
 		Instance:           k.Instance,
 		ExactlyOnce:        k.Delivery == config.ExactlyOnce,
 		SessionTimeout:     k.SessionTimeout,

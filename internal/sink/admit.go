@@ -22,6 +22,9 @@ func (t *Topic) Admit(m *pipeline.Message) error {
 	if t.target.Compacted && m.Key == nil {
 		return serde.Bad(serde.FaultUnwritable, "the message has no key, which the compacted topic %s requires", t.target.Topic)
 	}
+	if err := t.target.checkPlace(m); err != nil {
+		return err
+	}
 	if m.Time.IsZero() || t.safeTimes.hold(m.Time, &t.target) {
 		return nil
 	}

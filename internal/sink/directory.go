@@ -56,8 +56,7 @@ type Directory struct {
 
 // OpenDirectory creates the directory if it must. The caller must call Close.
 func OpenDirectory(cfg DirectoryConfig) (*Directory, error) {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%s", cfg.Group, cfg.Pipeline, cfg.Topic))
-	d := &Directory{cfg: cfg, writer: fmt.Sprintf("%x", sum[:8]), held: map[int32]*shelf{}}
+	d := &Directory{cfg: cfg, writer: writerName(cfg.Group, cfg.Pipeline, cfg.Topic), held: map[int32]*shelf{}}
 	err := makeRoot(cfg.Path)
 	if err == nil {
 		d.root, err = os.OpenRoot(cfg.Path)
@@ -71,6 +70,11 @@ func OpenDirectory(cfg DirectoryConfig) (*Directory, error) {
 	}
 	d.spelling = newSpelling(d.root)
 	return d, nil
+}
+
+func writerName(group, pipeline, topic string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%s", group, pipeline, topic))
+	return fmt.Sprintf("%x", sum[:8])
 }
 
 // Close is called when every partition is released.

@@ -34,6 +34,8 @@ type Target struct {
 	// MaxBehind and MaxAhead bound how far a timestamp may lie from the present, unless they are zero.
 	MaxBehind, MaxAhead time.Duration
 	Compacted           bool
+	// Placement, if set, is that of the one source whose messages the sink gets.
+	Placement *Placement
 }
 
 // TargetOf describes a topic as the cluster has it.

@@ -44,8 +44,9 @@ pipelines:
       rename: {a: b}
       add: {c: {value: 1, type: int}, d: {source: offset}, e: {header: h}, f: {field: host}, g: {date_of: at}}
       drop: [c]
-    to: {topic: b, key: b, timestamp: at}
+    to: {topic: b, key: b, timestamp: at, expired: allow}
     on_error: dead_letter
+    start: group
     dead_letter: bad
 ---
 tables: {files: {columns: a string, partitioned_by: at timestamp}}

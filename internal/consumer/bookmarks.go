@@ -1,0 +1,185 @@
+package consumer
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/streamserde/streamserde/internal/kafka"
+)
+
+// Kafka forgets the offsets of a group that is idle or deleted, and a run would then take
+// itself for the first. So each commit is copied to a compacted topic, as a bookmark.
+
+// copyWait is how long a commit outside a transaction waits for its bookmarks.
+const copyWait = 2 * time.Second
+
+// IfLost says what to do where the group has lost offsets that it once had.
+type IfLost uint8
+
+const (
+	// Refuse ends the run.
+	Refuse IfLost = iota
+	// StartAfresh starts as if the group had never read there.
+	StartAfresh
+	// Resume goes on from the bookmarks.
+	Resume
+)
+
+// Bookmarks is the topic that keeps a copy of a group's commits.
+type Bookmarks struct {
+	Topic  string
+	Reader *kafka.Reader
+	IfLost IfLost
+}
+
+// A bookmark is the value of a message there. It is a stored format, which docs/reference/kafka.md describes.
+type bookmark struct {
+	Offset   int64  `json:"offset"`
+	Epoch    int32  `json:"epoch"`
+	Metadata string `json:"metadata"`
+}
+
+// bookmarkKey has the topic's id, so that a bookmark does not outlive its topic.
+func (c *Consumer) bookmarkKey(id partitionID) []byte {
+	return fmt.Appendf(nil, "%s %s %d", id.topic, c.cfg.Sources[id.topic].ID, id.number)
+}
+
+// writeBookmarks returns the channel for their first failure, or nil, once all are answered.
+func (c *Consumer) writeBookmarks(client *kgo.Client, positions marks) <-chan error {
+	answer := make(chan error, 1)
+	if c.cfg.Bookmarks == nil || len(positions) == 0 {
+		answer <- nil
+		return answer
+	}
+	var failure error
+	pending := len(positions) // the client runs promises one after another
+	for id, m := range positions {
+		value, _ := json.Marshal(bookmark{m.at.Offset, m.at.Epoch, m.note}) // it has only strings and numbers
+		record := &kgo.Record{Topic: c.cfg.Bookmarks.Topic, Key: c.bookmarkKey(id), Value: value}
+		client.TryProduce(context.Background(), record, func(_ *kgo.Record, err error) {
+			if err != nil && failure == nil {
+				failure = fmt.Errorf("copying the group's offsets to topic %s: %w", record.Topic, err)
+			}
+			if pending--; pending == 0 {
+				answer <- failure
+			}
+		})
+	}
+	return answer
+}
+
+// addBookmarks makes the positions' bookmarks a part of the open transaction.
+func (c *Consumer) addBookmarks(positions marks) error {
+	answer := c.writeBookmarks(c.client, positions)
+	if err := c.drain(); err != nil {
+		return err
+	}
+	return <-answer
+}
+
+// copyCommit follows a commit outside a transaction. The commit stands whatever becomes
+// of the copy, which the client goes on sending through an outage.
+func (c *Consumer) copyCommit(positions marks) {
+	select {
+	case err := <-c.writeBookmarks(c.aside, positions):
+		if isRefusal(err) {
+			c.fail(err)
+		} else if err != nil && c.bookmarkReminder.isDue() {
+			c.cfg.Log.Warn("could not copy a commit; trying again with the next", "error", err)
+		}
+	case <-time.After(copyWait):
+	}
+}
+
+// recall returns the commits to go on from where the group has none. It ends the run
+// if the group has lost any, unless that is provided for.
+func (c *Consumer) recall(ctx context.Context, assigned map[string]map[int32]kgo.Offset) (*History, error) {
+	b, none := c.cfg.Bookmarks, newHistory(c.cfg.Group)
+	if b == nil || b.IfLost == StartAfresh || !lacksOffsets(assigned) {
+		return none, nil
+	}
+	kept, err := c.readBookmarks(ctx)
+	if err != nil || kept.IsEmpty() {
+		return none, err
+	}
+	// A bookmark comes after its commit, so asking in this order finds no loss where there is none.
+	present, err := ReadHistory(kadm.RequireStable(ctx), c.admin, c.cfg.Group)
+	if err != nil {
+		return nil, err
+	}
+	lost := newHistory(c.cfg.Group)
+	for topic, commits := range kept.commits {
+		for number, last := range commits {
+			if id := (partitionID{topic, number}); !present.has(id) {
+				lost.set(id, last)
+			}
+		}
+	}
+	if b.IfLost == Resume {
+		err = c.checkTargets(lost)
+	} else if !lost.IsEmpty() {
+		err = fmt.Errorf("group %s has read topic %s before, and its offsets have expired or were deleted. "+
+			"Run once with --resume to go on from their copy in topic %s, or with --start-afresh to go by kafka.start, which repeats or skips messages",
+			c.cfg.Group, slices.Min(slices.Collect(maps.Keys(lost.commits))), b.Topic)
+	}
+	if err != nil {
+		c.fail(err)
+	}
+	return kept, err
+}
+
+func lacksOffsets(assigned map[string]map[int32]kgo.Offset) bool {
+	for _, partitions := range assigned {
+		for _, offset := range partitions {
+			if offset.EpochOffset().Offset < 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// readBookmarks returns the last of each partition of the sources.
+func (c *Consumer) readBookmarks(ctx context.Context) (*History, error) {
+	b, kept := c.cfg.Bookmarks, newHistory(c.cfg.Group)
+	if b.IfLost == Resume { // an open transaction would hide the other members' later bookmarks
+		if open, err := c.awaitTransactions(ctx, []string{b.Topic}); err != nil || open != nil {
+			return nil, cmp.Or(err, open)
+		}
+	}
+	for record, err := range b.Reader.Records(ctx, kafka.Span{Topic: b.Topic, From: kafka.Earliest, To: kafka.StableEnd}) {
+		if err != nil {
+			return nil, err
+		}
+		id, isOurs := c.parseBookmarkKey(string(record.Key))
+		if !isOurs {
+			continue
+		}
+		var last bookmark
+		if err := json.Unmarshal(record.Value, &last); err != nil {
+			err = fmt.Errorf("topic %s has no copy of a commit at offset %d; run once with --start-afresh, or reset the group's offsets", b.Topic, record.Offset)
+			c.fail(err)
+			return nil, err
+		}
+		kept.set(id, commit{kgo.EpochOffset{Epoch: last.Epoch, Offset: last.Offset}, last.Metadata})
+	}
+	return kept, nil
+}
+
+func (c *Consumer) parseBookmarkKey(key string) (id partitionID, isOurs bool) {
+	topic, rest, _ := strings.Cut(key, " ")
+	topicID, partition, _ := strings.Cut(rest, " ")
+	number, err := strconv.ParseInt(partition, 10, 32)
+	source, isRead := c.cfg.Sources[topic]
+	return partitionID{topic, int32(number)}, err == nil && isRead && source.ID == topicID
+}

@@ -1,0 +1,90 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/streamserde/streamserde/internal/consumer"
+	"github.com/streamserde/streamserde/internal/kafka"
+	"github.com/streamserde/streamserde/internal/sink"
+)
+
+// prepareBookmarks returns the topic that keeps a copy of the group's commits, or nil where there can be none.
+func (r *Runner) prepareBookmarks(ctx context.Context, cluster *kafka.Cluster, l *layout) (*kafka.Topic, error) {
+	name := "__" + kafka.FitName(r.cfg.Kafka.Group) + "-offsets" // no from.pattern matches two underscores
+	topic, why := r.openBookmarks(ctx, cluster, l, name)
+	switch {
+	case why == nil:
+		return topic, nil
+	case kafka.IsPassing(why) || ctx.Err() != nil:
+		return nil, why
+	case r.history != nil: // an earlier session has said so
+		return nil, nil
+	}
+	r.log.Info("keeping no copy of the group's offsets, so --resume has none to go on from", "topic", name, "reason", why)
+	return nil, r.checkFirstRun(ctx, l, name)
+}
+
+func (r *Runner) openBookmarks(ctx context.Context, cluster *kafka.Cluster, l *layout, name string) (*kafka.Topic, error) {
+	found := cluster.Inspect(ctx, kafka.Needs{Read: []string{name}, Write: []string{name}, Create: r.cfg.Kafka.CreateTopics})
+	if found.Denied != nil {
+		return nil, errors.Join(found.Denied...)
+	}
+	topic, err := cluster.Find(ctx, name)
+	switch {
+	case topic != nil && (!topic.Compacted() || topic.Retention() > 0):
+		return nil, errors.New("the topic would not keep them; set its cleanup.policy=compact")
+	case topic != nil || err != nil:
+		return topic, err
+	case !r.cfg.Kafka.CreateTopics:
+		return nil, errors.New("the topic does not exist; create it with cleanup.policy=compact")
+	}
+	var like []*kafka.Topic
+	for _, source := range l.sources() {
+		like = append(like, l.topics[source])
+	}
+	return cluster.Create(ctx, name, 1, kafka.Compacted, r.log, like...)
+}
+
+// checkFirstRun stands in for the bookmarks. Without them, a group that has no offsets
+// while a target has rows cannot be told from one that has lost them.
+func (r *Runner) checkFirstRun(ctx context.Context, l *layout, bookmarks string) error {
+	if r.IfLost == consumer.StartAfresh {
+		return nil
+	}
+	written, err := r.firstWritten(ctx, l)
+	if written == "" {
+		return err
+	}
+	// Another instance commits before it writes, so the offsets are asked for last.
+	history, err := r.readHistory(ctx, l)
+	if err != nil || !history.IsEmpty() {
+		return err
+	}
+	return fmt.Errorf("group %s has no offsets, though %s has been written before, so they may have expired or been deleted. "+
+		"If this is its first run, or to go by kafka.start anyway, run once with --start-afresh. Otherwise reset its offsets to where it was: --resume needs their copy in topic %s, which this run cannot use",
+		r.cfg.Kafka.Group, written, bookmarks)
+}
+
+// firstWritten names a target that has been written before, if there is one.
+func (r *Runner) firstWritten(ctx context.Context, l *layout) (string, error) {
+	for _, p := range l.pipelines {
+		if p.Directory != nil {
+			if sink.HasWritten(p.Directory.Path, r.cfg.Kafka.Group, p.Name, p.From) {
+				return p.Target(), nil
+			}
+			continue
+		}
+		numbers := l.topics[p.To].PartitionNumbers()
+		ends, err := l.reader.Offsets(ctx, l.reader.Admin().ListEndOffsets, p.To, numbers...)
+		if err != nil {
+			return "", fmt.Errorf("topic %s: %w", p.To, err)
+		}
+		if slices.ContainsFunc(numbers, func(number int32) bool { return ends[number] > 0 }) {
+			return "topic " + p.To, nil
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,100 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/consumer"
+	"github.com/streamserde/streamserde/internal/kafka"
+	"github.com/streamserde/streamserde/internal/pause"
+	"github.com/streamserde/streamserde/internal/sink"
+)
+
+// readHistory waits for a coordinator that is away, as joining the group would.
+func (r *Runner) readHistory(ctx context.Context, l *layout) (*consumer.History, error) {
+	var warned time.Time
+	for {
+		history, err := consumer.ReadHistory(ctx, l.reader.Admin(), r.cfg.Kafka.Group)
+		if err == nil || !kafka.IsPassing(err) || !pause.For(ctx, rejoinPause) {
+			return history, err
+		}
+		if time.Since(warned) >= outageReminder {
+			r.log.Warn("the group does not answer; waiting for it", "error", err)
+			warned = time.Now()
+		}
+	}
+}
+
+// checkHistory refuses a start that would leave a target without rows. It comes
+// before anything is created, and before the group's other members are disturbed.
+func (r *Runner) checkHistory(ctx context.Context, l *layout, history *consumer.History) error {
+	hidden := r.reportHiddenBatches(ctx, l, history)
+	for _, topic := range l.sources() {
+		if err := history.Check(topic, l.targetsOf(topic)); err != nil {
+			return errors.Join(hidden, err)
+		}
+	}
+	return hidden
+}
+
+// targetName is what a commit calls the pipeline's target.
+func targetName(p config.Pipeline) string {
+	if p.Directory == nil {
+		return p.To
+	}
+	path, err := filepath.Abs(p.Directory.Path)
+	if err != nil { // the working directory is gone, which opening the directory reports
+		return p.Directory.Path
+	}
+	return path
+}
+
+func (l *layout) targetsOf(topic string) (targets []consumer.Target) {
+	for _, p := range l.pipelines {
+		if p.From != topic {
+			continue
+		}
+		target := consumer.Target{Name: targetName(p), Pipeline: p.Name, StartsAtGroup: p.StartsAtGroup}
+		if placement := l.placements[feed{p.Name, p.From}]; placement != nil {
+			target.Aligned = placement.Aligned
+		}
+		targets = append(targets, target)
+	}
+	return targets
+}
+
+// describeSources tells the consumer of the topics, given the group's history at the run's start.
+func (l *layout) describeSources(history *consumer.History) map[string]consumer.Source {
+	begun := map[string]bool{} // by pipeline
+	for _, p := range l.pipelines {
+		begun[p.Name] = begun[p.Name] || history.HasOffsets(p.From)
+	}
+	sources := map[string]consumer.Source{}
+	for _, topic := range l.sources() {
+		targets := l.targetsOf(topic)
+		hasBegun := slices.ContainsFunc(targets, func(t consumer.Target) bool { return begun[t.Pipeline] })
+		sources[topic] = consumer.Source{ID: l.topics[topic].ID(), Targets: targets, HasBegun: hasBegun}
+	}
+	return sources
+}
+
+// findPlacements settles where the keys of each pipeline that writes a topic go.
+func (l *layout) findPlacements(ctx context.Context, history *consumer.History) (map[feed]*sink.Placement, error) {
+	placements := map[feed]*sink.Placement{}
+	for _, p := range l.pipelines {
+		if p.Directory != nil {
+			continue
+		}
+		placement, err := sink.FindPlacement(ctx, l.reader, l.topics[p.From], l.topics[p.To], history.Aligned(p.From, p.To))
+		if err != nil {
+			return nil, fmt.Errorf("pipeline %s: %w", p.Name, err)
+		}
+		placements[feed{p.Name, p.From}] = placement
+	}
+	return placements, nil
+}

@@ -1,0 +1,77 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/consumer"
+	"github.com/streamserde/streamserde/internal/pause"
+	"github.com/streamserde/streamserde/internal/sink"
+)
+
+// publishingTime is how long a live writer may take from sealing a batch to publishing it.
+const publishingTime = 3 * time.Second
+
+// reportHiddenBatches finds what a crash has left under another name of a group, a
+// pipeline or a directory. A group that is new to the source may be the old one renamed,
+// and start past the batch's rows, so it stops. Ours reads them again, or its commit names them.
+func (r *Runner) reportHiddenBatches(ctx context.Context, l *layout, history *consumer.History) error {
+	strays, err := r.findStrays(l, history)
+	if len(strays) > 0 && pause.For(ctx, publishingTime) {
+		before := strays
+		strays, err = r.findStrays(l, history)
+		strays = slices.DeleteFunc(strays, func(b sink.HiddenBatch) bool { return !slices.Contains(before, b) })
+	}
+	for _, b := range strays {
+		switch {
+		case b.Group == r.cfg.Kafka.Group:
+			r.log.Warn("found a hidden batch under an earlier name of a pipeline or directory; unless a commit names it, its input is read again, and you can delete it",
+				"batch", b.String(), "folder", b.Folder())
+		case history.IsOurs(b.Topic):
+			r.log.Warn("found a hidden batch of another group, whose rows no query sees until that group runs again", "batch", b.String(), "folder", b.Folder())
+		default:
+			err = errors.Join(err, fmt.Errorf("a hidden batch may hold the only copy of its rows: %s. "+
+				"Run once as that group, and stop with SIGTERM. Or, to publish it, create the file %q. To discard it, delete the folder %q", b, b.Mark(), b.Folder()))
+		}
+	}
+	return err
+}
+
+// findStrays looks in the directories that are written now, and in those that the commits name.
+func (r *Runner) findStrays(l *layout, history *consumer.History) (strays []sink.HiddenBatch, _ error) {
+	var directories []string
+	sources := l.sources()
+	for _, topic := range sources {
+		directories = append(directories, history.Targets(topic)...)
+	}
+	for _, p := range l.pipelines {
+		directories = append(directories, targetName(p))
+	}
+	directories = slices.DeleteFunc(directories, func(name string) bool { return !filepath.IsAbs(name) }) // the topics
+	slices.Sort(directories)
+	for _, directory := range slices.Compact(directories) {
+		for _, b := range sink.FindHiddenBatches(directory) {
+			isOurs := b.Group == r.cfg.Kafka.Group && slices.ContainsFunc(l.pipelines, func(p config.Pipeline) bool {
+				return p.Name == b.Pipeline && p.From == b.Topic && targetName(p) == directory
+			})
+			if isOurs || !slices.Contains(sources, b.Topic) {
+				continue
+			}
+			isMarked, err := b.PublishIfMarked()
+			switch {
+			case err != nil:
+				return nil, err
+			case isMarked:
+				r.log.Info("published a batch that was marked for it", "folder", b.Folder())
+			default:
+				strays = append(strays, b)
+			}
+		}
+	}
+	return strays, nil
+}
