@@ -30,8 +30,8 @@ type loadFlags struct {
 
 	registry *registry.Client // of the table that --to names
 
-	json, unchecked bool
-	to, delivery    string
+	json, unchecked       bool
+	to, delivery, expired string
 }
 
 func newLoadCommand() *cobra.Command {
@@ -70,6 +70,8 @@ without repeats.`,
 		flags.StringVar(into, name, "", "take each message's "+name+" from this `column`")
 		completeFromConfig(cmd, name, func(cfg *config.Config) []string { return columnNames(cfg, f.table.name) })
 	}
+	f.expired = "refuse"
+	choiceFlag(cmd, &f.expired, "expired", "take this `action` on a row whose --timestamp is past the topic's retention", "refuse", "allow")
 	folderColumnFlag(cmd, &f.job.FolderColumns, &f.table)
 	checkedFlag(cmd, "rate", "", "send at most this `number` of messages a second", func(text string) error {
 		return readPace(text, &f.job.Rate, "a number of messages a second, above 0")
@@ -182,6 +184,7 @@ func (f *loadFlags) configure(cmd *cobra.Command) error {
 	if err := f.brokers.apply(cmd, cfg); err != nil {
 		return usageError{err}
 	}
+	job.AllowsExpired = f.expired == "allow"
 	if job.Kafka = cfg.Kafka; f.delivery != "" {
 		job.Kafka.Delivery = deliveries[f.delivery]
 	}

@@ -21,7 +21,6 @@ import (
 	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/pause"
 	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/sink"
 )
 
 const (
@@ -51,6 +50,8 @@ type Job struct {
 	Kafka      config.Kafka
 	Topic      string
 	Partitions int32 // of the topic if it is created; zero for one
+	// AllowsExpired sends a row whose timestamp is already past the topic's retention.
+	AllowsExpired bool
 
 	Rate  float64 // messages a second, or zero for no limit
 	Speed float64 // times the pace of the timestamps, or zero for no limit
@@ -109,7 +110,7 @@ func (j *Job) explain(err error) error {
 }
 
 // flagNames turns the keys of a config's pipeline into the flags that stand for them.
-var flagNames = strings.NewReplacer("to.key:", "--key:", "to.timestamp:", "--timestamp:", "to.table:", "--to:")
+var flagNames = strings.NewReplacer("to.key:", "--key:", "to.timestamp:", "--timestamp:", "to.table:", "--to:", "set to.expired: allow", "add --expired allow")
 
 func (j *Job) run(ctx context.Context, conversion *pipeline.Conversion) (*Summary, error) {
 	messages := conversion.NewFileMessages(j.Payload)
@@ -232,11 +233,4 @@ func (j *Job) watch(ctx context.Context, cluster *kafka.Cluster, topic *kafka.To
 		giveUp(nil)
 		running.Wait()
 	}
-}
-
-// targetOf leaves out the retention, of which [sender.checkAge] warns with the file and the line.
-func targetOf(t *kafka.Topic) sink.Target {
-	target := sink.TargetOf(t)
-	target.Retention = 0
-	return target
 }

@@ -155,6 +155,7 @@ func (r *reader) take(ctx context.Context, record *pipeline.FileRecord) error {
 			if bad, _ = errors.AsType[*serde.BadRecord](err); bad == nil {
 				return err
 			}
+			bad.Reason = flagNames.Replace(bad.Reason)
 		}
 	}
 	if err := r.begin(ctx); err != nil {

@@ -25,12 +25,11 @@ const (
 
 // A sender takes the steps of one batch after another, and commits them in rounds.
 type sender struct {
-	job       *Job
-	client    *kgo.Client
-	topic     *sink.Topic
-	retention time.Duration // the topic's, or zero
-	bad       badFile
-	pacer     pacer
+	job    *Job
+	client *kgo.Client
+	topic  *sink.Topic
+	bad    badFile
+	pacer  pacer
 
 	transactional bool
 	marks         *bookmarks // nil unless transactions meet a checkpoint
@@ -44,7 +43,6 @@ type sender struct {
 	inRound     bool
 	began       time.Time // the latest round
 	roundLength time.Duration
-	hasWarned   bool // of retention
 
 	pending sync.WaitGroup
 	failure atomic.Pointer[error] // the first of any write
@@ -52,13 +50,13 @@ type sender struct {
 
 func (j *Job) newSender(working context.Context, cluster *kafka.Cluster, topic *kafka.Topic, marks *bookmarks, saved *checkpoint) (*sender, error) {
 	s := &sender{
-		job: j, retention: topic.Retention(), pacer: pacer{rate: j.Rate, speed: j.Speed}, roundLength: longRound,
+		job: j, pacer: pacer{rate: j.Rate, speed: j.Speed}, roundLength: longRound,
 		transactional: j.Kafka.Delivery == config.ExactlyOnce, marks: marks, saved: saved, working: working,
 	}
-	targets := []sink.Target{targetOf(topic)}
-	targets[0].Partitions = saved.Topic.Partitions
+	targets := []sink.Target{sink.TargetOf(topic)}
+	targets[0].Partitions, targets[0].AllowsExpired = saved.Topic.Partitions, j.AllowsExpired
 	if marks != nil {
-		targets = append(targets, targetOf(marks.topic))
+		targets = append(targets, sink.TargetOf(marks.topic))
 	}
 	options := append(cluster.ClientOptions(), sink.ClientOptions(targets)...)
 	if s.transactional {
@@ -130,7 +128,7 @@ func (s *sender) sendAll(ctx context.Context, batches <-chan *batch) (ending, er
 // send takes a batch's steps. Its results are as for sendAll.
 func (s *sender) send(ctx context.Context, b *batch) (ending, err error) {
 	defer b.release()
-	now, written, taken := time.Now(), 0, 0 // counts of messages
+	written, taken := 0, 0 // counts of messages
 	write := func(next int) {
 		s.write(b, b.messages[written:taken])
 		if written = taken; next > 0 {
@@ -140,7 +138,7 @@ func (s *sender) send(ctx context.Context, b *batch) (ending, err error) {
 	for i := range b.steps {
 		step := &b.steps[i]
 		if step.kind == sendMessage && s.pacer.isSet() {
-			now = time.Now()
+			now := time.Now()
 			if due := s.pacer.due(now, b.messages[taken].Time); due.After(now) {
 				write(i)
 				if err := s.waitUntil(ctx, due); err != nil {
@@ -156,7 +154,9 @@ func (s *sender) send(ctx context.Context, b *batch) (ending, err error) {
 			}
 		}
 		if s.take(step, b.file); step.kind == sendMessage {
-			s.checkAge(&b.messages[taken], now)
+			if b.messages[taken].Expired {
+				s.at.Expired++
+			}
 			taken++
 		}
 	}
@@ -229,17 +229,5 @@ func (s *sender) keep(bad *remark) {
 		bad.text += "; it cannot be kept in " + s.job.BadRecords
 	default:
 		s.bad.add(bad.stored)
-	}
-}
-
-// checkAge counts a message that the topic's retention may delete at once.
-func (s *sender) checkAge(m *pipeline.Message, now time.Time) {
-	if s.retention == 0 || m.Time.IsZero() || now.Sub(m.Time) < s.retention {
-		return
-	}
-	if s.at.Expired++; !s.hasWarned {
-		s.hasWarned = true
-		s.job.Log.Warn("writing messages whose timestamps are already past the topic's retention, so Kafka may delete them at once; raise its retention.ms",
-			"topic", s.job.Topic, "retention", s.retention, "timestamp", m.Time.UTC(), "file", m.Origin.Topic, "line", m.Origin.Offset)
 	}
 }

@@ -26,7 +26,13 @@ func (j *Job) prepareTopics(ctx context.Context, cluster *kafka.Cluster, saved *
 
 	var marks *bookmarks
 	if hasBookmarks {
-		topic, err := j.prepare(ctx, cluster, saved, &saved.Bookmarks, 1, kafka.Compacted)
+		var like []*kafka.Topic // the position must be as safe as the messages
+		if target, err := cluster.Find(ctx, j.Topic); err != nil {
+			return nil, nil, err
+		} else if target != nil {
+			like = append(like, target)
+		}
+		topic, err := j.prepare(ctx, cluster, saved, &saved.Bookmarks, 1, kafka.Compacted, like...)
 		if err != nil {
 			return nil, nil, fmt.Errorf("%w; exactly_once keeps a load's position in that topic, which needs cleanup.policy=compact", err)
 		}
@@ -50,7 +56,7 @@ func (j *Job) prepareTopics(ctx context.Context, cluster *kafka.Cluster, saved *
 
 // prepare finds or creates a topic. For a resumed load, it must be the very one that
 // the earlier runs wrote.
-func (j *Job) prepare(ctx context.Context, cluster *kafka.Cluster, saved *checkpoint, known *topicIdentity, partitions int32, keeping kafka.Keeping) (*kafka.Topic, error) {
+func (j *Job) prepare(ctx context.Context, cluster *kafka.Cluster, saved *checkpoint, known *topicIdentity, partitions int32, keeping kafka.Keeping, like ...*kafka.Topic) (*kafka.Topic, error) {
 	topic, err := cluster.Find(ctx, known.Name)
 	switch {
 	case err != nil:
@@ -61,7 +67,7 @@ func (j *Job) prepare(ctx context.Context, cluster *kafka.Cluster, saved *checkp
 	case topic == nil && !j.Kafka.CreateTopics:
 		return nil, fmt.Errorf("topic %s does not exist at %s; create it, or set kafka.create_topics: true", known.Name, cluster)
 	case topic == nil:
-		if topic, err = cluster.Create(ctx, known.Name, partitions, keeping, j.Log); err != nil {
+		if topic, err = cluster.Create(ctx, known.Name, partitions, keeping, j.Log, like...); err != nil {
 			return nil, err
 		}
 	case !saved.isNew && topic.Partitions != known.Partitions:
