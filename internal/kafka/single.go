@@ -10,7 +10,8 @@ import (
 type Keeping uint8
 
 const (
-	// Expiring leaves it to the broker's retention.
+	// Expiring leaves it to the broker's limit on age. One on bytes could delete the start
+	// of a large load before its end is written.
 	Expiring Keeping = iota
 	// Forever suits messages with old timestamps, which retention would delete at once.
 	Forever
@@ -33,6 +34,8 @@ func (c *Cluster) Find(ctx context.Context, name string) (*Topic, error) {
 func (c *Cluster) Create(ctx context.Context, name string, partitions int32, keeping Keeping, log *slog.Logger, like ...*Topic) (*Topic, error) {
 	s := newSpec(name, partitions, like)
 	switch keeping {
+	case Expiring:
+		s.required[retentionBytes] = unlimited
 	case Forever:
 		s.required[retentionMillis], s.required[retentionBytes] = unlimited, unlimited
 	case Compacted:
