@@ -13,14 +13,15 @@ import (
 
 const (
 	// These count bytes as they are stored. Larger fetches save no CPU.
+	firstFetchBytes   = 256 << 10
 	maxFetchBytes     = 1 << 20
 	maxPartitionBytes = 256 << 10
 	concurrentFetches = 8
 
 	// These count decompressed bytes, in all the fetches that wait to be polled. Fetches
 	// are sized to come to the first, and are cut short at the second.
-	fetchedTarget = 16 << 20
-	fetchedLimit  = 32 << 20
+	fetchedTarget = 12 << 20
+	fetchedLimit  = 24 << 20
 
 	// raiseEvery is long enough to see a fetch from each broker that has a backlog.
 	raiseEvery = time.Second
@@ -46,9 +47,10 @@ type FetchBudget struct {
 	mu      sync.Mutex
 	fetches map[int32]*fetchCost // the latest from each broker, which has only one at a time
 	// fetchBytes is what a fetch asks for. It may next be raised at raiseAt, going by
-	// the largest that a fetch has come to since the last time.
-	fetchBytes, largest int
-	raiseAt             time.Time
+	// the largest fetch since the last time.
+	fetchBytes int
+	largest    fetchCost
+	raiseAt    time.Time
 }
 
 // A fetchCost is what a fetch has come to so far.
@@ -64,7 +66,7 @@ type fetchCost struct {
 // NewFetchBudget returns a budget for one client, which must have its ClientOptions and be
 // polled through it. The decompressor sets the limit for one batch.
 func NewFetchBudget(decompressor kgo.Decompressor) *FetchBudget {
-	return &FetchBudget{decompressor: decompressor, fetches: map[int32]*fetchCost{}, fetchBytes: maxFetchBytes}
+	return &FetchBudget{decompressor: decompressor, fetches: map[int32]*fetchCost{}, fetchBytes: firstFetchBytes}
 }
 
 // DecompressorOf returns a client's decompressor, which keeps to its MaxDecompressBatchBytes.
@@ -76,7 +78,7 @@ func DecompressorOf(client *kgo.Client) kgo.Decompressor {
 // ClientOptions put a client under the budget.
 func (b *FetchBudget) ClientOptions() []kgo.Opt {
 	return []kgo.Opt{
-		kgo.FetchMaxBytes(maxFetchBytes),
+		kgo.FetchMaxBytes(firstFetchBytes),
 		kgo.FetchMaxPartitionBytes(maxPartitionBytes),
 		kgo.MaxConcurrentFetches(concurrentFetches),
 		kgo.WithDecompressor(b),
@@ -101,16 +103,16 @@ func (b *FetchBudget) release() {
 		f.isPolled = true
 	}
 	if now := time.Now(); now.After(b.raiseAt) {
-		b.askFor(max(b.fetchBytes, b.scaleToFit(b.fetchBytes, b.largest)))
-		b.largest, b.raiseAt = 0, now.Add(raiseEvery)
+		b.askFor(max(b.fetchBytes, b.scaleToFit(b.largest)))
+		b.largest, b.raiseAt = fetchCost{}, now.Add(raiseEvery)
 	}
 }
 
 // scaleToFit returns the stored bytes that would fill one broker's share of the target,
-// given what so many came to.
-func (b *FetchBudget) scaleToFit(stored, decoded int) int {
+// going by a fetch.
+func (b *FetchBudget) scaleToFit(f fetchCost) int {
 	share := fetchedTarget / min(max(len(b.fetches), 1), concurrentFetches)
-	return int(min(max(int64(stored)*int64(share)/int64(max(decoded, 1)), 1), maxFetchBytes))
+	return int(min(max(int64(f.stored)*int64(share)/int64(max(f.decoded, 1)), 1), maxFetchBytes))
 }
 
 // askFor sets the size of later fetches. A broker sends one whole batch however small that is.
@@ -170,8 +172,10 @@ func (b *FetchBudget) OnFetchBatchRead(broker kgo.BrokerMetadata, _ string, _ in
 		f.first = f.decoded
 	}
 	f.isPolled = false
-	b.largest = max(b.largest, f.decoded)
-	if fitting := b.scaleToFit(f.stored, f.decoded); fitting < min(f.stored, b.fetchBytes) {
+	if f.decoded > b.largest.decoded {
+		b.largest = *f
+	}
+	if fitting := b.scaleToFit(*f); fitting < min(f.stored, b.fetchBytes) {
 		b.askFor(fitting)
 	}
 }
