@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -12,24 +13,46 @@ import (
 
 const orphanCheckEvery = 2 * time.Second
 
-// adoptOrphans makes the group rebalance until each partition of the sources has an
-// owner. Kafka gives a named instance that comes back its old partitions with no
-// rebalance, so when all have come back, nobody would read those added meanwhile.
+// adoptOrphans makes the group rebalance until each partition has an owner that reads it.
+// Kafka gives a named instance that comes back its old partitions with no rebalance, even
+// if it has other topics. Nobody would read the partitions or topics that were added
+// meanwhile, nor those that it keeps of a topic that it has dropped.
 func (r *Runner) adoptOrphans(ctx context.Context, member *consumer.Consumer, l *layout) {
 	k, admin := &r.cfg.Kafka, kadm.NewClient(member.Client())
 	for k.Instance != "" && pause.For(ctx, orphanCheckEvery) {
 		groups, _ := admin.DescribeGroups(ctx, k.Group) // the cluster's own watch reports trouble
 		group := groups[k.Group]
-		if group.State != "Stable" || !member.Status().Joined {
+		id, _ := member.Client().GroupMetadata()
+		if group.State != "Stable" || !slices.ContainsFunc(group.Members, func(m kadm.DescribedGroupMember) bool { return m.MemberID == id }) {
 			continue
 		}
-		topic, found := l.firstUnowned(group.AssignedPartitions())
+		topic, found := firstUnsubscribed(group)
+		if !found {
+			topic, found = l.firstUnowned(group.AssignedPartitions())
+		}
 		if !found {
 			return
 		}
-		r.log.Info("a partition has no owner; asking the group to rebalance", "topic", topic)
+		r.log.Info("a partition has no owner that reads it; asking the group to rebalance", "topic", topic)
 		member.Client().ForceRebalance()
 	}
+}
+
+// firstUnsubscribed returns a topic of which a member has partitions, though it does not read it.
+func firstUnsubscribed(group kadm.DescribedGroup) (topic string, found bool) {
+	for _, m := range group.Members {
+		subscription, isSubscribed := m.Join.AsConsumer()
+		assignment, isAssigned := m.Assigned.AsConsumer()
+		if !isSubscribed || !isAssigned {
+			continue
+		}
+		for _, t := range assignment.Topics {
+			if len(t.Partitions) > 0 && !slices.Contains(subscription.Topics, t.Topic) {
+				return t.Topic, true
+			}
+		}
+	}
+	return "", false
 }
 
 // firstUnowned returns a source that has a partition which is not among the owned.
