@@ -1,0 +1,55 @@
+package interop_test
+
+import (
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/IBM/sarama"
+)
+
+// The backlog does not compress, and takes far longer to write than a transaction or a stop may.
+// The quota holds for every streamserde on the broker, so the test runs alone.
+func TestUnderAProducerQuota(t *testing.T) {
+	k := newKafka(t)
+	k.create("raw", 16)
+	messages := make([]message, 8000)
+	for i := range messages {
+		messages[i] = message{Partition: int32(i % 16), Value: fmt.Appendf(nil, "%d,", i)}
+		for range 40 {
+			messages[i].Value = append(messages[i].Value, rand.Text()...)
+		}
+	}
+	k.produce("raw", messages...)
+
+	client := []sarama.QuotaEntityComponent{{EntityType: sarama.QuotaEntityClientID, MatchType: sarama.QuotaMatchExact, Name: "streamserde"}}
+	must(t, k.admin.AlterClientQuotas(client, sarama.ClientQuotasOp{Key: "producer_byte_rate", Value: 75_000}, false))
+	defer func() {
+		must(t, k.admin.AlterClientQuotas(client, sarama.ClientQuotasOp{Key: "producer_byte_rate", Remove: true}, false))
+	}()
+
+	for _, delivery := range []string{"exactly_once", "at_least_once"} {
+		t.Run(delivery, func(t *testing.T) {
+			k := k.in(t)
+			committed := func() (sum int64) {
+				for _, offset := range k.committed(delivery, "raw") {
+					sum += offset
+				}
+				return sum
+			}
+			body := strings.Replace(usersToJSON, "topic: json", "topic: "+delivery, 1)
+			p := start(t, binary, "run", "-c", k.config(delivery, "  transaction_timeout: 12s\n  delivery: "+delivery+"\n"+body))
+			p.await("word of the quota, or of a stall", func() bool { return strings.Contains(p.output(), "WARN") })
+			before := committed()
+			p.await("a commit under the quota", func() bool { return committed() > before || strings.Count(p.output(), "reading partition") > 16 })
+			p.terminate()
+			if output := p.output(); !strings.Contains(output, "producer_byte_rate") || strings.Count(output, "WARN") != strings.Count(output, "throttling") {
+				t.Error("want a warning of the throttling, and no other")
+			}
+			if n := committed(); n == 0 || n == int64(len(messages)) {
+				t.Errorf("%d messages are committed, want some and not all", n)
+			}
+		})
+	}
+}
