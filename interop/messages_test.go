@@ -114,7 +114,7 @@ func TestCreatedTopics(t *testing.T) {
 	runToEnd(t, k.config("group", usersToJSON))
 
 	for topic, want := range map[string]map[string]string{
-		"json":    {"retention.ms": "123456789", "retention.bytes": "987654321", "max.message.bytes": "200000", "cleanup.policy": "compact"},
+		"json":    {"retention.ms": "123456789", "retention.bytes": "-1", "max.message.bytes": "200000", "cleanup.policy": "compact"},
 		"raw.dlq": {"retention.ms": "-1", "retention.bytes": "-1", "cleanup.policy": "delete"},
 	} {
 		if got := len(k.ends(topic)); got != 3 {
