@@ -122,6 +122,23 @@ func TestRedriveGivesEachRowTheKeyOfItsOwnColumn(t *testing.T) {
 	}
 }
 
+func TestRedriveKeepsKeysInTheirPlacesAfterTheSourceHasGrown(t *testing.T) {
+	f := newRedriveRig(t)
+	for i := range 40 {
+		f.Produce(&kgo.Record{Topic: "in", Partition: int32(i % 2), Key: fmt.Append(nil, i), Value: fmt.Append(nil, 1000+i)})
+	}
+	f.spoil()
+	_, err := f.Admin.CreatePartitions(t.Context(), 1, "in")
+	kafkatest.Must(t, err)
+
+	f.start("int", "redrive").wantExit(0, "redriven: 40")
+	for _, r := range f.Read("out") {
+		if want := int32(r.Key[len(r.Key)-1]-'0') % 2; r.Partition != want {
+			t.Fatalf("key %s is in partition %d, want %d", r.Key, r.Partition, want)
+		}
+	}
+}
+
 func TestRedriveMendsInStepsAndNeverLoops(t *testing.T) {
 	f := newRedriveRig(t)
 	f.Write("in", 0, "1", "70000", "300", "x\x1b")

@@ -8,11 +8,14 @@ import (
 
 var unfitForName = regexp.MustCompile(`[^a-zA-Z0-9._-]`)
 
+// FitCharacters replaces those that a topic's name cannot have.
+func FitCharacters(name string) string { return unfitForName.ReplaceAllString(name, "-") }
+
 // FitName returns a name that can be part of a topic's. One that had to be altered
 // ends in a hash, so that no two share it.
 func FitName(name string) string {
 	const limit = 200
-	safe := unfitForName.ReplaceAllString(name, "-")
+	safe := FitCharacters(name)
 	if safe == name && len(name) <= limit {
 		return name
 	}

@@ -80,7 +80,7 @@ func (r *redrive) resume(ctx context.Context) (*progress, error) {
 	before := at.saved.served
 	if len(at.next) == 0 {
 		for _, topic := range r.topics {
-			if !strings.HasPrefix(topic, "__") || !strings.Contains(topic, ".redrive."+unfitForName.ReplaceAllString(r.name, "-")) {
+			if !strings.HasPrefix(topic, "__") || !strings.Contains(topic, ".redrive."+kafka.FitCharacters(r.name)) {
 				continue
 			}
 			other, err := r.readBookmarks(ctx, topic)
@@ -99,7 +99,7 @@ func (r *redrive) resume(ctx context.Context) (*progress, error) {
 
 	at.served = served{Pipeline: r.name, To: r.Pipeline.To, Targets: map[string]string{}, Since: map[string]int64{}}
 	for _, route := range r.routes {
-		at.served.Targets[route.Output.Topic] = route.targetID
+		at.served.Targets[route.Output.Topic] = route.target.ID()
 	}
 	if before == nil {
 		return at, nil

@@ -13,11 +13,9 @@ package redrive
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 
@@ -59,8 +57,8 @@ type route struct {
 	SourcePartitions int32
 	Output           sink.Target
 
-	source   *kafka.Topic
-	targetID string
+	source *kafka.Topic
+	target *kafka.Topic
 }
 
 // offsets holds one for each partition, by topic.
@@ -89,6 +87,9 @@ func (j *job) run(ctx context.Context) (*Summary, error) {
 	}
 	defer reader.Close()
 	r := &redrive{job: j, group: groupName(j.Config.Kafka.Group, j.name), reader: reader, rulings: newRulings()}
+	if err := r.placeAsRun(ctx); err != nil {
+		return nil, err
+	}
 	summary := newSummary(r.name, r.Disclosure)
 	summary.writer, summary.dryRun = r.writer().Name, r.DryRun
 
@@ -180,17 +181,24 @@ func (j *job) outputs() (targets []sink.Target) {
 	return targets
 }
 
-var unfitForName = regexp.MustCompile(`[^a-zA-Z0-9._-]`)
-
-// groupName returns a name that also fits a topic. One that had to be altered ends
-// in a hash, so that two pipelines never share it.
-func groupName(group, pipeline string) string {
-	const limit = 200
-	name := group + ".redrive." + pipeline
-	safe := unfitForName.ReplaceAllString(name, "-")
-	if safe == name && len(name) <= limit {
-		return name
+// placeAsRun makes rows go to the partitions where run puts their keys, which its commits tell.
+func (r *redrive) placeAsRun(ctx context.Context) error {
+	for source, route := range r.routes {
+		if route.source.Partitions == route.target.Partitions || r.conversion.Rekeys() {
+			continue
+		}
+		history, err := consumer.ReadHistory(ctx, r.reader.Admin(), r.Config.Kafka.Group)
+		if err == nil {
+			route.Output.Placement, err = sink.FindPlacement(ctx, r.reader, route.source, route.target, history.Aligned(source, route.target.Name))
+		}
+		// A late row is out of its key's order in any partition, so only compaction needs the right one.
+		if err != nil && route.target.Compacted() {
+			return fmt.Errorf("finding where the keys of topic %s lie in the compacted topic %s, which takes Describe on the group and Read on the source: %w", source, route.target.Name, err)
+		}
+		r.routes[source] = route
 	}
-	sum := sha256.Sum256([]byte(name))
-	return fmt.Sprintf("%s-%x", safe[:min(len(safe), limit)], sum[:6])
+	return nil
 }
+
+// groupName returns a name that also fits a topic.
+func groupName(group, pipeline string) string { return kafka.FitName(group + ".redrive." + pipeline) }

@@ -76,7 +76,7 @@ func (q *Request) Run(ctx context.Context) (*Summary, error) {
 		if r.To == r.From { // a stand-in for a topic that would be created to keep every row
 			target.Compacted, target.Retention = target.Compacted && j.conversion.KeepsKeys() && !r.Shared, 0
 		}
-		j.routes[r.From] = route{SourcePartitions: topics[r.From].Partitions, Output: target, source: topics[r.From], targetID: topics[r.To].ID()}
+		j.routes[r.From] = route{SourcePartitions: topics[r.From].Partitions, Output: target, source: topics[r.From], target: topics[r.To]}
 		if target.Compacted {
 			j.feeds[r.To] = slices.DeleteFunc(slices.Clone(resolved), func(p config.Pipeline) bool {
 				return j.targetOf(p) != r.To || p.Conversion == nil || !slices.Contains(j.topics, p.From)
