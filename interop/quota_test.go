@@ -9,17 +9,18 @@ import (
 	"github.com/IBM/sarama"
 )
 
-// The backlog does not compress, and takes far longer to write than a transaction or a stop may.
+// The backlog comes in one fetch, and takes far longer to write than a transaction or a stop may.
 // The quota holds for every streamserde on the broker, so the test runs alone.
 func TestUnderAProducerQuota(t *testing.T) {
 	k := newKafka(t)
-	k.create("raw", 16)
+	k.create("raw", 16, "compression.type=zstd")
+	name := ""
+	for range 40 {
+		name += rand.Text()
+	}
 	messages := make([]message, 8000)
 	for i := range messages {
-		messages[i] = message{Partition: int32(i % 16), Value: fmt.Appendf(nil, "%d,", i)}
-		for range 40 {
-			messages[i].Value = append(messages[i].Value, rand.Text()...)
-		}
+		messages[i] = message{Partition: int32(i % 16), Value: fmt.Appendf(nil, "%d,%s", i, name)}
 	}
 	k.produce("raw", messages...)
 
@@ -32,6 +33,7 @@ func TestUnderAProducerQuota(t *testing.T) {
 	for _, delivery := range []string{"exactly_once", "at_least_once"} {
 		t.Run(delivery, func(t *testing.T) {
 			k := k.in(t)
+			k.create(delivery, 16, "max.message.bytes=1500") // a row to a batch, which cannot compress
 			committed := func() (sum int64) {
 				for _, offset := range k.committed(delivery, "raw") {
 					sum += offset
@@ -39,7 +41,7 @@ func TestUnderAProducerQuota(t *testing.T) {
 				return sum
 			}
 			body := strings.Replace(usersToJSON, "topic: json", "topic: "+delivery, 1)
-			p := start(t, binary, "run", "-c", k.config(delivery, "  transaction_timeout: 12s\n  delivery: "+delivery+"\n"+body))
+			p := start(t, binary, "run", "-c", k.config(delivery, "  delivery: "+delivery+"\n"+body))
 			p.await("word of the quota, or of a stall", func() bool { return strings.Contains(p.output(), "WARN") })
 			before := committed()
 			p.await("a commit under the quota", func() bool { return committed() > before || strings.Count(p.output(), "reading partition") > 16 })
