@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"os/exec"
@@ -220,7 +221,9 @@ func TestRedriveLeavesWhatIsNotItsOwnAndHoldsWhatIsNotWhole(t *testing.T) {
 func TestRedriveKeepsTheOldReasonRatherThanCutALetter(t *testing.T) {
 	f := newRedriveRig(t)
 	f.Create("in.dlq", 1, "max.message.bytes=1000")
-	long := &kgo.Record{Topic: "in.dlq", Value: []byte(strings.Repeat("x", 760)), Headers: letterHeaders("in")}
+	noise := make([]byte, 760)
+	rand.Read(noise)
+	long := &kgo.Record{Topic: "in.dlq", Value: noise, Headers: letterHeaders("in")}
 	f.Produce(long)
 	f.Produce(&kgo.Record{Topic: "in.dlq", Value: []byte("1"), Headers: letterHeaders("in")})
 

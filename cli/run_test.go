@@ -183,7 +183,7 @@ func numbersCluster(t *testing.T) (cluster *kafkatest.Cluster, brokersFlag strin
 func TestRunUntilEnd(t *testing.T) {
 	cluster, brokers := numbersCluster(t)
 	cluster.Create("out", 1, "max.message.bytes=1000", "message.timestamp.type=LogAppendTime")
-	long := "3," + strings.Repeat("x", 1000)
+	long := "3," + kafkatest.RandomText(2000)
 	cluster.Write("in", 0, "1,a", "two,b", long)
 	cluster.Produce(&kgo.Record{Topic: "in", Key: []byte("gone"), Headers: []kgo.RecordHeader{{Key: "h", Value: []byte("v")}}})
 

@@ -75,7 +75,7 @@ func TestOutputOverTheTopicsLimit(t *testing.T) {
 	k := newKafka(t)
 	k.create("raw", 1)
 	k.create("json", 1, "max.message.bytes=4096")
-	large := message{Offset: 1000, Value: []byte("0," + strings.Repeat("x", 5000)), Time: anHourAgo()}
+	large := message{Offset: 1000, Value: []byte("0," + randomText(10_000)), Time: anHourAgo()}
 	var small, rows []string
 	for id := range 2000 {
 		small, rows = append(small, userText(id)), append(rows, userRow(id))
@@ -92,7 +92,7 @@ func TestDeadLetterThatDoesNotFitIsCutAndMarked(t *testing.T) {
 	k := newKafka(t)
 	k.create("raw", 1)
 	k.create("raw.dlq", 1, "max.message.bytes=4096")
-	bad := "x," + strings.Repeat("0123456789", 1000)
+	bad := "x," + randomText(10_000)
 	k.produce("raw", texts(bad, userText(1))...)
 
 	runToEnd(t, k.config("group", usersToJSON))

@@ -163,7 +163,7 @@ func (s *surface) addWhatARunShows(at *site) {
 	at.write("busy.yaml", busyConfig)
 	at.Create("raw", 1)
 	at.Create("raw.dlq", 1, "max.message.bytes=2048")
-	at.Write("raw", 0, strings.Repeat("too long for a dead letter", 100))
+	at.Write("raw", 0, kafkatest.RandomText(5000))
 	_, log := at.start("run -c busy.yaml")
 
 	var address []string

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -68,7 +67,7 @@ pipelines:
 	s.send("orders.raw", order(1, "gift"))
 	s.run(0, "run -c narrow.yaml --until-end")
 	s.run(0, redriveCommand)
-	s.send("orders.raw", order(2, "gift"), order(3, strings.Repeat("long ", 500)), order(4, "gift"))
+	s.send("orders.raw", order(2, "gift"), order(3, kafkatest.RandomText(5000)), order(4, "gift"))
 	s.run(0, "run -c narrow.yaml --until-end")
 }
 

@@ -15,7 +15,7 @@ func (l *loader) checkSharedTopics(d pipelineDraft, deadLetter placed[string], e
 		l.fail(to.at, "the output would be mixed with the bad records of pipeline %s in %s; write to another topic", earlier[i].Name, to.value)
 	}
 	if i := slices.IndexFunc(earlier, func(p Pipeline) bool { return p.From == from.value && p.To == to.value && !d.sharesOutWith(p) }); i >= 0 && from.ok && to.ok {
-		l.warn(to.at, "pipeline %s also takes %s to %s, so a message that both can read is written twice, and their outputs are not in order", earlier[i].Name, from.value, to.value)
+		l.warn(to.at, "pipeline %s also takes %s to %s, so a message that both can read is written twice", earlier[i].Name, from.value, to.value)
 	}
 }
 

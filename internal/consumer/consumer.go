@@ -133,8 +133,7 @@ type Consumer struct {
 	// assigned is closed at the first join, and claimed when the transactional id is ours.
 	assigned, claimed chan struct{}
 
-	timeReminder, groupReminder      reminder
-	commitReminder, bookmarkReminder reminder
+	groupReminder, commitReminder, bookmarkReminder reminder
 
 	// committing is held from reading the ledger to the broker's answer, so that
 	// commits keep their order and none outlives its partition's assignment.

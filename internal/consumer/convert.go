@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/pipeline"
 )
 
@@ -201,24 +201,10 @@ func (conv *converter) fill(b *batch, records []*kgo.Record) []pipeline.Message 
 			Key:     r.Key,
 			Value:   r.Value,
 			Headers: b.headers[first:len(b.headers):len(b.headers)],
-			Time:    conv.consumer.timeOf(r),
+			Time:    kafka.TimeOf(r),
 			Origin:  pipeline.Origin{Topic: r.Topic, Partition: r.Partition, Offset: r.Offset},
 		})
 	}
 	conv.messages = messages
 	return messages
-}
-
-// timeOf returns a record's timestamp. The client holds it in nanoseconds, so one
-// past the year 2262 wraps round to an arbitrary date, which the target might
-// refuse or delete at once. It shows by not being a whole millisecond.
-func (c *Consumer) timeOf(r *kgo.Record) time.Time {
-	if r.Timestamp.Nanosecond()%int(time.Millisecond) == 0 {
-		return r.Timestamp
-	}
-	if c.timeReminder.isDue() {
-		c.cfg.Log.Warn("timestamps past the year 2262 cannot be carried over, and become the present time; have the producer give milliseconds",
-			"topic", r.Topic, "partition", r.Partition, "offset", r.Offset)
-	}
-	return time.Now()
 }

@@ -106,7 +106,7 @@ func TestLostPartitionsAreReadAgainFromTheCommit(t *testing.T) {
 func TestARefusedWriteIsNeverCommittedPast(t *testing.T) {
 	inBothModes(t, func(t *testing.T, mode mode) {
 		t.Parallel()
-		for topic, refusal := range map[string]*kerr.Error{"out": kerr.MessageTooLarge, "dlq": kerr.TopicAuthorizationFailed} {
+		for topic, refusal := range map[string]*kerr.Error{"out": kerr.InvalidRequiredAcks, "dlq": kerr.TopicAuthorizationFailed} {
 			t.Run(topic, func(t *testing.T) {
 				b := mode.newBench(t, 1)
 				b.feed(2)

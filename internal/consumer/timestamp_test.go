@@ -3,7 +3,6 @@ package consumer_test
 import (
 	"encoding/binary"
 	"hash/crc32"
-	"strings"
 	"testing"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/streamserde/streamserde/internal/kafkatest"
+	"github.com/streamserde/streamserde/internal/sink"
 )
 
 // writeAt writes a message with a timestamp that the client's own producer may be unable to give.
@@ -36,25 +36,24 @@ func (b *bench) writeAt(millis int64) {
 	kafkatest.Must(b.t, kerr.ErrorForCode(resp.Topics[0].Partitions[0].ErrorCode))
 }
 
-func TestATimestampThatCannotBeCarriedOverIsReported(t *testing.T) {
+func TestATimestampThatCannotBeCarriedOverMakesABadRecord(t *testing.T) {
 	b := newBench(t, 1)
 	const millis = 1709211900250
 	b.writeAt(millis)
-	b.writeAt(-1) // none
 	b.writeAt(millis * 1000)
+	b.writeAt(-1) // none
 	before := time.Now().Truncate(time.Millisecond)
-	m := b.runToEnd()
+	b.runToEnd()
 
-	out := b.Read("out")
-	for i, want := range []int64{millis, -1} {
-		if got := out[i].Timestamp.UnixMilli(); got != want {
-			t.Errorf("the timestamp %d became %d", want, got)
-		}
+	out, letters := b.Read("out"), b.Read("dlq")
+	if len(out) != 2 || len(letters) != 1 || out[0].Timestamp.UnixMilli() != millis || out[1].Timestamp.UnixMilli() != -1 {
+		t.Fatalf("got the rows %v and the letters %v", out, letters)
 	}
-	if got := out[2].Timestamp; got.Before(before) || got.After(time.Now()) {
-		t.Errorf("a timestamp in microseconds became %v, want the present time", got.UTC())
+	letter := letters[0]
+	if h := letter.Headers[len(letter.Headers)-1]; h.Key != sink.HeaderTimestamp || string(h.Value) != "1709211900250000" {
+		t.Errorf("the letter has the headers %s", letter.Headers)
 	}
-	if want := `give milliseconds" topic=in partition=0 offset=2`; !strings.Contains(m.log.String(), want) {
-		t.Errorf("the log does not say %s", want)
+	if got := letter.Timestamp; got.Before(before) || got.After(time.Now()) {
+		t.Errorf("the letter has the time %v, want the present", got.UTC())
 	}
 }

@@ -1,10 +1,14 @@
 package kafka
 
 import (
+	"context"
+	"fmt"
 	"math"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/streamserde/streamserde/internal/pause"
 )
 
 // The settings that bound how far a timestamp may lie from the broker's clock.
@@ -30,6 +34,32 @@ func (t *Topic) timestampLimit(setting string) time.Duration {
 		return 0
 	}
 	return max(time.Duration(ms)*time.Millisecond, 1)
+}
+
+// limitSettings decide which messages a topic takes and keeps.
+var limitSettings = []string{maxMessageBytes, cleanupPolicy, retentionMillis, timestampType, timestampBeforeMax, timestampAfterMax, timestampDifferenceMax}
+
+// WatchLimits looks at the topics at once and at each interval, and returns [ErrChanged] when
+// one of their limits has changed, or nil when ctx ends. It heeds only settings that are
+// made on a topic, since brokers may differ in their defaults.
+func (c *Cluster) WatchLimits(ctx context.Context, topics Topics, interval time.Duration) error {
+	for len(topics) > 0 {
+		looking, cancel := context.WithTimeout(ctx, adminTimeout)
+		found, _ := c.describe(looking, topics.names()) // [Cluster.Watch] reports trouble
+		cancel()
+		for name, now := range found {
+			was := topics[name]
+			for _, setting := range limitSettings {
+				if now.settings[setting] != was.settings[setting] && (now.overridden[setting] || was.overridden[setting]) {
+					return fmt.Errorf("%w: %s has %s=%s", ErrChanged, name, setting, now.settings[setting])
+				}
+			}
+		}
+		if !pause.For(ctx, interval) {
+			break
+		}
+	}
+	return nil
 }
 
 // TimeOf returns a fetched record's timestamp. The client multiplies it into nanoseconds,

@@ -72,7 +72,7 @@ func TestRecordsThatAreTooLarge(t *testing.T) {
 	var err error
 	r.job.Table, err = pipeline.Compile(def)
 	must(t, err)
-	r.Create(topic, 1, "max.message.bytes=1000")
+	r.Create(topic, 1, "max.message.bytes=80")
 	forTheTopic := strings.Repeat("0", 1500) + "\n"
 	r.write("a", "1\n"+forTheTopic+strings.Repeat("0", 3000)+"\n2\n")
 	if s := r.finish(); s.Bad != 2 || s.Unkept != 1 {

@@ -91,12 +91,12 @@ func TestRefusedWriteMovesNothing(t *testing.T) {
 			asked, resp := req.(*kmsg.ProduceRequest).Topics[0], req.ResponseKind().(*kmsg.ProduceResponse)
 			resp.Topics = []kmsg.ProduceResponseTopic{{
 				Topic: asked.Topic, TopicID: asked.TopicID,
-				Partitions: []kmsg.ProduceResponseTopicPartition{{ErrorCode: kerr.InvalidTimestamp.Code}},
+				Partitions: []kmsg.ProduceResponseTopicPartition{{ErrorCode: kerr.TopicAuthorizationFailed.Code}},
 			}}
 			return resp, nil, true
 		})
 		_, err := r.run(t.Context())
-		kafkatest.WantError(t, err, filepath.Join(r.dir, "a")+":1 on", "INVALID_TIMESTAMP")
+		kafkatest.WantError(t, err, filepath.Join(r.dir, "a")+":1", "TOPIC_AUTHORIZATION_FAILED")
 		r.finish()
 		r.wantValues(good)
 		r.wantBad(bad)

@@ -25,6 +25,8 @@ var (
 	empty       = describe("empty_records_total", "Blank records, which give no row.", "pipeline")
 	ignored     = describe("ignored_records_total", "Records passed over by from.ignore.", "pipeline")
 	unmatched   = describe("unmatched_records_total", "Records that from.match left to other pipelines.", "pipeline")
+	expired     = describe("expired_rows_total", "Messages written with a timestamp already past their topic's retention.", "pipeline")
+	truncated   = describe("truncated_dead_letters_total", "Dead letters that were cut to fit their topic.", "pipeline")
 	deadLetters = describe("dead_letters_total", "Bad records written to the dead letters.", "pipeline")
 	skipped     = describe("skipped_records_total", "Bad records left out under on_error: skip.", "pipeline")
 	unlogged    = describe("unlogged_records_total", "Bad records that the log's rate limit held back.", "pipeline")
@@ -49,7 +51,7 @@ type collector struct{ *Monitor }
 
 func (collector) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{
-		messagesIn, bytesIn, rowsOut, bytesOut, tombstones, empty, ignored, unmatched, deadLetters, skipped, unlogged, badRecords, changes,
+		messagesIn, bytesIn, rowsOut, bytesOut, tombstones, empty, ignored, unmatched, expired, truncated, deadLetters, skipped, unlogged, badRecords, changes,
 		commits, aborts, rebalances, missed, truncations, partitions, lag, lagKnown, stalled, ready,
 	} {
 		out <- desc
@@ -91,12 +93,14 @@ func (s scrape) addPipeline(p Pipeline) {
 	s.counter(empty, stats.Empty, p.Name)
 	s.counter(ignored, stats.Ignored, p.Name)
 	s.counter(unmatched, stats.Unmatched, p.Name)
+	s.counter(expired, stats.Expired, p.Name)
 	s.counter(unlogged, stats.Unlogged, p.Name)
 
 	// These are there from the start, so that an alert sees the first bad record as a rise.
 	switch p.OnError {
 	case pipeline.DeadLetter:
 		s.counter(deadLetters, stats.Bad, p.Name)
+		s.counter(truncated, stats.Truncated, p.Name)
 	case pipeline.Skip:
 		s.counter(skipped, stats.Bad, p.Name)
 	}

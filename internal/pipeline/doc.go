@@ -12,7 +12,7 @@
 //	a record   converter, reader, writer, readback, output
 //	its steps  envelope, cutter, joiner, recordstart, claim, rewrite, fusion,
 //	           addition, projection, stamp
-//	topics     message, pipeline, worker, lane, receipt, rewrap, meter, badlog
+//	topics     message, pipeline, worker, lane, delivery, refused, receipt, rewrap, meter, badlog, panic
 //	a message  messageconverter (for an embedding program), viewer (for peek)
 //	files in   fileconverter and fileblocks (for decode and encode), filemessages and
 //	           filetape (for load); both read through filesource, filefooter, filetop,

@@ -15,7 +15,8 @@ type lane struct {
 	converter *converter
 	outbox    *outbox
 	counts    Stats
-	before    savepoint // of the message being cut
+	before    savepoint      // of the message being cut
+	refused   refusedRecords // as the meter remembers them
 }
 
 // A savepoint is what a lane held before a message. Its maps are reused.
@@ -42,35 +43,55 @@ func (l *lane) fill(batch []Message) (n int, err error) {
 	l.outbox.reset()
 	clear(l.converter.changes)
 	l.counts = Stats{Messages: int64(len(batch))}
-	for i := range batch {
-		m := &batch[i]
+	if l.Transactional {
+		l.refused = l.Meter.recall()
+	}
+	defer func() {
+		if value := recover(); value != nil {
+			l.converter, err = newLane(l.Pipeline, l.converter.Conversion).converter, l.panicError(value)
+		}
+	}()
+	for n = range batch {
+		m := &batch[n]
 		l.counts.BytesIn += int64(len(m.Value))
 		switch l.converter.beginMessage(m); {
 		case m.Value == nil:
 			err = l.addTombstone(m)
 		case l.converter.isMessage:
-			if err = l.addRecord(m, m.Value); err != nil {
+			if err = l.addRecord(m, m.Value, 0); err != nil {
 				err = l.setAside(m, m.Value, err)
 			}
 		default:
 			err = l.addRecords(m)
 		}
 		if err != nil {
-			return i, err
+			return n, err
 		}
 	}
 	return len(batch), nil
 }
 
+// tombstonesDropped counts those that would delete nothing, as their rows have other keys.
+var tombstonesDropped = serde.Change{Kind: "tombstones dropped"}
+
 // addTombstone passes one on to a topic. Files have no place for it.
 func (l *lane) addTombstone(m *Message) error {
-	if l.Files == nil {
-		if err := l.Output.Admit(m); err != nil {
+	switch {
+	case l.Files != nil:
+	case l.Conversion.options.Key != "":
+		// A sink that relies on deletes refuses a tombstone whose key should be a column's.
+		if err := l.Output.Admit(&Message{Key: m.Key, Rekeyed: true, Origin: m.Origin}); err != nil {
 			return l.setAside(m, nil, err)
 		}
-		tombstone := *m
-		tombstone.Rekeyed = l.Conversion.options.Key != "" // it must land where the rows with its key do
-		l.outbox.outputs = append(l.outbox.outputs, tombstone)
+		l.converter.changes[tombstonesDropped]++
+		return nil
+	default:
+		box := l.outbox
+		box.outputs = append(box.outputs, *m)
+		if err := l.admit(box.outputs[len(box.outputs)-1:], 0, 0); err != nil {
+			box.outputs = box.outputs[:len(box.outputs)-1]
+			return l.setAside(m, nil, err)
+		}
 	}
 	l.counts.Tombstones++
 	return nil
@@ -94,12 +115,10 @@ func (l *lane) addRecords(m *Message) error {
 		}
 		var letter []byte
 		if err == nil {
-			if err = l.addRecord(m, record); err == nil {
+			if err = l.addRecord(m, record, number); err == nil {
 				continue
 			}
-			if letter = l.converter.reader.standalone(record); wrapper.envelope != nil && l.OnError == DeadLetter {
-				letter = wrapper.wrap(letter)
-			}
+			letter = l.letterOf(record, &wrapper)
 		}
 		if letter == nil {
 			// The bad record cannot be had alone, so the whole message is set aside,
@@ -112,6 +131,16 @@ func (l *lane) addRecords(m *Message) error {
 		}
 		l.outbox.rejected[len(l.outbox.rejected)-1].Record = number
 	}
+}
+
+// letterOf returns what a dead letter holds for one of a message's records, or nil if
+// the record cannot be had alone.
+func (l *lane) letterOf(record []byte, wrapper *rewrapper) []byte {
+	letter := l.converter.reader.standalone(record)
+	if wrapper.envelope != nil && l.OnError == DeadLetter {
+		return wrapper.wrap(letter)
+	}
+	return letter
 }
 
 func (l *lane) save() {
@@ -131,7 +160,7 @@ func (l *lane) rollBack() {
 }
 
 // addRecord adds a record's outputs to the outbox: all of them, or after an error none.
-func (l *lane) addRecord(m *Message, record []byte) (err error) {
+func (l *lane) addRecord(m *Message, record []byte, number int) (err error) {
 	box := l.outbox
 	first := len(box.outputs)
 	var rows int
@@ -139,21 +168,38 @@ func (l *lane) addRecord(m *Message, record []byte) (err error) {
 		rows, err = l.stageRecord(m, record)
 	} else {
 		box.outputs, rows, err = l.converter.appendMessages(box.outputs, m, record, &box.output)
-		for i := first; i < len(box.outputs) && err == nil; i++ {
-			err = l.Output.Admit(&box.outputs[i])
+		if err == nil {
+			err = l.admit(box.outputs[first:], number, rows)
 		}
 	}
 	if err != nil {
 		box.outputs = box.outputs[:first]
 		return err
 	}
-	for i := first; i < len(box.outputs); i++ {
-		if box.outputs[i].Expired {
-			l.counts.Expired++
-		}
-	}
 	l.converter.count(&l.counts, rows)
 	l.counts.BytesOut += int64(len(box.buffer) - box.start)
+	return nil
+}
+
+// admit asks the sink about all the outputs of one record, and readies them for it.
+func (l *lane) admit(outputs []Message, number, rows int) error {
+	var expired int64
+	for i := range outputs {
+		m := &outputs[i]
+		if len(l.refused) > 0 {
+			if bad := l.refused[recordID{m.Origin, number}]; bad != nil {
+				return bad
+			}
+		}
+		if err := l.Output.Admit(m); err != nil {
+			return err
+		}
+		m.Record, m.rows, m.Refusable = number, rows, l.OnError != Stop
+		if m.Expired {
+			expired++
+		}
+	}
+	l.counts.Expired += expired
 	return nil
 }
 
@@ -164,55 +210,25 @@ func (l *lane) setAside(m *Message, record []byte, err error) error {
 	if !isBad || l.OnError == Stop {
 		return err
 	}
-	if l.counts.Bad++; l.counts.Causes == nil {
-		l.counts.Causes = map[Cause]int64{}
-	}
-	l.counts.Causes[Cause{l.Conversion.DeclaredColumn(bad.Column), bad.Fault}]++
-	letter := *m
-	letter.Value, letter.Rejected = record, bad
+	letter := l.reject(m, record, 0, bad)
 	if l.Files != nil && (m.MayHaveTurnedBad || errors.Is(err, serde.ErrUnknownSchema)) {
 		// The first reading may have given a row, as when the registry still had the schema,
 		// and that was discarded with its file. A repeated letter is better than none.
 		letter.Resent = false
 	}
-	l.outbox.rejected = append(l.outbox.rejected, letter)
 	return nil
 }
 
-// send hands the outbox to the sinks, and takes it back when they are done.
-func (l *lane) send(batch *receipt) {
-	box := l.outbox
-	l.outbox = nil
-	outputs, rejected := unsent(box.outputs), unsent(box.rejected)
-	l.logBad(rejected)
-
-	settled := batch.expect()
-	own := &receipt{pending: 1, done: func(err error) {
-		box.release()
-		settled(err)
-	}}
-	if len(outputs) > 0 {
-		l.Output.Write(outputs, own.expect())
+// reject counts a bad record, and adds its dead letter to the outbox.
+func (l *lane) reject(m *Message, record []byte, number int, bad *serde.BadRecord) (letter *Message) {
+	if l.counts.Bad++; l.counts.Causes == nil {
+		l.counts.Causes = map[Cause]int64{}
 	}
-	if len(rejected) > 0 && l.OnError == DeadLetter {
-		l.DeadLetters.Write(rejected, own.expect())
-	}
-	own.settle(nil)
-}
-
-// unsent leaves out the messages that are delivered already.
-func unsent(messages []Message) []Message {
-	kept := 0
-	for i := range messages {
-		if messages[i].Resent {
-			continue
-		}
-		if kept < i {
-			messages[kept] = messages[i]
-		}
-		kept++
-	}
-	return messages[:kept]
+	l.counts.Causes[Cause{l.Conversion.DeclaredColumn(bad.Column), bad.Fault}]++
+	l.outbox.rejected = append(l.outbox.rejected, *m)
+	letter = &l.outbox.rejected[len(l.outbox.rejected)-1]
+	letter.Value, letter.Record, letter.Rejected = record, number, bad
+	return letter
 }
 
 // An outbox holds what one pipeline made of one batch, until it is stored.

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"time"
 
@@ -22,6 +23,11 @@ type Message struct {
 	Retimed bool
 	// Expired is set by a sink that admits the message although its time is past the retention.
 	Expired bool
+	// Refusable says that the writer deals with a refusal of this message, so the sink
+	// leaves it out and goes on. See [ErrRefused].
+	Refusable bool
+	// Truncated is set by a sink that has stored only a part of the message.
+	Truncated bool
 	// Resent says that the input is read again for the sake of files: all that it gives
 	// to a [Sink] is delivered already.
 	Resent bool
@@ -31,10 +37,13 @@ type Message struct {
 	// Origin is where the input stood. An output has its input's.
 	Origin Origin
 
-	// Rejected is set on a dead letter, and says why it is one.
+	// Rejected is set on a dead letter or a refused output, and says why it is one.
 	Rejected *serde.BadRecord
-	// Record says which of its message's records a dead letter is, from 1. It is 0 for a whole message.
+	// Record says which of its input's records an output or a dead letter comes of, from 1.
+	// It is 0 for a whole message.
 	Record int
+	// rows is how many rows an output's record gave.
+	rows int
 }
 
 // Clone returns a copy that borrows nothing.
@@ -59,6 +68,14 @@ type Origin struct {
 	Offset    int64
 }
 
+var (
+	// ErrRefused is the outcome of a write that has stored every message but some
+	// Refusable ones, on which it has set Rejected.
+	ErrRefused = errors.New("messages were refused")
+	// ErrMustAbort is wrapped by the error of a write whose transaction must be made again.
+	ErrMustAbort = errors.New("the transaction must be made again")
+)
+
 // A Sink is where messages go. It is used by many goroutines at once.
 type Sink interface {
 	// Admit returns a [*serde.BadRecord] for a message that the sink could
@@ -67,7 +84,7 @@ type Sink interface {
 
 	// Write sends a batch, in order, after those of earlier calls from the same
 	// goroutine. It may block to slow the caller down. It calls done once, on
-	// any goroutine: with nil when every message is safely stored, or with the
+	// any goroutine: with nil when every message is safely stored, with [ErrRefused], or with the
 	// first failure when none is pending any more. Until then the batch and all
 	// its bytes are the sink's. done does not block.
 	Write(batch []Message, done func(error))

@@ -69,6 +69,8 @@ func addCounts[K comparable](sum, more map[K]int64) map[K]int64 {
 type Meter struct {
 	mu    sync.Mutex
 	stats Stats
+	// refused holds the records that an aborted transaction found to be bad.
+	refused refusedRecords
 
 	logged   int // bad records logged in this period
 	logUntil time.Time
@@ -91,6 +93,7 @@ type Tally []share
 type share struct {
 	meter *Meter
 	stats Stats
+	last  Origin // of the messages
 }
 
 // Count adds the work to its meters. Work that is thrown away, as with an aborted
@@ -99,6 +102,9 @@ func (t Tally) Count() {
 	for _, s := range t {
 		s.meter.mu.Lock()
 		s.meter.stats.add(s.stats)
+		if len(s.meter.refused) > 0 {
+			s.meter.refused = s.meter.refused.after(s.last)
+		}
 		s.meter.mu.Unlock()
 	}
 }

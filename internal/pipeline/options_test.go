@@ -139,7 +139,12 @@ type keptSink struct{ messages []Message }
 
 func (*keptSink) Admit(*Message) error { return nil }
 
-func (s *keptSink) Write(batch []Message, _ func(error)) { s.messages = append(s.messages, batch...) }
+func (s *keptSink) Write(batch []Message, done func(error)) {
+	for _, m := range batch {
+		s.messages = append(s.messages, m.Clone())
+	}
+	done(nil)
+}
 
 func TestShapeKeyAndTimestamp(t *testing.T) {
 	p, _, letters := pipelineWith(t, inLines(define(t, "id string, tags array<int>, at timestamp, secret string")), rows, Options{

@@ -24,7 +24,14 @@ type Pipeline struct {
 	Files       FileSink // in place of Output, for a conversion with [Options.ToFiles]
 	DeadLetters Sink     // needed for [DeadLetter] only
 
+	// Pipelines of one source that name the same topic here write it in the input's order.
+	OutputTopic, DeadLetterTopic string
+	// Transactional says that a failure takes back all that was written since the last commit.
+	Transactional bool
+
 	Meter      *Meter
 	Log        *slog.Logger // nil for none
 	Disclosure Disclosure
+
+	letterTurns letterTurns // those of a topic's first pipeline serve them all
 }

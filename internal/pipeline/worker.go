@@ -4,18 +4,21 @@ import "fmt"
 
 // A Worker takes the messages of one topic through all of that topic's
 // pipelines. It is for one goroutine at a time.
-type Worker struct{ lanes []lane }
+type Worker struct {
+	lanes  []lane
+	routes *routes
+}
 
 // NewWorker returns a worker for pipelines that read the same topic.
 func NewWorker(pipelines []*Pipeline) *Worker {
-	w := &Worker{}
+	w := &Worker{routes: routesOf(pipelines)}
 	for i, conversion := range shareOut(pipelines) {
 		w.lanes = append(w.lanes, newLane(pipelines[i], conversion))
 	}
 	return w
 }
 
-// Process converts a batch and writes what comes of it to the sinks. It takes
+// Process converts a batch of one partition and writes what comes of it to the sinks. It takes
 // all the messages, unless it returns an error for batch[n]; then no pipeline
 // has written anything for that message or a later one.
 //
@@ -23,7 +26,7 @@ func NewWorker(pipelines []*Pipeline) *Worker {
 // batch[:n] is stored, or else with the first failure. Until then the outputs
 // borrow the messages' keys, values and headers, though not the batch itself.
 //
-// The caller counts the tally when the work is delivered for good.
+// The caller counts the tally when the work is delivered for good. It may change until done.
 func (w *Worker) Process(batch []Message, done func(error)) (n int, tally Tally, err error) {
 	return w.ProcessInTurn(batch, func() bool { return true }, done)
 }
@@ -38,6 +41,10 @@ func (w *Worker) ProcessInTurn(batch []Message, turn func() bool, done func(erro
 		done(nil)
 		return 0, nil, nil
 	}
+	if n == 0 {
+		done(nil)
+		return 0, nil, err
+	}
 	for i := range w.lanes {
 		if l := &w.lanes[i]; l.Files != nil {
 			if err := l.store(batch); err != nil {
@@ -46,15 +53,16 @@ func (w *Worker) ProcessInTurn(batch []Message, turn func() bool, done func(erro
 			}
 		}
 	}
-	receipt := &receipt{pending: 1, done: done}
+	d := &delivery{routes: w.routes, done: done}
 	for i := range w.lanes {
 		l := &w.lanes[i]
 		l.counts.Changes = l.Conversion.declaredChanges(l.converter.changes)
-		tally = append(tally, share{l.Meter, l.counts})
-		l.send(receipt)
+		d.tally = append(d.tally, share{l.Meter, l.counts, batch[n-1].Origin})
+		d.lanes = append(d.lanes, sentLane{l.Pipeline, l.converter.Conversion, l.outbox})
+		l.outbox = nil
 	}
-	receipt.settle(nil)
-	return n, tally, err
+	d.start(batch)
+	return n, d.tally, err
 }
 
 // fill converts batch[:n] in every lane, and returns what stopped one at batch[n].
@@ -62,8 +70,7 @@ func (w *Worker) fill(batch []Message) (n int, stop error) {
 	for i := 0; i < len(w.lanes); i++ {
 		l := &w.lanes[i]
 		if taken, err := l.fill(batch); err != nil {
-			at := batch[taken].Origin
-			stop = fmt.Errorf("pipeline %s stopped at topic %s, partition %d, offset %d: %w", l.Name, at.Topic, at.Partition, at.Offset, l.disclose(err, at))
+			stop = l.stoppedAt(batch[taken].Origin, err)
 			// The pipelines share their offsets, so all start again and stop at that place.
 			batch, i = batch[:taken], -1
 		}

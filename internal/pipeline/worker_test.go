@@ -10,9 +10,10 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A heldSink keeps what it is given, and acknowledges when the test says so.
+// A heldSink keeps what it is given, and acknowledges at once unless it holds.
 type heldSink struct {
 	limit    int
+	holds    bool
 	messages []string
 	waiting  []func(error)
 }
@@ -35,7 +36,11 @@ func (s *heldSink) Write(batch []Message, done func(error)) {
 		}
 		s.messages = append(s.messages, text)
 	}
-	s.waiting = append(s.waiting, done)
+	if s.holds {
+		s.waiting = append(s.waiting, done)
+	} else {
+		done(nil)
+	}
 }
 
 func (s *heldSink) want(t *testing.T, want ...string) {
@@ -109,17 +114,52 @@ func TestSkip(t *testing.T) {
 	letters.want(t)
 }
 
-func TestDoneWaitsForOutputsAndDeadLetters(t *testing.T) {
-	p, output, letters := newPipeline(t, define(t, "n int"), rows, DeadLetter)
+func TestDoneWaitsForDeadLetters(t *testing.T) {
+	p, _, letters := newPipeline(t, define(t, "n int"), rows, DeadLetter)
+	letters.holds = true
 	var results []error
 	process(t, p, batchOf("1", "x"), func(err error) { results = append(results, err) })
 	refused := errors.New("refused")
-	if letters.waiting[0](refused); len(results) > 0 {
-		t.Fatal("done was called while the output was pending")
-	}
-	if output.waiting[0](nil); len(results) != 1 || !errors.Is(results[0], refused) {
+	if letters.waiting[0](refused); len(results) != 1 || !errors.Is(results[0], refused) {
 		t.Errorf("got %v, want the dead letter's failure", results)
 	}
+}
+
+func TestNoDeadLetterOvertakesThoseOfAFailedBatch(t *testing.T) {
+	p, output, letters := newPipeline(t, define(t, "n int"), rows, DeadLetter)
+	output.holds = true
+	results, refused := make(chan error, 2), errors.New("refused")
+	for _, batch := range [][]Message{batchOf("1", "x"), batchOf("y")} {
+		if _, _, err := NewWorker([]*Pipeline{p}).Process(batch, func(err error) { results <- err }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	output.waiting[0](refused)
+	if first, second := <-results, <-results; !errors.Is(first, refused) || !errors.Is(second, refused) {
+		t.Errorf("got %v and %v, want the output's failure", first, second)
+	}
+	letters.want(t)
+}
+
+// A panickySink stands for any step of a conversion.
+type panickySink struct{ heldSink }
+
+func (s *panickySink) Admit(m *Message) error {
+	if string(m.Value) == `{"n":4111}` {
+		panic(string(m.Value))
+	}
+	return nil
+}
+
+func TestAPanicStopsTheStreamAtItsMessage(t *testing.T) {
+	p, _, _ := newPipeline(t, define(t, "n int"), rows, DeadLetter)
+	output := new(panickySink)
+	p.Output = output
+	n, _, err := NewWorker([]*Pipeline{p}).Process(batchOf("1", "4111", "2"), func(error) {})
+	if text := fmt.Sprint(err); n != 1 || !strings.Contains(text, "offset 1: ") || !strings.Contains(text, "panickySink") || strings.Contains(text, ":4111}") {
+		t.Errorf("took %d messages, with error %v", n, err)
+	}
+	output.want(t, `0 k {"n":1}`)
 }
 
 func TestAllPipelinesStopAtOnePlace(t *testing.T) {

@@ -120,6 +120,7 @@ type tray struct {
 
 func (t *tray) Write(batch []pipeline.Message, done func(error)) {
 	for _, m := range batch {
+		m.Refusable = false
 		t.messages = append(t.messages, m.Clone()) // the worker reuses its buffers after done
 	}
 	done(nil)

@@ -71,9 +71,9 @@ func TestAnOutputOrADeadLetterOverItsTopicsLimit(t *testing.T) {
 		f.table = "columns: s string"
 		f.Create("out", 1, "max.message.bytes=1000")
 		f.Create("in.dlq", 1, "max.message.bytes=2000")
-		large, huge := strings.Repeat("x", 1000), strings.Repeat("y", 5000)
+		large, huge := kafkatest.RandomText(1600), kafkatest.RandomText(5000)
 		f.Write("in", 0, "a", large, "b", huge, "c")
-		f.runToEnd()
+		f.runToEnd().log.Await("truncated=1")
 		f.wantValues("out", `{"s":"a"}`, `{"s":"b"}`, `{"s":"c"}`)
 		f.wantCommitted(5)
 
@@ -106,10 +106,9 @@ func TestALimitLoweredWhileRunningMakesNoDeadLettersOfGoodRecords(t *testing.T) 
 			texts, rows = append(texts, text), append(rows, `{"s":`+strconv.Quote(text)+`}`)
 		}
 		f.Write("in", 0, texts...)
-		kafkatest.WantError(t, run.wait(), "topic out", "from topic in partition 0 offset ", "max.message.bytes", "start again")
-
-		f.runToEnd()
-		f.wantDelivered("out", rows...)
+		f.awaitCommitted(0, 201)
+		run.stop()
+		f.wantValues("out", rows...)
 		f.wantValues("in.dlq")
 	})
 }
@@ -123,9 +122,9 @@ func TestARefusedWriteNamesItsInputAndTheRemedy(t *testing.T) {
 	}{
 		{"out", kerr.TopicAuthorizationFailed, "grant this user WRITE"},
 		{"in.dlq", kerr.TopicAuthorizationFailed, "grant this user WRITE"},
-		{"out", kerr.InvalidTimestamp, "message.timestamp.after.max.ms"},
+		{"in.dlq", kerr.InvalidTimestamp, "message.timestamp.after.max.ms"},
 		{"in.dlq", kerr.InvalidRecord, "cleanup.policy"},
-		{"out", kerr.RecordListTooLarge, "segment.bytes"},
+		{"in.dlq", kerr.RecordListTooLarge, "segment.bytes"},
 	} {
 		t.Run(test.topic+" "+test.refusal.Message, func(t *testing.T) {
 			inBothDeliveries(t, func(t *testing.T, f *feedRig) {

@@ -80,6 +80,9 @@ func (r *Runner) fill(ctx context.Context, cluster *kafka.Cluster, l *layout) (e
 	if l.topics, err = cluster.Prepare(ctx, routesOf(l.pipelines), r.cfg.Kafka.CreateTopics, r.log); err != nil {
 		return err
 	}
+	if err := l.checkTargets(); err != nil {
+		return err
+	}
 	if l.bookmarks, err = r.prepareBookmarks(ctx, cluster, l); err != nil {
 		return err
 	}

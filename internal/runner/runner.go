@@ -47,7 +47,7 @@ type Runner struct {
 	build    string
 	untilEnd bool
 	log      *slog.Logger
-	// matchEvery is how often the cluster's topics are held against the patterns.
+	// matchEvery is how often the cluster's topics are held against the patterns, and the targets' limits read.
 	matchEvery time.Duration
 	// watchEvery is how often a run checks that its brokers and topics are still there.
 	watchEvery time.Duration
@@ -148,7 +148,8 @@ func (r *Runner) logSummaries() {
 	for _, p := range r.cfg.Pipelines {
 		stats := r.meters[p.Name].Stats()
 		r.log.Info("pipeline summary", "pipeline", p.Name, "messages", stats.Messages, "rows", stats.Rows,
-			"tombstones", stats.Tombstones, "empty", stats.Empty, "bad", stats.Bad, "unlogged", stats.Unlogged, "ignored", stats.Ignored, "unmatched", stats.Unmatched)
+			"tombstones", stats.Tombstones, "empty", stats.Empty, "bad", stats.Bad, "unlogged", stats.Unlogged, "ignored", stats.Ignored, "unmatched", stats.Unmatched,
+			"expired", stats.Expired, "truncated", stats.Truncated)
 		changes := slices.SortedFunc(maps.Keys(stats.Changes), func(a, b serde.Change) int {
 			return cmp.Or(cmp.Compare(a.Column, b.Column), cmp.Compare(a.Kind, b.Kind))
 		})

@@ -52,7 +52,7 @@ func (r *Runner) session(ctx context.Context, cluster *kafka.Cluster, l *layout)
 // layout. Stop ends it in any case, and returns what was noticed, if anything.
 func (r *Runner) watch(ctx context.Context, cluster *kafka.Cluster, l *layout) (_ context.Context, stop func() error) {
 	ctx, cancel := context.WithCancel(ctx)
-	watched := make(chan error, 2)
+	watched := make(chan error, 3)
 	report := func(err error) {
 		if watched <- err; err != nil {
 			cancel()
@@ -60,9 +60,10 @@ func (r *Runner) watch(ctx context.Context, cluster *kafka.Cluster, l *layout) (
 	}
 	go func() { report(cluster.Watch(ctx, l.topics, r.watchEvery, r.log)) }()
 	go func() { report(r.watchForMatches(ctx, cluster, l)) }()
+	go func() { report(cluster.WatchLimits(ctx, l.written(), r.matchEvery)) }()
 	return ctx, func() error {
 		cancel()
-		return cmp.Or(<-watched, <-watched)
+		return cmp.Or(<-watched, <-watched, <-watched)
 	}
 }
 

@@ -1,9 +1,12 @@
 package runner
 
 import (
+	"fmt"
+
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/pipeline"
 	"github.com/streamserde/streamserde/internal/sink"
 )
@@ -14,6 +17,7 @@ func (r *Runner) connect(p config.Pipeline, client *kgo.Client, l *layout, dirs 
 	topics := l.topics
 	partitions := topics[p.From].Partitions
 	connected := &pipeline.Pipeline{Name: p.Name, Conversion: p.Conversion, OnError: p.OnError, Meter: r.meters[p.Name], Log: r.log, Disclosure: r.Disclosure}
+	connected.OutputTopic, connected.DeadLetterTopic, connected.Transactional = p.To, p.DeadLetter, r.cfg.Kafka.Delivery == config.ExactlyOnce
 	if p.Directory != nil {
 		connected.Files = dirs[feed{p.Name, p.From}]
 	} else {
@@ -25,4 +29,28 @@ func (r *Runner) connect(p config.Pipeline, client *kgo.Client, l *layout, dirs 
 		connected.DeadLetters = sink.NewDeadLetters(p.Name, client, sink.TargetOf(topics[p.DeadLetter]), partitions, r.log)
 	}
 	return connected
+}
+
+// checkTargets refuses a topic that would spoil or refuse all that a pipeline writes to it.
+func (l *layout) checkTargets() error {
+	for _, p := range l.pipelines {
+		if p.To != "" && p.Conversion.Restamps() && !l.topics[p.To].KeepsTimestamps() {
+			return fmt.Errorf("pipeline %s sets to.timestamp, but topic %s replaces every timestamp with the broker's; set its message.timestamp.type=CreateTime, or remove to.timestamp", p.Name, p.To)
+		}
+	}
+	for _, t := range l.targets() {
+		if t.TakesNothing() {
+			return fmt.Errorf("topic %s takes no message, as its max.message.bytes is %d; raise it", t.Topic, t.MaxMessageBytes)
+		}
+	}
+	return nil
+}
+
+// written returns the topics that the sinks write.
+func (l *layout) written() kafka.Topics {
+	topics := kafka.Topics{}
+	for _, t := range l.targets() {
+		topics[t.Topic] = l.topics[t.Topic]
+	}
+	return topics
 }

@@ -12,12 +12,16 @@ import (
 // Admit refuses a message that the topic is known not to take or keep. It sets
 // Expired on one that it admits although the topic's retention is past.
 func (t *Topic) Admit(m *pipeline.Message) error {
-	if size := wireSize(m); size > t.target.limit() {
-		if size <= t.target.MaxMessageBytes {
+	if !t.target.fits(m) {
+		size := wireSize(m)
+		if size > maxBatchBytes {
 			return serde.Bad(serde.FaultLimit, "the output takes %d bytes, and no message over %d is written", size, maxBatchBytes)
 		}
-		return serde.Bad(serde.FaultLimit, "the output takes %d bytes, over the max.message.bytes of topic %s, %d",
+		return serde.Bad(serde.FaultLimit, "the output takes %d bytes, and even compressed is over the max.message.bytes of topic %s, %d",
 			size, t.target.Topic, t.target.MaxMessageBytes)
+	}
+	if t.target.Compacted && m.Value == nil && m.Rekeyed {
+		return serde.Bad(serde.FaultUnwritable, "a tombstone has no column for to.key, so it cannot delete its rows from the compacted topic %s", t.target.Topic)
 	}
 	if t.target.Compacted && m.Key == nil {
 		return serde.Bad(serde.FaultUnwritable, "the message has no key, which the compacted topic %s requires", t.target.Topic)
@@ -68,7 +72,7 @@ func (t *Target) checkTime(at, now time.Time) error {
 // hasExpired reports whether the topic may delete a message at once. For a time before
 // 1970, the broker goes by its own clock.
 func (t *Target) hasExpired(at, now time.Time) bool {
-	return t.Retention > 0 && at.Unix() >= 0 && now.Sub(at) > t.Retention
+	return t.Retention > 0 && !t.ReplacesTimestamps && at.Unix() >= 0 && now.Sub(at) > t.Retention
 }
 
 func formatTime(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }

@@ -2,10 +2,13 @@ package sink
 
 import (
 	"bytes"
+	"errors"
 	"log/slog"
 	"slices"
 	"strconv"
+	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/pipeline"
@@ -22,7 +25,7 @@ const (
 	// HeaderRecord says which record of the original it is, from 1, or 0 for all of it.
 	// Older letters lack it.
 	HeaderRecord = "streamserde.record"
-	// HeaderTimestamp is only on a dead letter whose topic refused the original's timestamp.
+	// HeaderTimestamp is only on a dead letter whose topic would not keep it under the original's timestamp.
 	// It holds that timestamp, in milliseconds since 1970.
 	HeaderTimestamp = "streamserde.timestamp"
 	// HeaderTruncated is only on a dead letter that was cut to fit its topic.
@@ -43,29 +46,74 @@ func NewDeadLetters(pipelineName string, client *kgo.Client, target Target, sour
 	return &DeadLetters{topic: NewTopic(client, target, sourcePartitions, log), pipeline: []byte(pipelineName)}
 }
 
-// Admit takes every message: one that is too large is cut when it is written.
+// Admit takes every message: a letter is changed to suit its topic when it is written.
 func (*DeadLetters) Admit(*pipeline.Message) error { return nil }
 
 // Write implements [pipeline.Sink]. Every message must have Rejected set.
 func (d *DeadLetters) Write(batch []pipeline.Message, done func(error)) {
-	letters := slices.Clone(batch)
-	for i := range letters {
-		m := &letters[i]
-		original := len(m.Headers)
-		m.Headers = slices.Concat(m.Headers, []pipeline.Header{
-			{Key: HeaderError, Value: []byte(m.Rejected.Reason)},
-			{Key: HeaderColumn, Value: []byte(m.Rejected.Column)},
-			{Key: HeaderPipeline, Value: d.pipeline},
-			{Key: HeaderTopic, Value: []byte(m.Origin.Topic)},
-			{Key: HeaderPartition, Value: decimal(int64(m.Origin.Partition))},
-			{Key: HeaderOffset, Value: decimal(m.Origin.Offset)},
-			{Key: HeaderRecord, Value: decimal(int64(m.Record))},
-		})
-		if limit := d.topic.target.limit(); wireSize(m) > limit {
-			truncate(m, original, limit)
+	target, now := &d.topic.target, time.Now()
+	letters, changes := make([]pipeline.Message, len(batch)), make([]letterChanges, len(batch))
+	for i := range batch {
+		m, c := &batch[i], &changes[i]
+		c.retimed = target.ReplacesTimestamps || target.checkTime(m.Time, now) != nil || target.hasExpired(m.Time, now)
+		if letters[i] = d.compose(m, *c); !target.fits(&letters[i]) {
+			c.cutTo = target.limit()
+			letters[i] = d.compose(m, *c)
 		}
 	}
-	d.topic.Write(letters, done)
+	amend := func(i int, refusal error) bool {
+		c, size := &changes[i], wireSize(&letters[i])
+		if errors.Is(refusal, kerr.InvalidTimestamp) {
+			if c.retimed {
+				return false
+			}
+			c.retimed = true
+			letters[i] = d.compose(&batch[i], *c)
+			return true
+		}
+		// No size is known to be safe: a broker that compresses random bytes makes them grow.
+		c.cutTo = min(size, target.limit()) * 3 / 4
+		letters[i] = d.compose(&batch[i], *c)
+		return wireSize(&letters[i]) < size
+	}
+	d.topic.write(letters, amend, func(err error) {
+		for i := range batch {
+			if m := &batch[i]; changes[i].cutTo > 0 && err == nil {
+				m.Truncated = true
+				d.topic.log.Warn("a dead letter was cut to fit its topic, and cannot be redriven; raise the topic's max.message.bytes",
+					"pipeline", string(d.pipeline), "topic", m.Origin.Topic, "partition", m.Origin.Partition, "offset", m.Origin.Offset,
+					"dead_letter", target.Topic, "bytes", len(m.Value), "kept", len(letters[i].Value))
+			}
+		}
+		done(err)
+	})
+}
+
+// letterChanges say how a dead letter must differ from the original to be stored.
+type letterChanges struct {
+	retimed bool
+	cutTo   int // its size, or zero for a whole one
+}
+
+func (d *DeadLetters) compose(m *pipeline.Message, c letterChanges) pipeline.Message {
+	letter := *m
+	letter.Headers = slices.Concat(m.Headers, []pipeline.Header{
+		{Key: HeaderError, Value: []byte(m.Rejected.Reason)},
+		{Key: HeaderColumn, Value: []byte(m.Rejected.Column)},
+		{Key: HeaderPipeline, Value: d.pipeline},
+		{Key: HeaderTopic, Value: []byte(m.Origin.Topic)},
+		{Key: HeaderPartition, Value: decimal(int64(m.Origin.Partition))},
+		{Key: HeaderOffset, Value: decimal(m.Origin.Offset)},
+		{Key: HeaderRecord, Value: decimal(int64(m.Record))},
+	})
+	if c.retimed && !m.Time.IsZero() {
+		letter.Headers = append(letter.Headers, pipeline.Header{Key: HeaderTimestamp, Value: decimal(m.Time.UnixMilli())})
+		letter.Time = time.Time{} // which the client sets when it is given the record
+	}
+	if c.cutTo > 0 {
+		truncate(&letter, len(m.Headers), c.cutTo)
+	}
+	return letter
 }
 
 // truncate cuts a dead letter, whose first headers are the original's, down to

@@ -2,9 +2,11 @@ package sink
 
 import (
 	"bytes"
+	"encoding/hex"
 	"errors"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -142,7 +144,7 @@ func TestACompactedTopicAdmitsOnlyKeyedMessages(t *testing.T) {
 
 func TestOneFailedRecordFailsItsBatch(t *testing.T) {
 	cluster, client, log := serve(t)
-	cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Topic: "t", Partitions: []int32{1}, Err: kerr.InvalidRecord})
+	cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Topic: "t", Partitions: []int32{1}, Err: kerr.InvalidRecord, Count: -1})
 	batch := make([]pipeline.Message, 3)
 	for i := range batch {
 		batch[i].Origin.Partition = int32(i)
@@ -227,7 +229,7 @@ func TestADeadLetterIsCutToFit(t *testing.T) {
 			m := pipeline.Message{
 				Key: noise(test.key), Value: noise(test.value), Headers: []pipeline.Header{{Key: "own", Value: noise(test.header)}},
 				Origin:   pipeline.Origin{Topic: "raw", Offset: 41},
-				Rejected: &serde.BadRecord{Reason: strings.Repeat("é", test.reason), Column: strings.Repeat("c", test.column)},
+				Rejected: &serde.BadRecord{Reason: hex.EncodeToString(noise(test.reason)), Column: hex.EncodeToString(noise(test.column))},
 			}
 			letters := NewDeadLetters("p", client, target, 3, log.Logger)
 			kafkatest.Must(t, letters.Admit(&m))
@@ -252,7 +254,7 @@ func TestADeadLetterIsCutToFit(t *testing.T) {
 
 func TestNothingOvertakesARefusedMessage(t *testing.T) {
 	cluster, client, log := serve(t)
-	cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Topic: "t", Err: kerr.InvalidRecord, Count: 1})
+	cluster.Refuse("t", kerr.InvalidRecord, func(r *kgo.Record) bool { return string(r.Value) == "refused" })
 	out := NewTopic(client, target, 3, log.Logger)
 	for _, value := range []string{"refused", "later"} {
 		if err := store(out, pipeline.Message{Value: []byte(value)}); !errors.Is(err, kerr.InvalidRecord) {
@@ -262,4 +264,93 @@ func TestNothingOvertakesARefusedMessage(t *testing.T) {
 	if got := cluster.Values("t"); len(got) > 0 {
 		t.Errorf("the topic holds %q", got)
 	}
+}
+
+// The client runs promises one after another, so one that blocks delays the news of a refusal.
+func TestNothingOvertakesARefusalThatIsNotYetReported(t *testing.T) {
+	cluster, client, log := serve(t)
+	cluster.Create("other", 1)
+	refusals := cluster.Refuse("t", kerr.InvalidRecord, func(r *kgo.Record) bool { return string(r.Value) == "refused" })
+	out := NewTopic(client, target, 3, log.Logger)
+	kafkatest.Must(t, store(out, pipeline.Message{Value: []byte("first")}))
+	blocked, release := make(chan struct{}), make(chan struct{})
+	client.Produce(t.Context(), &kgo.Record{Topic: "other"}, func(*kgo.Record, error) {
+		close(blocked)
+		<-release
+	})
+	<-blocked
+
+	results := make(chan error, 2)
+	batch := []pipeline.Message{{Value: []byte("good"), Refusable: true}, {Value: []byte("refused"), Refusable: true}}
+	out.Write(batch, func(err error) { results <- err })
+	kafkatest.Await(t, "the refusal", func() bool { return refusals.Hits() > 0 })
+	time.Sleep(50 * time.Millisecond) // for the client to hear of it
+	out.Write([]pipeline.Message{{Value: []byte("later")}}, func(err error) { results <- err })
+	time.Sleep(50 * time.Millisecond) // for a client that would send this
+	close(release)
+
+	if err := errors.Join(<-results, <-results); !errors.Is(err, pipeline.ErrRefused) || batch[0].Rejected != nil || batch[1].Rejected == nil {
+		t.Errorf("got %v, and the batch is %v", err, batch)
+	}
+	if got := cluster.Values("t"); !slices.Equal(got, []string{"first", "good", "later"}) {
+		t.Errorf("the topic holds %q", got)
+	}
+}
+
+func TestATransactionFailsWhereARefusedRecordMayBeStored(t *testing.T) {
+	cluster, _, log := serve(t)
+	client := cluster.Client(append(ClientOptions([]Target{target}), kgo.TransactionalID("id"))...)
+	// The first try is stored though it times out, and then the topic's limit changes.
+	stored := cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Topic: "t", Err: kerr.RequestTimedOut})
+	cluster.Refuse("t", kerr.InvalidTimestamp, func(r *kgo.Record) bool { return stored.Hits() > 0 && string(r.Value) == "refused" })
+	kafkatest.Must(t, client.BeginTransaction())
+	if err := store(NewTopic(client, target, 3, log.Logger), pipeline.Message{Value: []byte("refused"), Refusable: true}); !errors.Is(err, pipeline.ErrMustAbort) {
+		t.Errorf("got %v, though the broker would take the next record for a repeat", err)
+	}
+}
+
+func TestAMessageThatFitsCompressedIsWrittenInItsPlace(t *testing.T) {
+	cluster, client, log := serve(t)
+	when := time.UnixMilli(1709211900250)
+	sent := []pipeline.Message{
+		{Value: []byte("before"), Time: when},
+		{Key: []byte{}, Value: bytes.Repeat([]byte("snappy"), limit), Time: when.Add(1e6), Headers: []pipeline.Header{{Key: "h"}, {Key: "i", Value: []byte("1")}}},
+		{Value: bytes.Repeat(noise(1000), 3000), Time: when.Add(2e6)},
+		{Key: bytes.Repeat([]byte("tombstone"), limit), Time: when},
+		{Value: []byte("after"), Time: when},
+	}
+	out := NewTopic(client, target, 3, log.Logger)
+	for i := range sent {
+		kafkatest.Must(t, out.Admit(&sent[i]))
+	}
+	kafkatest.Must(t, store(out, sent...))
+	records := cluster.Read("t")
+	if !slices.EqualFunc(records, sent, func(r *kgo.Record, m pipeline.Message) bool { return reflect.DeepEqual(messageOf(r), m) }) {
+		t.Fatal("the messages differ")
+	}
+	if records[1].Attrs.CompressionType() != uint8(kgo.CodecSnappy) || records[2].Attrs.CompressionType() != uint8(kgo.CodecZstd) {
+		t.Error("zstd is not used just where snappy is too weak")
+	}
+}
+
+func TestARefusedDeadLetterIsChangedInItsPlace(t *testing.T) {
+	cluster, client, log := serve(t)
+	ahead := time.Now().Add(2 * time.Hour).Truncate(time.Millisecond)
+	cluster.Refuse("t", kerr.InvalidTimestamp, func(r *kgo.Record) bool { return r.Timestamp.Equal(ahead) })
+	cluster.Refuse("t", kerr.MessageTooLarge, func(r *kgo.Record) bool { return len(r.Value) > 1000 })
+	batch := []pipeline.Message{{Value: []byte("a")}, {Value: noise(1500), Time: ahead}, {Value: []byte("c")}}
+	for i := range batch {
+		batch[i].Rejected = &serde.BadRecord{Reason: "bad"}
+	}
+	kafkatest.Must(t, store(NewDeadLetters("p", client, target, 3, log.Logger), batch...))
+
+	got := cluster.Read("t")
+	if len(got) != 3 || string(got[0].Value) != "a" || string(got[2].Value) != "c" || len(got[2].Headers) != len(got[1].Headers)-2 {
+		t.Fatalf("the letters are %v", got)
+	}
+	want := []pipeline.Header{{Key: HeaderTimestamp, Value: decimal(ahead.UnixMilli())}, {Key: HeaderTruncated, Value: []byte("1500")}}
+	if m := messageOf(got[1]); !reflect.DeepEqual(m.Headers[len(m.Headers)-2:], want) || m.Time.After(time.Now()) || len(m.Value) < 500 || !batch[1].Truncated {
+		t.Errorf("the letter has %d bytes, the time %v and the headers %s", len(m.Value), m.Time, m.Headers)
+	}
+	log.Await("a dead letter was cut")
 }

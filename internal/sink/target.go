@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kbin"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/pipeline"
@@ -33,7 +32,9 @@ type Target struct {
 	AllowsExpired bool
 	// MaxBehind and MaxAhead bound how far a timestamp may lie from the present, unless they are zero.
 	MaxBehind, MaxAhead time.Duration
-	Compacted           bool
+	// ReplacesTimestamps says that the broker stores its own time in place of a message's.
+	ReplacesTimestamps bool
+	Compacted          bool
 	// Placement, if set, is that of the one source whose messages the sink gets.
 	Placement *Placement
 }
@@ -42,44 +43,32 @@ type Target struct {
 func TargetOf(t *kafka.Topic) Target {
 	behind, ahead := t.TimestampLimits()
 	return Target{
-		Topic:           t.Name,
-		Partitions:      t.Partitions,
-		MaxMessageBytes: t.MaxMessageBytes(),
-		Retention:       t.Retention(),
-		MaxBehind:       behind,
-		MaxAhead:        ahead,
-		Compacted:       t.Compacted(),
+		Topic:              t.Name,
+		Partitions:         t.Partitions,
+		MaxMessageBytes:    t.MaxMessageBytes(),
+		Retention:          t.Retention(),
+		MaxBehind:          behind,
+		MaxAhead:           ahead,
+		ReplacesTimestamps: !t.KeepsTimestamps(),
+		Compacted:          t.Compacted(),
 	}
 }
 
-// ClientOptions returns the options that a client needs to serve sinks for the targets.
-func ClientOptions(targets []Target) []kgo.Opt {
-	limits := map[string]int32{}
-	for _, t := range targets {
-		limits[t.Topic] = int32(t.limit())
-	}
-	return []kgo.Opt{
-		kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		// With the client's own limit, a topic that takes less would refuse
-		// whole batches of small, valid messages.
-		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 { return max(limits[topic], minBatchBytes) }),
-		// Bytes bound the buffer. The count is only there to be out of the way.
-		kgo.MaxBufferedBytes(maxBatchBytes),
-		kgo.MaxBufferedRecords(1 << 18),
-	}
-}
+// TakesNothing reports whether even an empty message is too large, which is how a topic is closed.
+func (t *Target) TakesNothing() bool { return wireSize(new(pipeline.Message)) > t.MaxMessageBytes }
 
 func (t *Target) limit() int { return min(t.MaxMessageBytes, maxBatchBytes) }
 
-// wireSize returns the size of an uncompressed batch that holds only m, which is
-// what a topic's limit is held against.
-func wireSize(m *pipeline.Message) int {
+// wireSize returns the size of an uncompressed batch that holds only m.
+func wireSize(m *pipeline.Message) int { return batchOverhead + prefixed(recordSize(m)) }
+
+func recordSize(m *pipeline.Message) int {
 	const attributesAndDeltas = 3
 	n := attributesAndDeltas + prefixed(len(m.Key)) + prefixed(len(m.Value)) + kbin.VarlongLen(int64(len(m.Headers)))
 	for _, h := range m.Headers {
 		n += prefixed(len(h.Key)) + prefixed(len(h.Value))
 	}
-	return batchOverhead + prefixed(n)
+	return n
 }
 
 // prefixed returns the size of n bytes with their length in front.

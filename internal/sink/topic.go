@@ -1,7 +1,6 @@
 package sink
 
 import (
-	"context"
 	"log/slog"
 	"slices"
 	"sync"
@@ -14,26 +13,24 @@ import (
 
 // A Topic is a [pipeline.Sink] that writes a Kafka topic. Messages keep their
 // key, headers and timestamp, and those of one input partition their order. Once
-// a message has failed, so do all that are not yet sent, which would overtake it.
+// a write has failed, so do all that are not yet sent, which would overtake it.
 type Topic struct {
-	client           *kgo.Client
+	producer         *producer
 	target           Target
 	sourcePartitions int32
 	log              *slog.Logger
-
-	// sound ends at the first failure, which is its cause.
-	sound context.Context
-	fail  context.CancelCauseFunc
 
 	writes    sync.Pool // of *write
 	safeTimes safeTimes
 }
 
-// NewTopic returns a sink for messages that come from a topic of
-// sourcePartitions partitions. The client must have [ClientOptions].
+// NewTopic returns a sink for messages that come from a topic of sourcePartitions
+// partitions. The client must have [ClientOptions], or be nil if nothing is written.
 func NewTopic(client *kgo.Client, target Target, sourcePartitions int32, log *slog.Logger) *Topic {
-	t := &Topic{client: client, target: target, sourcePartitions: sourcePartitions, log: log}
-	t.sound, t.fail = context.WithCancelCause(context.Background())
+	t := &Topic{target: target, sourcePartitions: sourcePartitions, log: log}
+	if client != nil {
+		t.producer = producerOf(client, target.Topic)
+	}
 	t.writes.New = func() any {
 		w := &write{sink: t}
 		w.promise = w.settle
@@ -52,78 +49,82 @@ func NewTopicForFiles(client *kgo.Client, target Target, log *slog.Logger) *Topi
 const fromFiles = 0
 
 // Write implements [pipeline.Sink].
-func (t *Topic) Write(batch []pipeline.Message, done func(error)) {
+func (t *Topic) Write(batch []pipeline.Message, done func(error)) { t.write(batch, nil, done) }
+
+// write is Write for a caller that may change a refused message. If amend returns
+// true, the message is sent again in its place.
+func (t *Topic) write(batch []pipeline.Message, amend func(i int, refusal error) bool, done func(error)) {
 	if len(batch) == 0 {
 		done(nil)
 		return
 	}
-	if err := context.Cause(t.sound); err != nil {
-		done(err)
-		return
-	}
-
 	w := t.writes.Get().(*write)
-	w.batch, w.done, w.err = batch, done, nil
-	w.pending.Store(int64(len(batch)))
-	records, promise := w.fill(batch), w.promise // w may be reused as soon as the last record is produced
-	for i := range records {
-		t.client.Produce(t.sound, &records[i], promise)
+	w.batch, w.amend, w.done = batch, amend, done
+	w.records = slices.Grow(w.records[:0], len(batch))[:len(batch)]
+	for i := range batch {
+		w.fill(i)
+		w.records[i].Partition = t.target.place(&w.records[i], &batch[i], t.sourcePartitions)
 	}
+	t.producer.produce(w)
 }
 
 // A write is one batch on its way to the broker. The client does not copy
 // records, so their room is reused only when the last has been answered.
 type write struct {
-	sink    *Topic
-	batch   []pipeline.Message
-	records []kgo.Record // one for each message
-	headers []kgo.RecordHeader
-	promise func(*kgo.Record, error) // settle, bound once
+	sink     *Topic
+	batch    []pipeline.Message
+	records  []kgo.Record // one for each message
+	headers  []kgo.RecordHeader
+	oversize map[*kgo.Record]*compressed // nil where it cannot be made to fit
+	promise  func(*kgo.Record, error)    // settle, bound once
 
-	pending atomic.Int64
-	err     error // the client runs promises one after another
-	done    func(error)
+	pending atomic.Int64 // records that await their first answer
+	retries int64        // the client's count when the write began
+	// interrupted says that a record has failed, and refused that one is left out.
+	interrupted, refused bool
+
+	amend func(i int, refusal error) bool
+	done  func(error)
 }
 
-func (w *write) fill(batch []pipeline.Message) []kgo.Record {
-	target := &w.sink.target
-	w.records = slices.Grow(w.records[:0], len(batch))[:len(batch)]
-	w.headers = w.headers[:0]
-	for i := range batch {
-		m, r := &batch[i], &w.records[i]
-		first := len(w.headers)
-		for _, h := range m.Headers {
-			w.headers = append(w.headers, kgo.RecordHeader(h))
-		}
-		r.Topic, r.Key, r.Value, r.Headers, r.Timestamp = target.Topic, m.Key, m.Value, w.headers[first:], m.Time
-		r.Partition = target.place(r, m, w.sink.sourcePartitions)
+func (w *write) fill(i int) {
+	m, r, target := &w.batch[i], &w.records[i], &w.sink.target
+	first := len(w.headers)
+	for _, h := range m.Headers {
+		w.headers = append(w.headers, kgo.RecordHeader(h))
 	}
-	return w.records
+	r.Topic, r.Key, r.Value, r.Headers, r.Timestamp = target.Topic, m.Key, m.Value, w.headers[first:], m.Time
+	if wireSize(m) > target.limit() {
+		if w.oversize == nil {
+			w.oversize = map[*kgo.Record]*compressed{}
+		}
+		w.oversize[r] = target.compress(m)
+	}
 }
 
-func (w *write) originOf(r *kgo.Record) pipeline.Origin {
+func (w *write) indexOf(r *kgo.Record) int {
 	i := 0
 	for &w.records[i] != r {
 		i++
 	}
-	return w.batch[i].Origin
+	return i
 }
 
-// settle takes the answer for one record. It is the only place where a failure
-// to produce shows.
-func (w *write) settle(r *kgo.Record, err error) {
-	if err != nil && w.err == nil {
-		w.sink.fail(w.sink.explain(err, r.Partition, w.originOf(r)))
-		w.err = context.Cause(w.sink.sound)
-	}
-	if w.pending.Add(-1) > 0 {
+// finish reports the write's outcome, unless it is reported already.
+func (w *write) finish(err error) {
+	done := w.done
+	if done == nil {
 		return
 	}
-	done, err := w.done, w.err
-	if err == nil {
+	w.done = nil
+	switch {
+	case err != nil:
+	case w.refused:
+		err = pipeline.ErrRefused
+	case !w.interrupted:
 		clear(w.records)
 		clear(w.headers)
-		w.batch, w.done = nil, nil
+		w.batch, w.headers, w.oversize, w.amend = nil, w.headers[:0], nil, nil
 		w.sink.writes.Put(w)
 	}
 	done(err)

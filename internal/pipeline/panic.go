@@ -1,0 +1,28 @@
+package pipeline
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+)
+
+// panicError words a panic that was just recovered. Any value but the runtime's own
+// may hold a record's text.
+func (p *Pipeline) panicError(value any) error {
+	if _, isRuntime := value.(runtime.Error); !isRuntime && !p.Disclosure.Values {
+		value = fmt.Sprintf("a %T, which --log-values shows", value)
+	}
+	return fmt.Errorf("a fault in a SerDe or in streamserde caused a panic: %v\n%s", value, debug.Stack())
+}
+
+// placePanic, when deferred, adds a row's place to a panic. The program still ends,
+// because a file that holds part of a row must not be finished.
+func (p *Pipeline) placePanic(row *Message) {
+	if value := recover(); value != nil {
+		panic(p.stoppedAt(row.Origin, p.panicError(value)))
+	}
+}
+
+func (p *Pipeline) stoppedAt(at Origin, err error) error {
+	return fmt.Errorf("pipeline %s stopped at topic %s, partition %d, offset %d: %w", p.Name, at.Topic, at.Partition, at.Offset, p.disclose(err, at))
+}

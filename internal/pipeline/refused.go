@@ -1,0 +1,133 @@
+package pipeline
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/streamserde/streamserde/serde"
+)
+
+// A recordID names an input record.
+type recordID struct {
+	Origin
+	number int // as [Message.Record]
+}
+
+// refusedRecords holds why a sink refused an output of each.
+type refusedRecords map[recordID]*serde.BadRecord
+
+// setAsideRefused makes bad records of those whose outputs the sink has refused.
+//
+// Nothing else should come of a bad record, but its other outputs are written by now.
+// In a transaction they can be taken back: it is made again, with the refusal known.
+func (s *sentLane) setAsideRefused(inputs []Message, stats *Stats) error {
+	refused := refusedRecords{}
+	for i := range s.box.outputs {
+		if m := &s.box.outputs[i]; m.Rejected != nil {
+			refused[recordID{m.Origin, m.Record}] = m.Rejected
+		}
+	}
+	if len(refused) == 0 {
+		return nil
+	}
+
+	l := newLane(s.Pipeline, s.conversion)
+	l.outbox, l.counts = s.box, *stats
+	partial := l.uncount(refused)
+	numbers := map[int64][]int{} // by offset
+	for id := range refused {
+		numbers[id.Offset] = append(numbers[id.Offset], id.number)
+	}
+	for i := range inputs {
+		if m := &inputs[i]; numbers[m.Origin.Offset] != nil && !l.setAsideRecords(m, slices.Max(numbers[m.Origin.Offset]), refused) {
+			partial = true
+		}
+	}
+	if partial && s.Transactional {
+		s.Meter.remember(refused)
+		return fmt.Errorf("pipeline %s: topic %s refused a part of what came of a message: %w", s.Name, s.OutputTopic, ErrMustAbort)
+	}
+	slices.SortStableFunc(s.box.rejected, func(a, b Message) int { return compareRecords(&a, &b) })
+	*stats = l.counts
+	return nil
+}
+
+// uncount takes the outputs of refused records out of the counts, and reports whether
+// any of them is stored.
+func (l *lane) uncount(refused refusedRecords) (partial bool) {
+	outputs := l.outbox.outputs
+	for i := range outputs {
+		m := &outputs[i]
+		if refused[recordID{m.Origin, m.Record}] == nil {
+			continue
+		}
+		partial = partial || m.Rejected == nil
+		l.counts.BytesOut -= int64(len(m.Value))
+		if i == 0 || compareRecords(&outputs[i-1], m) != 0 {
+			l.counts.Rows -= int64(m.rows)
+		}
+		if m.Value == nil {
+			l.counts.Tombstones--
+		}
+		if m.Expired {
+			l.counts.Expired--
+		}
+	}
+	return partial
+}
+
+// setAsideRecords sets aside a message's refused records, of which last has the highest
+// number. It returns false if it had to take the whole message for one of them.
+func (l *lane) setAsideRecords(m *Message, last int, refused refusedRecords) bool {
+	if last == 0 {
+		l.reject(m, m.Value, 0, refused[recordID{m.Origin, 0}])
+		return true
+	}
+	l.converter.beginMessage(m)
+	text, err := l.converter.cutMessage(m.Value)
+	wrapper := rewrapper{envelope: l.Conversion.envelope, message: m.Value, text: text}
+	for number := 1; number <= last; number++ {
+		var record, letter []byte
+		if err == nil {
+			record, err = l.converter.cutter.next()
+		}
+		bad := refused[recordID{m.Origin, number}]
+		if bad == nil {
+			continue
+		}
+		if err == nil {
+			letter = l.letterOf(record, &wrapper)
+		}
+		if letter == nil {
+			l.reject(m, m.Value, 0, bad)
+			return false
+		}
+		l.reject(m, letter, number, bad)
+	}
+	return true
+}
+
+// remember keeps refusals until their records are delivered, which a meter is the one to hear of.
+func (m *Meter) remember(refused refusedRecords) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	maps.Copy(refused, m.refused)
+	m.refused = refused
+}
+
+// recall returns the remembered refusals, which are never changed in place.
+func (m *Meter) recall() refusedRecords {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.refused
+}
+
+// after returns the refusals that are left once a partition is delivered up to a message.
+func (r refusedRecords) after(last Origin) refusedRecords {
+	r = maps.Clone(r)
+	maps.DeleteFunc(r, func(id recordID, _ *serde.BadRecord) bool {
+		return id.Topic == last.Topic && id.Partition == last.Partition && id.Offset <= last.Offset
+	})
+	return r
+}
