@@ -56,7 +56,7 @@ func (s stage) admits(in input) bool {
 	case stage{Output, false}, stage{Added, false}:
 		return isRow || in.trait == tombstone || in.trait == futureRow
 	case stage{Keyed, false}:
-		return isRow || in.trait == tombstone
+		return isRow
 	case stage{Keyed, true}:
 		return isMendable
 	case stage{DeadLetters, false}:
