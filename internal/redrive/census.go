@@ -69,8 +69,9 @@ func (r *redrive) takeCensus(ctx context.Context, log *backlog, summary *Summary
 			}
 		}
 	}
-	for _, offsets := range c.waiting {
+	for source, offsets := range c.waiting {
 		slices.Sort(offsets)
+		c.waiting[source] = slices.Clone(slices.Compact(offsets)) // with no spare room, as it is kept to the end
 	}
 	return c, nil
 }

@@ -17,7 +17,7 @@ import (
 
 // mostKeys bounds the memory that is spent on letters for compacted targets. The
 // sources are read once for each so many of their rows.
-const mostKeys = 200_000
+const mostKeys = 100_000
 
 // A candidate is a letter that converts, for a compacted target.
 type candidate struct {
