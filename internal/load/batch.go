@@ -20,6 +20,7 @@ type batch struct {
 	file     string
 	steps    []step
 	messages []pipeline.Message // one for each step that sends
+	stored   [][]byte           // each message's record as its file has it, if bad records are kept
 	buffer   []byte             // of their keys and values
 	size     int                // of all that it holds
 	gauge    gauge
@@ -58,9 +59,9 @@ type remark struct {
 
 func (b *batch) isFull() bool { return len(b.steps) >= batchSteps || b.size >= batchBytes }
 
-func (b *batch) addMessage(m pipeline.Message) {
-	m.Key, m.Value = b.keep(m.Key), b.keep(m.Value)
-	b.messages = append(b.messages, m)
+func (b *batch) addMessage(m pipeline.Message, stored []byte) {
+	m.Key, m.Value, m.Refusable = b.keep(m.Key), b.keep(m.Value), true
+	b.messages, b.stored = append(b.messages, m), append(b.stored, stored)
 }
 
 // keep copies bytes into the batch. Nil and empty stay distinct.
@@ -80,9 +81,10 @@ func (b *batch) release() {
 	}
 	clear(b.steps)
 	clear(b.messages)
+	clear(b.stored)
 	if cap(b.buffer) > 2*batchBytes { // after a huge record
 		b.buffer = nil
 	}
-	b.steps, b.messages, b.buffer, b.size = b.steps[:0], b.messages[:0], recycle.Bytes(b.buffer), 0
+	b.steps, b.messages, b.stored, b.buffer, b.size = b.steps[:0], b.messages[:0], b.stored[:0], recycle.Bytes(b.buffer), 0
 	b.free <- b
 }

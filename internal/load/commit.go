@@ -62,6 +62,7 @@ func (s *sender) commit() (err error) {
 	if s.pending.Wait(); s.failure.Load() != nil {
 		return explainFence(*s.failure.Load())
 	}
+	s.rejectRefused()
 	if s.at.Kept, err = s.bad.flush(); err != nil {
 		return err
 	}

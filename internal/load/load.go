@@ -158,7 +158,9 @@ func (j *Job) run(ctx context.Context, conversion *pipeline.Conversion) (*Summar
 
 	start := saved.Progress
 	if start.File < len(inputs) {
-		err = j.send(ctx, s, newReader(messages, inputs, start.position, j.Stdin, s.topic.Admit))
+		r := newReader(messages, inputs, start.position, j.Stdin, s.topic.Admit)
+		r.keepsBad = j.BadRecords != ""
+		err = j.send(ctx, s, r)
 	}
 	return &Summary{
 		Counts: saved.Progress.Counts, Earlier: start.Messages, Files: saved.Progress.File,

@@ -4,13 +4,18 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"fmt"
 	"io"
+	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafkatest"
@@ -136,4 +141,39 @@ func TestFingerprintIsStableAndComplete(t *testing.T) {
 	if fields := reflect.TypeFor[pipeline.Definition]().NumField() + reflect.TypeFor[serde.Table]().NumField(); fields != 17 {
 		t.Errorf("a table's definition now has %d fields; add any that decides records or rows to its fingerprint", fields)
 	}
+}
+
+func TestARecordThatTheBrokerRefusesIsBad(t *testing.T) {
+	inBothModes(t, func(t *testing.T, r *rig) {
+		r.Create(topic, 1)
+		r.Refuse(topic, kerr.InvalidRecord, func(record *kgo.Record) bool { return string(record.Value) == "2" })
+		r.write("a", "1\n2\r\n3\n")
+		var reports []string
+		r.job.Report = func(file string, line int, _ string) {
+			reports = append(reports, fmt.Sprint(filepath.Base(file), line))
+		}
+		for range 2 {
+			if s := r.finish(); s.Messages != 2 || s.Bad != 1 || !slices.Equal(reports, []string{"a2"}) {
+				t.Errorf("summary %+v, reports %q", s, reports)
+			}
+			r.wantValues([]string{"1", "3"})
+			r.wantBad("2\r\n")
+		}
+	})
+}
+
+func TestATimestampTooFarAheadIsBad(t *testing.T) {
+	r := newRig(t, config.AtLeastOnce)
+	def := definitionOf("csv")
+	def.Columns[0].Type = &serde.Type{Kind: serde.Timestamp}
+	var err error
+	r.job.Table, err = pipeline.Compile(def)
+	must(t, err)
+	r.job.Timestamp = "n"
+	r.Create(topic, 1, "message.timestamp.after.max.ms=3600000")
+	now, ahead := time.Now().UTC().Format(time.DateTime), time.Now().UTC().Add(2*time.Hour).Format(time.DateTime)
+	r.write("a", now+"\n"+ahead+"\n"+now+"\n")
+	r.finish()
+	r.wantValues([]string{now, now})
+	r.wantBad(ahead + "\n")
 }

@@ -18,6 +18,7 @@ type reader struct {
 	inputs   []input
 	stdin    io.Reader
 	admit    func(*pipeline.Message) error
+	keepsBad bool
 
 	free, full chan *batch
 	batch      *batch // being filled, or nil
@@ -161,9 +162,12 @@ func (r *reader) take(ctx context.Context, record *pipeline.FileRecord) error {
 	if err := r.begin(ctx); err != nil {
 		return err
 	}
-	if bad != nil {
-		stored := r.messages.Stored()
+	var stored []byte
+	if r.keepsBad { // a record may yet turn out bad, when the broker refuses it
+		stored = r.messages.Stored()
 		r.batch.size += len(stored)
+	}
+	if bad != nil {
 		r.endRecord(rejectRecord, &remark{line: record.Line, text: bad.Error(), stored: stored})
 		return nil
 	}
@@ -174,13 +178,13 @@ func (r *reader) take(ctx context.Context, record *pipeline.FileRecord) error {
 	last := len(messages) - 1
 	for _, m := range messages[:last] {
 		r.at.Rows++
-		r.batch.addMessage(m)
+		r.batch.addMessage(m, stored)
 		r.add(sendMessage, nil)
 		if err := r.begin(ctx); err != nil {
 			return err
 		}
 	}
-	r.batch.addMessage(messages[last])
+	r.batch.addMessage(messages[last], stored)
 	r.endRecord(sendMessage, remarkOn(record.Changes))
 	return nil
 }

@@ -3,6 +3,7 @@ package load
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -45,6 +46,7 @@ type sender struct {
 	roundLength time.Duration
 
 	pending sync.WaitGroup
+	refused refusals
 	failure atomic.Pointer[error] // the first of any write
 }
 
@@ -130,7 +132,7 @@ func (s *sender) send(ctx context.Context, b *batch) (ending, err error) {
 	defer b.release()
 	written, taken := 0, 0 // counts of messages
 	write := func(next int) {
-		s.write(b, b.messages[written:taken])
+		s.write(b, written, taken)
 		if written = taken; next > 0 {
 			s.job.Meter.note(&s.at, b.gauge.share(b.steps[next-1].plain))
 		}
@@ -164,11 +166,13 @@ func (s *sender) send(ctx context.Context, b *batch) (ending, err error) {
 	return b.err, nil
 }
 
-func (s *sender) write(b *batch, messages []pipeline.Message) {
+func (s *sender) write(b *batch, from, to int) {
 	b.users.Add(1)
 	s.pending.Add(1)
-	s.topic.Write(messages, func(err error) {
-		if err != nil {
+	s.topic.Write(b.messages[from:to], func(err error) {
+		if errors.Is(err, pipeline.ErrRefused) {
+			s.refused.add(b.messages[from:to], b.stored[from:to])
+		} else if err != nil {
 			s.failure.CompareAndSwap(nil, new(err))
 		}
 		b.release()

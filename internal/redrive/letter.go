@@ -81,6 +81,16 @@ func (l letter) original() pipeline.Message {
 	return m
 }
 
+// retimed returns the letter with the time of its writing, and the original's in a header.
+func (l letter) retimed() letter {
+	m := *l.Message
+	later := slices.DeleteFunc(slices.Clone(m.Headers[l.first+setSize:]), func(h pipeline.Header) bool { return h.Key == sink.HeaderTimestamp })
+	later = append(later, pipeline.Header{Key: sink.HeaderTimestamp, Value: strconv.AppendInt(nil, l.time.UnixMilli(), 10)})
+	m.Headers, m.Time = slices.Concat(m.Headers[:l.first+setSize], later), time.Time{}
+	l.Message = &m
+	return l
+}
+
 // headersFor returns the letter's headers with the reason for which one of its records still fails.
 func (l letter) headersFor(rejected *pipeline.Message) []pipeline.Header {
 	headers := slices.Clone(l.Headers)

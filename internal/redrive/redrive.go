@@ -77,7 +77,8 @@ type redrive struct {
 	group  string
 	reader *kafka.Reader
 	// rulings are made before the survey, and only read after that.
-	rulings *rulings
+	rulings  *rulings
+	refusals refusals
 }
 
 func (j *job) run(ctx context.Context) (*Summary, error) {
@@ -121,6 +122,9 @@ func (j *job) run(ctx context.Context) (*Summary, error) {
 		meter := new(pipeline.Meter)
 		if err = r.secureProgress(ctx, at); err == nil {
 			err = r.deliver(ctx, ends, at.bookmarks, meter)
+		}
+		if err == nil && r.refusals.count() > 0 { // whose letters the survey took for mended
+			_, err = r.survey(ctx, log.pending, summary)
 		}
 		summary.work, summary.cutShort = meter.Stats(), err != nil
 		for _, h := range histories {

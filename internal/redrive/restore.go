@@ -81,7 +81,11 @@ func (h *history) writeAgain(ctx context.Context, spans []kafka.Span, last lastR
 
 	outputs := map[string]pipeline.Sink{}
 	for source := range h.workers {
-		outputs[source] = sink.NewTopic(client, h.target, int32(len(h.partitionsOf(source))), h.Log)
+		route, isOwn := h.routes[source]
+		if !isOwn || route.Output.Topic != h.target.Topic {
+			route.Output, route.SourcePartitions = h.target, int32(len(h.partitionsOf(source)))
+		}
+		outputs[source] = sink.NewTopic(client, route.Output, route.SourcePartitions, h.Log)
 	}
 	writes, size := map[pipeline.Sink][]pipeline.Message{}, 0
 	flush := func() error {

@@ -27,20 +27,26 @@ type Summary struct {
 	dryRun, cutShort bool
 	work             pipeline.Stats
 
-	redriven, remaining reasons
+	verdicts
 	// orphans are letters from the pipeline's source under names that the config lacks.
-	orphans           reasons
-	others, strangers int64
-
-	repeats, superseded int64
-	withheld            int64    // the superseded rows of letters that gave others
-	restored            int64    // newer rows that were written again
-	hidden              int64    // letters behind a transaction that was open at the start
-	stillOpen           []string // the partitions where it did not end
+	orphans   reasons
+	restored  int64    // newer rows that were written again
+	hidden    int64    // letters behind a transaction that was open at the start
+	stillOpen []string // the partitions where it did not end
 }
 
+// verdicts counts those of one survey.
+type verdicts struct {
+	redriven, remaining reasons
+	others, strangers   int64
+	repeats, superseded int64
+	withheld            int64 // the superseded rows of letters that gave others
+}
+
+func newVerdicts() verdicts { return verdicts{redriven: reasons{}, remaining: reasons{}} }
+
 func newSummary(name string, disclosure pipeline.Disclosure) *Summary {
-	return &Summary{pipeline: name, disclosure: disclosure, redriven: reasons{}, remaining: reasons{}, orphans: reasons{}}
+	return &Summary{pipeline: name, disclosure: disclosure, verdicts: newVerdicts(), orphans: reasons{}}
 }
 
 // add counts a verdict. Denial is what the broker said of a forbidden letter's source.

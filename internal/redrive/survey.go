@@ -84,6 +84,7 @@ func (r *redrive) spansOf(ctx context.Context, topic string) (spans []kafka.Span
 func (r *redrive) survey(ctx context.Context, pending []kafka.Span, summary *Summary) (offsets, error) {
 	ends, meter := offsets{}, new(pipeline.Meter)
 	trial := r.newTrial(meter)
+	summary.verdicts = newVerdicts()
 	for record, err := range r.reader.Records(ctx, pending...) {
 		if err != nil {
 			return nil, err

@@ -66,6 +66,11 @@ func (r *redrive) newTrial(meter *pipeline.Meter) *trial {
 // try converts a message, and leaves out what must not reach a compacted target.
 func (t *trial) try(m *pipeline.Message) (verdict, error) {
 	v, err := t.convert(m)
+	if why := t.refusals.of(refusal{letter: m.Origin}); why != nil {
+		whole := v.letter.original()
+		whole.Rejected = why
+		return verdict{fate: failing, letter: v.letter, rejected: []pipeline.Message{whole}}, err
+	}
 	if err != nil || len(v.outputs) == 0 || !t.routes[v.letter.source.Topic].Output.Compacted {
 		return v, err
 	}

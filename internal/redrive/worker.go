@@ -2,6 +2,7 @@ package redrive
 
 import (
 	"cmp"
+	"fmt"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -41,6 +42,10 @@ type worker struct {
 // Process implements [consumer.Worker].
 func (w *worker) Process(batch []pipeline.Message, done func(error)) (n int, tally pipeline.Tally, err error) {
 	writes := map[pipeline.Sink][]pipeline.Message{}
+	letterOf := map[pipeline.Sink][]pipeline.Origin{} // for each message of writes
+	add := func(to pipeline.Sink, m pipeline.Message, letter pipeline.Origin) {
+		writes[to], letterOf[to] = append(writes[to], m), append(letterOf[to], letter)
+	}
 	for ; n < len(batch); n++ {
 		m := &batch[n]
 		var v verdict
@@ -49,27 +54,52 @@ func (w *worker) Process(batch []pipeline.Message, done func(error)) (n int, tal
 		}
 		letters := w.sinks.letters[m.Origin.Topic]
 		if v.fate.isKeptWhole() {
-			writes[letters] = append(writes[letters], *m)
+			add(letters, w.keep(v.letter, nil), m.Origin)
 		}
-		if len(v.outputs) > 0 {
-			output := w.sinks.outputs[v.letter.source.Topic]
-			writes[output] = append(writes[output], v.outputs...)
+		for _, row := range v.outputs {
+			row.Refusable = true
+			add(w.sinks.outputs[v.letter.source.Topic], row, m.Origin)
 		}
-		for _, rejected := range v.rejected {
-			again := *m
-			again.Value, again.Headers = rejected.Value, v.letter.headersFor(&rejected)
-			if letters.Admit(&again) != nil {
-				again.Headers = m.Headers // better the old reason than a cut value
-			}
-			writes[letters] = append(writes[letters], again)
+		for i := range v.rejected {
+			add(letters, w.keep(v.letter, &v.rejected[i]), m.Origin)
 		}
 		tally = append(tally, v.tally...)
 	}
 	if n > 0 && w.bookmarks != nil {
 		writes[w.bookmark] = []pipeline.Message{w.bookmarks.past(batch[n-1].Origin)}
 	}
-	writeAll(writes, done)
+	writeAll(writes, func(failure error) {
+		for to, origins := range letterOf {
+			for i, at := range origins {
+				if bad := writes[to][i].Rejected; bad != nil {
+					w.refusals.note(refusal{at, to == w.sinks.letters[at.Topic]}, bad)
+					failure = fmt.Errorf("a broker refused what came of a letter: %w", pipeline.ErrMustAbort)
+				}
+			}
+		}
+		done(failure)
+	})
 	return n, tally, err
+}
+
+// keep returns a letter to write again, for one of its records that still fails or else for all of it.
+func (w *worker) keep(l letter, rejected *pipeline.Message) pipeline.Message {
+	letters := w.sinks.letters[l.Origin.Topic]
+	// A letter must outlast this write, even if its topic would by now refuse or delete its time.
+	if probe := (pipeline.Message{Time: l.Time}); letters.Admit(&probe) != nil || probe.Expired {
+		l = l.retimed()
+	}
+	again := *l.Message
+	if rejected == nil {
+		return again
+	}
+	again.Value = rejected.Value
+	explained := again
+	explained.Headers, explained.Refusable = l.headersFor(rejected), true
+	if letters.Admit(&explained) != nil || w.refusals.of(refusal{l.Origin, true}) != nil {
+		return again // better the old reason than a cut value
+	}
+	return explained
 }
 
 // writeAll calls done when every sink has answered, with the first failure.
