@@ -15,6 +15,8 @@ type delivery struct {
 	inputs *[]Message // a copy of the batch
 	tally  Tally      // a share for each lane
 	done   func(error)
+	window *window
+	size   int // of the outputs
 
 	previous, own *letterTurn
 }
@@ -142,6 +144,7 @@ func (d *delivery) finish(err error) {
 	clear(*d.inputs)
 	*d.inputs = (*d.inputs)[:0]
 	inputCopies.Put(d.inputs)
+	d.window.add(d.size)
 	d.done(err)
 }
 

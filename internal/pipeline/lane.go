@@ -35,7 +35,7 @@ func newLane(p *Pipeline, c *Conversion) lane {
 	return lane{Pipeline: p, converter: c.newConverter(inMessages, inMessages)}
 }
 
-// fill fills the outbox afresh. An error is for batch[n], and must stop the stream.
+// fill fills the outbox afresh, until it holds pieceBytes. An error is for batch[n], and must stop the stream.
 func (l *lane) fill(batch []Message) (n int, err error) {
 	if l.outbox == nil {
 		l.outbox = outboxes.Get().(*outbox)
@@ -52,6 +52,10 @@ func (l *lane) fill(batch []Message) (n int, err error) {
 		}
 	}()
 	for n = range batch {
+		if len(l.outbox.buffer) >= pieceBytes {
+			l.counts.Messages = int64(n)
+			return n, nil
+		}
 		m := &batch[n]
 		l.counts.BytesIn += int64(len(m.Value))
 		switch l.converter.beginMessage(m); {
