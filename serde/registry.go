@@ -17,6 +17,10 @@ type Format struct {
 	// Text says that records are UTF-8 text, so that line ends and rewrites apply.
 	Text bool
 
+	// ManyRows says that a record may hold several rows, so that a topic for them is
+	// not created compacted.
+	ManyRows bool
+
 	// Properties are those that the format reads. Others get a warning.
 	Properties []Property
 

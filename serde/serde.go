@@ -40,7 +40,8 @@ type Decoder interface {
 	// decoder, and are used before its next call. It must not change record.
 	//
 	// A [*BadRecord] sets the record aside, with any rows that it has added,
-	// and the stream goes on. Any other error stops the stream.
+	// and the stream goes on. Any other error stops the stream, and is logged
+	// as it is, so it must not quote the record.
 	Decode(record []byte, rows *Rows) error
 }
 

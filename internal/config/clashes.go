@@ -19,9 +19,9 @@ func (l *loader) checkSharedTopics(d pipelineDraft, deadLetter placed[string], e
 	}
 }
 
-// sharesOutWith reports whether both pipelines take only the records that they match.
+// sharesOutWith reports whether both pipelines pick their records.
 func (d *pipelineDraft) sharesOutWith(other Pipeline) bool {
-	return d.from.match.ok && (other.Conversion == nil || other.Conversion.HasMatch())
+	return d.from.match.ok && (other.Conversion == nil || !other.Conversion.TakesAll())
 }
 
 // checkSharedDirectory holds a pipeline's directory against those of the ones before it.

@@ -120,7 +120,8 @@ func TestACompactedTopicIsRefusedWhereItWouldDropRowsByAccident(t *testing.T) {
 		want   string
 	}{
 		{[]Route{{From: "log", To: "out", DeadLetters: true}}, "dead-letter topic out is compacted"},
-		{[]Route{{From: "state", To: "out", Split: true}}, "of the rows in one message of state"},
+		{[]Route{{From: "state", To: "out", Split: true}, {From: "state", To: "out", Split: true}}, "from one message of state"},
+		{[]Route{{From: "state", To: "out", Split: true}}, ""},
 		{[]Route{{From: "state", To: "out"}, {From: "log", To: "out"}}, "would drop rows of log"},
 		{[]Route{{From: "log", To: "out"}}, ""},
 		{[]Route{{From: "state", To: "out"}, {From: "state2", To: "out"}}, ""},

@@ -129,8 +129,8 @@ func checkCompacted(name string, incoming []Route, topics Topics, log *slog.Logg
 		case r.DeadLetters:
 			return fmt.Errorf("dead-letter topic %s is compacted, so it would drop dead letters that share a key and refuse those with none; set its cleanup.policy=delete", name)
 		case r.Rekeyed || r.From == name: // the second: a dry run's stand-in for a target that is yet to be created
-		case r.Split:
-			return fmt.Errorf("topic %s is compacted, so of the rows in one message of %s, which share its key, it would keep only the last; set its cleanup.policy=delete, or give each row a key with to.key", name, r.From)
+		case r.Split && (slices.Contains(compacted, r.From) || slices.Contains(plain, r.From)): // a sink sees only its own pipeline's rows
+			return fmt.Errorf("topic %s is compacted, so of the rows that several pipelines take from one message of %s, it would keep only the last; set its cleanup.policy=delete, or give each row a key with to.key", name, r.From)
 		case topics[r.From].Compacted():
 			compacted = append(compacted, r.From)
 		default:

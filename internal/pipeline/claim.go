@@ -66,6 +66,9 @@ func (c *Conversion) Beside(all []*Conversion) *Conversion {
 // HasMatch reports whether the conversion takes only the records that pass a test.
 func (c *Conversion) HasMatch() bool { return len(c.claim.match) > 0 }
 
+// TakesAll reports whether the conversion has no test that picks its records.
+func (c *Conversion) TakesAll() bool { return c.claim.takesAll() }
+
 // CutsLike reports whether two conversions find the same records in a message.
 func (c *Conversion) CutsLike(other *Conversion) bool {
 	return c.options.Field == other.options.Field && slices.Equal(c.from.cutting(), other.from.cutting())

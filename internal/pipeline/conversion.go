@@ -143,8 +143,8 @@ func (c *Conversion) Rekeys() bool { return c.options.Key != "" }
 // Restamps reports whether each row's timestamp is taken from a column.
 func (c *Conversion) Restamps() bool { return c.options.Timestamp != "" }
 
-// Splits reports whether a message may hold several records.
-func (c *Conversion) Splits() bool { return c.from.framing.messages != nil }
+// Splits reports whether a message may hold several rows.
+func (c *Conversion) Splits() bool { return c.from.framing.messages != nil || c.from.format.ManyRows }
 
 // ToTopic returns c for messages whose topic is the one that target gives for their
 // source's. A format may name its schema after that.

@@ -115,7 +115,9 @@ func (l *lane) addRecords(m *Message) error {
 	for number := 1; ; number++ {
 		record, err := l.converter.cutter.next()
 		if errors.Is(err, io.EOF) {
-			return nil
+			if err = l.admitTogether(l.outbox.outputs[l.before.outputs:]); err == nil {
+				return nil
+			}
 		}
 		var letter []byte
 		if err == nil {
@@ -187,6 +189,9 @@ func (l *lane) addRecord(m *Message, record []byte, number int) (err error) {
 
 // admit asks the sink about all the outputs of one record, and readies them for it.
 func (l *lane) admit(outputs []Message, number, rows int) error {
+	if err := l.admitTogether(outputs); err != nil {
+		return err
+	}
 	var expired int64
 	for i := range outputs {
 		m := &outputs[i]
@@ -205,6 +210,16 @@ func (l *lane) admit(outputs []Message, number, rows int) error {
 	}
 	l.counts.Expired += expired
 	return nil
+}
+
+// admitTogether asks the sink whether it would keep all of one message's outputs.
+func (l *lane) admitTogether(outputs []Message) error {
+	if len(outputs) < 2 || l.Files != nil || outputs[0].Rekeyed {
+		return nil
+	}
+	first := &outputs[0]
+	first.SharesKey = true
+	return l.Output.Admit(first)
 }
 
 // setAside deals with a bad record as the pipeline says, and returns any error

@@ -19,6 +19,8 @@ type Message struct {
 
 	// Rekeyed says that the key comes from a column, and so decides the partition.
 	Rekeyed bool
+	// SharesKey says that other outputs of the same input have its key. It is set on the first.
+	SharesKey bool
 	// Retimed says that the time comes from a column, and is not carried over.
 	Retimed bool
 	// Expired is set by a sink that admits the message although its time is past the retention.

@@ -15,12 +15,22 @@ func (p *Pipeline) panicError(value any) error {
 	return fmt.Errorf("a fault in a SerDe or in streamserde caused a panic: %v\n%s", value, debug.Stack())
 }
 
-// placePanic, when deferred, adds a row's place to a panic. The program still ends,
+// placePanic calls write, and adds the row's place to any panic. The program still ends,
 // because a file that holds part of a row must not be finished.
-func (p *Pipeline) placePanic(row *Message) {
-	if value := recover(); value != nil {
-		panic(p.stoppedAt(row.Origin, p.panicError(value)))
+func (p *Pipeline) placePanic(row *Message, write func() error) (err error) {
+	returned := false
+	func() {
+		defer func() {
+			if value := recover(); value != nil {
+				err = p.stoppedAt(row.Origin, p.panicError(value))
+			}
+		}()
+		err, returned = write(), true
+	}()
+	if !returned {
+		panic(err) // within the deferred call, Go would print the first panic's value too
 	}
+	return err
 }
 
 func (p *Pipeline) stoppedAt(at Origin, err error) error {

@@ -160,8 +160,7 @@ func (l *lane) store(batch []Message) error {
 	}
 	rejected := len(box.rejected)
 	err := l.Files.Store(box.outputs, func(file *FileEncoder, row *Message) error {
-		defer l.placePanic(row)
-		err := file.add(row.Value, &stager.row)
+		err := l.placePanic(row, func() error { return file.add(row.Value, &stager.row) })
 		if err == nil {
 			for _, change := range stager.row.Changes() {
 				l.converter.changes[change]++

@@ -26,6 +26,9 @@ func (t *Topic) Admit(m *pipeline.Message) error {
 	if t.target.Compacted && m.Key == nil {
 		return serde.Bad(serde.FaultUnwritable, "the message has no key, which the compacted topic %s requires", t.target.Topic)
 	}
+	if t.target.Compacted && m.SharesKey {
+		return serde.Bad(serde.FaultUnwritable, "the message gives several rows under its one key, and the compacted topic %s would keep only the last; set its cleanup.policy=delete, or give each row a key with to.key", t.target.Topic)
+	}
 	if err := t.target.checkPlace(m); err != nil {
 		return err
 	}

@@ -44,8 +44,9 @@ func init() {
 			{Name: positionalProperty, Doc: "Whether a file's columns are matched to the table's by position, whatever their names."},
 			{Name: prolepticProperty, Doc: "Whether a file from Java that names no calendar is Gregorian before 1582."},
 		},
-		Files:   &serde.FileKind{Magic: magic, Extension: ".orc", Columns: fileColumns},
-		Compile: compile,
+		ManyRows: true,
+		Files:    &serde.FileKind{Magic: magic, Extension: ".orc", Columns: fileColumns},
+		Compile:  compile,
 	})
 }
 

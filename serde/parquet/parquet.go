@@ -19,6 +19,7 @@ func init() {
 	serde.Register(serde.Format{
 		Name:       "parquet",
 		Classes:    []string{"org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe", "parquet.hive.serde.ParquetHiveSerDe"},
+		ManyRows:   true,
 		Properties: properties,
 		Files:      &serde.FileKind{Magic: magic, Extension: ".parquet", Columns: fileColumns},
 		Compile:    compile,
