@@ -108,7 +108,12 @@ func (c *Consumer) recall(ctx context.Context, assigned map[string]map[int32]kgo
 	if b == nil || b.IfLost == StartAfresh || !lacksOffsets(assigned) {
 		return none, nil
 	}
-	kept, err := c.readBookmarks(ctx)
+	if b.IfLost == Resume { // an open transaction would hide the other members' later bookmarks
+		if open, err := c.awaitTransactions(ctx, []string{b.Topic}); err != nil || open != nil {
+			return nil, cmp.Or(err, open)
+		}
+	}
+	kept, err := b.Read(ctx, c.cfg.Group, c.cfg.Sources)
 	if err != nil || kept.IsEmpty() {
 		return none, err
 	}
@@ -149,37 +154,20 @@ func lacksOffsets(assigned map[string]map[int32]kgo.Offset) bool {
 	return false
 }
 
-// readBookmarks returns the last of each partition of the sources.
-func (c *Consumer) readBookmarks(ctx context.Context) (*History, error) {
-	b, kept := c.cfg.Bookmarks, newHistory(c.cfg.Group)
-	if b.IfLost == Resume { // an open transaction would hide the other members' later bookmarks
-		if open, err := c.awaitTransactions(ctx, []string{b.Topic}); err != nil || open != nil {
-			return nil, cmp.Or(err, open)
-		}
-	}
+// Read returns the last bookmark of each partition of the sources. It passes over messages that are none.
+func (b *Bookmarks) Read(ctx context.Context, group string, sources map[string]Source) (*History, error) {
+	kept := newHistory(group)
 	for record, err := range b.Reader.Records(ctx, kafka.Span{Topic: b.Topic, From: kafka.Earliest, To: kafka.StableEnd}) {
 		if err != nil {
 			return nil, err
 		}
-		id, isOurs := c.parseBookmarkKey(string(record.Key))
-		if !isOurs {
-			continue
-		}
+		topic, rest, _ := strings.Cut(string(record.Key), " ")
+		topicID, partition, _ := strings.Cut(rest, " ")
+		number, err := strconv.ParseInt(partition, 10, 32)
 		var last bookmark
-		if err := json.Unmarshal(record.Value, &last); err != nil {
-			err = fmt.Errorf("topic %s has no copy of a commit at offset %d; run once with --start-afresh, or reset the group's offsets", b.Topic, record.Offset)
-			c.fail(err)
-			return nil, err
+		if source, isRead := sources[topic]; isRead && source.ID == topicID && err == nil && json.Unmarshal(record.Value, &last) == nil {
+			kept.set(partitionID{topic, int32(number)}, commit{kgo.EpochOffset{Epoch: last.Epoch, Offset: last.Offset}, last.Metadata})
 		}
-		kept.set(id, commit{kgo.EpochOffset{Epoch: last.Epoch, Offset: last.Offset}, last.Metadata})
 	}
 	return kept, nil
-}
-
-func (c *Consumer) parseBookmarkKey(key string) (id partitionID, isOurs bool) {
-	topic, rest, _ := strings.Cut(key, " ")
-	topicID, partition, _ := strings.Cut(rest, " ")
-	number, err := strconv.ParseInt(partition, 10, 32)
-	source, isRead := c.cfg.Sources[topic]
-	return partitionID{topic, int32(number)}, err == nil && isRead && source.ID == topicID
 }

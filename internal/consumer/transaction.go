@@ -54,6 +54,9 @@ func (c *Consumer) claim() {
 			return
 		case c.running.Err() != nil:
 			return
+		case errors.Is(err, kerr.InvalidTransactionTimeout):
+			c.fail(fmt.Errorf("starting transactions: %w; set kafka.transaction_timeout no higher than the broker's transaction.max.timeout.ms", err))
+			return
 		case !kafka.IsPassing(err) && !isOneOf(err, kerr.ConcurrentTransactions):
 			c.fail(fmt.Errorf("starting transactions as %s: %w", c.transactionalID, err))
 			return

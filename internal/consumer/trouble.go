@@ -54,6 +54,8 @@ func (c *Consumer) handleFetchError(id partitionID, err error) {
 	}
 	if session, ok := errors.AsType[*kgo.ErrGroupSession](err); ok {
 		switch {
+		case errors.Is(err, kerr.InvalidSessionTimeout):
+			c.fail(fmt.Errorf("joining group %s: %w; set kafka.session_timeout between the broker's group.min.session.timeout.ms and group.max.session.timeout.ms", c.cfg.Group, session.Err))
 		case isRefusal(err):
 			c.fail(fmt.Errorf("joining group %s: %w", c.cfg.Group, session.Err))
 		case c.groupReminder.isDue():

@@ -2,9 +2,11 @@ package kafka
 
 import (
 	"fmt"
+	"math"
 	"net"
 
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // An Embedded is a single broker in this process, which keeps everything in memory.
@@ -30,7 +32,19 @@ func Serve(addr string, topics []string) (*Embedded, error) {
 	if err != nil {
 		return nil, fmt.Errorf("embedded broker: %w", err)
 	}
+	WidenFetches(cluster)
 	return &Embedded{cluster}, nil
+}
+
+// WidenFetches leaves only each partition's limit on a fetch. Where kfake stops at the limit of
+// the whole, it omits the last partition's aborted transactions, which then pass for committed.
+func WidenFetches(cluster *kfake.Cluster) {
+	cluster.ControlKey(int16(kmsg.Fetch), func(req kmsg.Request) (kmsg.Response, error, bool) {
+		if fetch, isFetch := req.(*kmsg.FetchRequest); isFetch {
+			fetch.MaxBytes = math.MaxInt32
+		}
+		return nil, nil, false
+	})
 }
 
 // Addr returns the address that the broker listens on.

@@ -48,6 +48,14 @@ func (r *Runner) openBookmarks(ctx context.Context, cluster *kafka.Cluster, l *l
 	return cluster.Create(ctx, name, 1, kafka.Compacted, r.log, like...)
 }
 
+// bookmarksOf returns nil for a layout that has none.
+func (r *Runner) bookmarksOf(l *layout) *consumer.Bookmarks {
+	if l.bookmarks == nil {
+		return nil
+	}
+	return &consumer.Bookmarks{Topic: l.bookmarks.Name, Reader: l.reader, IfLost: r.IfLost}
+}
+
 // checkFirstRun stands in for the bookmarks. Without them, a group that has no offsets
 // while a target has rows cannot be told from one that has lost them.
 func (r *Runner) checkFirstRun(ctx context.Context, l *layout, bookmarks string) error {

@@ -90,7 +90,7 @@ func (r *Runner) fill(ctx context.Context, cluster *kafka.Cluster, l *layout) (e
 		l.topics[l.bookmarks.Name] = l.bookmarks // so that it is watched too
 	}
 	r.history = cmp.Or(r.history, history)
-	l.placements, err = l.findPlacements(ctx, history)
+	l.placements, err = r.findPlacements(ctx, l, history)
 	return err
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/streamserde/streamserde/internal/config"
@@ -84,17 +85,27 @@ func (l *layout) describeSources(history *consumer.History) map[string]consumer.
 }
 
 // findPlacements settles where the keys of each pipeline that writes a topic go.
-func (l *layout) findPlacements(ctx context.Context, history *consumer.History) (map[feed]*sink.Placement, error) {
+func (r *Runner) findPlacements(ctx context.Context, l *layout, history *consumer.History) (map[feed]*sink.Placement, error) {
+	// Keys keep their places also where the offsets were lost, or reset from outside.
+	kept := sync.OnceValues(func() (*consumer.History, error) {
+		return r.bookmarksOf(l).Read(ctx, r.cfg.Kafka.Group, l.describeSources(history))
+	})
 	placements := map[feed]*sink.Placement{}
 	for _, p := range l.pipelines {
 		if p.Directory != nil {
 			continue
 		}
-		placement, err := sink.FindPlacement(ctx, l.reader, l.topics[p.From], l.topics[p.To], history.Aligned(p.From, p.To))
+		source, target, commits := l.topics[p.From], l.topics[p.To], history
+		var err error
+		if l.bookmarks != nil && !history.IsOurs(p.From) && source.Partitions != target.Partitions {
+			commits, err = kept()
+		}
+		if err == nil {
+			placements[feed{p.Name, p.From}], err = sink.FindPlacement(ctx, l.reader, source, target, commits.Aligned(p.From, p.To))
+		}
 		if err != nil {
 			return nil, fmt.Errorf("pipeline %s: %w", p.Name, err)
 		}
-		placements[feed{p.Name, p.From}] = placement
 	}
 	return placements, nil
 }

@@ -9,7 +9,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/streamserde/streamserde/internal/consumer"
 	"github.com/streamserde/streamserde/internal/kafkatest"
+	"github.com/streamserde/streamserde/internal/sink"
 )
 
 const keyCount = 100
@@ -87,6 +89,25 @@ func TestKeysKeepTheirPlacesWhenTheSourceGrowsUnnoticed(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestKeysAndDeadLettersKeepTheirPlacesThroughLostOffsets(t *testing.T) {
+	inBothDeliveries(t, func(t *testing.T, f *feedRig) {
+		f.addPartition("in")
+		f.writeKeys(producers["by hand"], 2, "1")
+		f.runToEnd()
+		f.addPartition("in")
+		f.deleteGroup("g")
+		f.writeKeys(producers["by hand"], 2, "")
+		f.writeKeys(producers["by hand"], 2, "bad")
+		kafkatest.Must(t, f.startWith(true, consumer.Resume, into("out", "")).wait())
+		f.wantKeysInOnePlace()
+		for _, letter := range f.Read("in.dlq") {
+			if from := headerOf(letter, sink.HeaderPartition); from != fmt.Sprint(letter.Partition) {
+				t.Fatalf("a letter from partition %s is in partition %d", from, letter.Partition)
+			}
+		}
+	})
 }
 
 func TestKeysKeepTheirPlacesWhenOnlyACompactedTargetGrows(t *testing.T) {

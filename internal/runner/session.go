@@ -69,16 +69,12 @@ func (r *Runner) watch(ctx context.Context, cluster *kafka.Cluster, l *layout) (
 
 func (r *Runner) consumerConfig(l *layout, dirs directories) consumer.Config {
 	k := &r.cfg.Kafka
-	var bookmarks *consumer.Bookmarks
-	if l.bookmarks != nil {
-		bookmarks = &consumer.Bookmarks{Topic: l.bookmarks.Name, Reader: l.reader, IfLost: r.IfLost}
-	}
 	return consumer.Config{
 		Group:              k.Group,
 		Topics:             l.sources(),
 		Sources:            l.describeSources(r.history),
 		History:            r.history,
-		Bookmarks:          bookmarks,
+		Bookmarks:          r.bookmarksOf(l),
 		Instance:           k.Instance,
 		ExactlyOnce:        k.Delivery == config.ExactlyOnce,
 		SessionTimeout:     k.SessionTimeout,
