@@ -23,7 +23,7 @@ var (
 	// blindTakeover finds no hidden batch at risk. Otherwise a hasty build would stop before it lost a file's rows.
 	blindTakeover = patch{
 		file:   "internal/consumer/takeover.go",
-		anchor: "func (s *standing) atRisk(first, end int64) error {\n",
+		anchor: "func (s *standing) atRisk(first, end int64, isNoted bool) error {\n",
 		line:   "\tend = first\n",
 	}
 	// earlyPublish shows a batch's files as soon as they are sealed, before their commit.

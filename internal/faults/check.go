@@ -10,7 +10,7 @@ import (
 // An Anomaly is a way in which what was read departs from what was fed.
 type Anomaly string
 
-// The anomalies. At-least-once delivery allows Repeated and RedrivenTwice, and no other.
+// The anomalies. At-least-once delivery allows Repeated, and no other.
 const (
 	Lost          Anomaly = "lost"           // an input is not in a stream that it belongs in
 	Repeated      Anomaly = "repeated"       // a further copy of an input
@@ -121,7 +121,7 @@ func checkLive(live, final *history, dealtWith map[int32]int64) Verdict {
 // breaches describes the anomalies that a delivery mode does not allow.
 func (v Verdict) breaches(delivery string) (breaches []string) {
 	for _, a := range slices.Sorted(maps.Keys(v.Counts)) {
-		if a != Repeated && a != RedrivenTwice || delivery == ExactlyOnce {
+		if a != Repeated || delivery == ExactlyOnce {
 			breaches = append(breaches, fmt.Sprintf("%d %s, such as %s", v.Counts[a], a, v.first[a]))
 		}
 	}

@@ -14,6 +14,8 @@ const fed = 300 // enough for every trait
 const (
 	aPlain, aTraced, aBilled         = 1, 2, 5
 	anUnpaid, anOverflow, aTombstone = 7, 60, 9
+	aFutureRow, aFutureMessage       = 100, 101
+	aLarge, anIncompressible         = 102, 104
 )
 
 // madeUpFeed has the added pipeline from input 200 on.
@@ -157,6 +159,13 @@ func TestCheckerFindsEachAnomaly(t *testing.T) {
 		"letter's offset":      {func(r run) { r.of(letters, anUnpaid).header("streamserde.offset").Value = []byte("1") }, counts{WrongHeaders: 1}},
 		"letter has no reason": {func(r run) { r.of(letters, anUnpaid).header("streamserde.error").Value = nil }, instead(WrongHeaders)},
 
+		"future row written":   {func(r run) { r.add(keyed, f.inputs[aFutureRow].row(Keyed)) }, counts{Wrong: 1}},
+		"future time kept":     {func(r run) { r.of(letters, aFutureMessage).Time = f.inputs[aFutureMessage].message().Time }, instead(WrongTime)},
+		"future time not told": {func(r run) { r.of(letters, aFutureMessage).header("streamserde.timestamp").Value = nil }, instead(WrongHeaders)},
+		"large row set aside":  {func(r run) { r.drop(keyed, aLarge); r.add(letters, madeUpLetter(f, f.inputs[aLarge])) }, instead(Wrong)},
+		"cut not told":         {func(r run) { l := r.of(letters, anIncompressible); l.Headers = l.Headers[:len(l.Headers)-1] }, instead(WrongHeaders)},
+		"cut to nothing":       {func(r run) { r.of(letters, anIncompressible).Value = []byte{} }, instead(Wrong)},
+
 		"not redriven":           {func(r run) { r.drop(redriven, anOverflow) }, counts{Lost: 1}},
 		"redriven twice":         {func(r run) { r.add(redriven, r[redriven][0]) }, counts{RedrivenTwice: 1}},
 		"redriven key":           {func(r run) { r[redriven][0].Key = r[redriven][1].Key }, instead(WrongKey)},
@@ -173,7 +182,7 @@ func TestCheckerFindsEachAnomaly(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", name, v.Counts, c.want)
 		}
 		for _, delivery := range []string{AtLeastOnce, ExactlyOnce} {
-			allowed := len(c.want) == 0 || delivery == AtLeastOnce && len(c.want) == 1 && c.want[Repeated]+c.want[RedrivenTwice] > 0
+			allowed := len(c.want) == 0 || delivery == AtLeastOnce && len(c.want) == 1 && c.want[Repeated] > 0
 			for _, report := range []Report{{Delivery: delivery, Live: v}, {Delivery: delivery, Final: v}} {
 				if err := report.Err(); (err == nil) != allowed {
 					t.Errorf("%s, %s: got error %v", name, delivery, err)

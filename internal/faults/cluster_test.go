@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"testing"
 	"time"
@@ -40,7 +41,19 @@ func startKfake(t *testing.T) (*kfake.Cluster, []*Proxy) {
 		}))
 	kafkatest.Must(t, err)
 	t.Cleanup(cluster.Close)
+	widenFetches(cluster)
 	return cluster, proxies
+}
+
+// widenFetches leaves only each partition's limit on a fetch. Where kfake stops at the limit of
+// the whole, it omits the last partition's aborted transactions, which then pass for committed.
+func widenFetches(cluster *kfake.Cluster) {
+	cluster.ControlKey(int16(kmsg.Fetch), func(req kmsg.Request) (kmsg.Response, error, bool) {
+		if fetch, ok := req.(*kmsg.FetchRequest); ok {
+			fetch.MaxBytes = math.MaxInt32
+		}
+		return nil, nil, false
+	})
 }
 
 // shortenRebalances bounds a wait of kfake's own making. When it drops a member that

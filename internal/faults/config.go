@@ -33,7 +33,7 @@ func (t *trial) spell(c config) []byte {
   brokers: %q
   group: %s
   delivery: %s
-  start: earliest
+  start: latest
   instance: ${INSTANCE:-}
   session_timeout: %v
   transaction_timeout: %[4]v

@@ -87,7 +87,9 @@ func (f *feed) next() input {
 	defer f.mu.Unlock()
 	n := number(len(f.inputs))
 	in := input{number: n, partition: int32(n) % f.partitions, fedAt: time.Now().UnixMilli()}
-	switch {
+	switch odd := futureRow + trait(n%1999) - 100; {
+	case odd >= futureRow && odd <= incompressible && !f.forFiles:
+		in.trait = odd
 	case n%106 == 7:
 		in.trait = unpaid
 	case n%53 == 7:

@@ -44,6 +44,9 @@ func (e Exit) String() string { return fmt.Sprintf("%s, %s:\n%s", e.Log, e.Statu
 
 // start runs an instance with the present config.
 func (t *trial) start(instance string) *process {
+	if t.resumes {
+		return t.launch(instance, t.config, "run", "--resume")
+	}
 	return t.launch(instance, t.config, "run")
 }
 

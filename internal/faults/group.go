@@ -37,6 +37,32 @@ func (t *trial) catchUp(ctx context.Context) error {
 	return nil
 }
 
+// awaitCommits keeps the instances running until the group has moved by so many offsets.
+// Each move renews the patience.
+func (t *trial) awaitCommits(ctx context.Context, count int64) error {
+	var at int64
+	look := func() error {
+		offsets, err := t.committed(ctx, t.Name, t.source())
+		at = 0
+		for _, offset := range offsets {
+			at += offset
+		}
+		return err
+	}
+	err := persist(ctx, look)
+	for goal := at + count; err == nil && at < goal; {
+		before := at
+		err = persist(ctx, func() error {
+			t.roll()
+			if err := look(); err != nil || at > before {
+				return err
+			}
+			return fmt.Errorf("nothing is committed, with %d offsets to go", goal-at)
+		})
+	}
+	return err
+}
+
 // ends returns the source's end offsets.
 func (t *trial) ends(ctx context.Context) (map[int32]int64, error) {
 	listed, err := t.Admin().ListEndOffsets(ctx, t.source())

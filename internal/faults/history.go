@@ -96,7 +96,12 @@ func (h *history) sight(stream Stream, r Record) sighting {
 	case stream == DeadLetters:
 		anomaly, s.origin = h.feed.flawOfLetter(r, in)
 	default:
-		anomaly = flawOf(r, in.row(stream))
+		want := in.row(stream)
+		// A target that is added after the source has grown never had its partition count.
+		if _, partitions := h.feed.size(); stream == Added && partitions > Partitions && r.Partition == placeAsJava(want.Key) {
+			want.Partition = r.Partition
+		}
+		anomaly = flawOf(r, want)
 	}
 	if anomaly != "" {
 		s.flaw = &flaw{anomaly, r.String()}

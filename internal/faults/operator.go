@@ -4,8 +4,16 @@ package faults
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 )
+
+// burst is how many inputs a fault feeds, to be sure that some meet it.
+const burst = 500
 
 // OperatorKinds returns what an operator does to a running service. They are not for a trial with an archive.
 func OperatorKinds() []Kind {
@@ -20,6 +28,13 @@ func OperatorKinds() []Kind {
 			s.rollOut(ctx)
 			return nil
 		}),
+		operation("roll a pipeline in or out", togglePipeline),
+		operation("start a config with another target", func(ctx context.Context, s *Step) error {
+			other := s.config
+			other.output = s.Name + ".other"
+			return s.wantRefusal(ctx, other, s.Topic(Output), other.output)
+		}),
+		operation("delete the group", deleteGroup),
 	}
 }
 
@@ -40,5 +55,92 @@ func (s *Step) rollOut(ctx context.Context) {
 		successor := s.fleet[slot]
 		await(ctx, 2*s.Timeout, func() bool { return successor.hasExited() || successor.says("reading partition") })
 		s.Hold(ctx, 0, 0.3)
+	}
+}
+
+// togglePipeline rolls in a pipeline that has "start: group", or removes it if it is there.
+func togglePipeline(ctx context.Context, s *Step) error {
+	if s.config.hasAdded {
+		err := persist(ctx, func() (err error) {
+			s.spans[len(s.spans)-1].until, err = s.committed(ctx, s.Name, s.source())
+			return err
+		})
+		s.config.hasAdded = false
+		s.rollOut(ctx)
+		return err
+	}
+	s.config.hasAdded = true
+	s.rollOut(ctx)
+	inputs, _ := s.size()
+	s.spans = append(s.spans, span{from: number(inputs)})
+	s.produce(ctx, burst)()
+	return nil
+}
+
+// deleteGroup loses the group's offsets with input waiting, and has the instances resume.
+func deleteGroup(ctx context.Context, s *Step) error {
+	s.stopAll(ctx)
+	s.produce(ctx, burst)()
+	// The coordinator refuses until the sessions of the named instances have run out.
+	err := persist(ctx, func() error {
+		_, err := s.Admin().DeleteGroup(ctx, s.Name)
+		if errors.Is(err, kerr.GroupIDNotFound) {
+			return nil
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := s.wantRefusal(ctx, s.config, "--start-afresh", "--resume"); err != nil {
+		return err
+	}
+	// The flag stays, as it would in a unit file, for all the starts at which nothing is lost.
+	s.resumes = true
+	return s.catchUp(ctx)
+}
+
+// Quota returns the fault of a producer quota, which a backlog meets. It needs brokers that throttle.
+func Quota() Kind {
+	// Written at once, the backlog would be throttled for longer than a transaction may last.
+	const backlog, bytesPerSecond = 30_000, 40_000
+	return operation("set a quota", func(ctx context.Context, s *Step) error {
+		s.stopAll(ctx)
+		s.produce(ctx, backlog)()
+		if err := s.alterQuota(ctx, kadm.AlterClientQuotaOp{Value: bytesPerSecond}); err != nil {
+			return err
+		}
+		return errors.Join(s.awaitCommits(ctx, backlog), s.alterQuota(ctx, kadm.AlterClientQuotaOp{Remove: true}))
+	})
+}
+
+// alterQuota changes the producer_byte_rate that the instances share at each broker.
+func (s *Step) alterQuota(ctx context.Context, op kadm.AlterClientQuotaOp) error {
+	op.Key = "producer_byte_rate"
+	entry := kadm.AlterClientQuotaEntry{Entity: kadm.ClientQuotaEntity{{Type: "client-id", Name: new("streamserde")}}, Ops: []kadm.AlterClientQuotaOp{op}}
+	return persist(ctx, func() error {
+		altered, err := s.Admin().AlterClientQuotas(ctx, []kadm.AlterClientQuotaEntry{entry})
+		for _, quota := range altered {
+			err = errors.Join(err, quota.Err)
+		}
+		return err
+	})
+}
+
+// wantRefusal starts an instance that must exit with status 1, saying the words.
+func (s *Step) wantRefusal(ctx context.Context, c config, words ...string) error {
+	for {
+		p := s.launch("", c, "run")
+		p.told.Store(true)
+		if !await(ctx, patience, p.hasExited) {
+			return fmt.Errorf("an instance that must refuse to start goes on: see %s", p.log)
+		}
+		if p.cmd.ProcessState.ExitCode() == 1 && !slices.ContainsFunc(words, func(word string) bool { return !p.says(word) }) {
+			return nil
+		}
+		if !s.failedToStart(p) {
+			return fmt.Errorf("want status 1 and the words %q, got %s", words, p.exit())
+		}
+		s.report.FailedStarts = append(s.report.FailedStarts, p.exit())
 	}
 }

@@ -84,9 +84,22 @@ func (f *feed) owes(s stage, in input) bool {
 
 var javaPartitioner = kgo.StickyKeyPartitioner(nil).ForTopic("")
 
+func placeAsJava(key []byte) int32 {
+	return int32(javaPartitioner.Partition(&kgo.Record{Key: key}, Partitions))
+}
+
+// carried returns the input as a target gets it, which lacks the partitions that the source has gained.
+func (in input) carried() Record {
+	r := in.message()
+	if r.Partition >= Partitions {
+		r.Partition = placeAsJava(r.Key)
+	}
+	return r
+}
+
 // row returns what the input becomes in a stream of rows.
 func (in input) row(stream Stream) Record {
-	r := in.message()
+	r := in.carried()
 	if r.Value != nil {
 		billed := "null"
 		if at := in.billed(); !at.IsZero() {
@@ -101,7 +114,7 @@ func (in input) row(stream Stream) Record {
 				r.Time = at
 			}
 		}
-		r.Partition = int32(javaPartitioner.Partition(&kgo.Record{Key: r.Key}, Partitions))
+		r.Partition = placeAsJava(r.Key)
 	}
 	return r
 }
@@ -128,7 +141,7 @@ func same(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == ni
 // flawOfLetter is like flawOf for a dead letter. It also returns the offset that the letter
 // gives for its original, which the feed may not know yet.
 func (f *feed) flawOfLetter(got Record, in input) (_ Anomaly, origin int64) {
-	want := in.message()
+	want := in.carried()
 	wantOurs := map[string]string{"pipeline": "keyed", "topic": f.source(), "partition": fmt.Sprint(in.partition), "record": "0"}
 	if f.forFiles {
 		wantOurs["pipeline"] = "archive"
@@ -136,7 +149,8 @@ func (f *feed) flawOfLetter(got Record, in input) (_ Anomaly, origin int64) {
 	switch in.trait {
 	case futureMessage:
 		wantOurs["timestamp"] = fmt.Sprint(want.Time.UnixMilli())
-		if got.Time.UnixMilli() >= in.fedAt && !got.Time.After(time.Now()) {
+		want.Time = time.UnixMilli(in.fedAt)
+		if got.Time.After(want.Time) && !got.Time.After(time.Now()) { // any time since will do
 			want.Time = got.Time
 		}
 	case incompressible:

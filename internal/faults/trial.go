@@ -55,6 +55,7 @@ type trial struct {
 
 	// These belong to the instances' lane while it runs.
 	config   config
+	resumes  bool // instances start with --resume
 	fleet    []*process
 	everyone []*process
 	started  int

@@ -6,6 +6,7 @@ package faults_test
 import (
 	"cmp"
 	"flag"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,6 +18,7 @@ var (
 	seed     = flag.Uint64("seed", 1, "fixes the faults and their order")
 	messages = flag.Int("messages", 100_000, "inputs in each mode")
 	count    = flag.Int("faults", 8, "faults in each mode")
+	only     = flag.String("kinds", "", "the names of the only faults to use, with commas between them")
 	logs     = flag.String("logs", "", "a folder in which to keep the instances' logs")
 )
 
@@ -35,7 +37,10 @@ func TestFaults(t *testing.T) {
 	}
 	for _, delivery := range []string{faults.ExactlyOnce, faults.AtLeastOnce} {
 		t.Run(delivery, func(t *testing.T) {
-			kinds := append(faults.Kinds(), c.restart("restart a broker", true), c.restart("kill a broker", false))
+			kinds := slices.Concat(faults.Kinds(), faults.OperatorKinds(), []faults.Kind{faults.Quota(), c.restart("restart a broker", true), c.restart("kill a broker", false)})
+			if *only != "" {
+				kinds = faults.Only(kinds, strings.Split(*only, ",")...)
+			}
 			report, err := onCluster(t, faults.Trial{Binary: binary, Delivery: delivery, Messages: *messages, Faults: *count, Kinds: kinds}).Run(t.Context())
 			t.Log(report)
 			must(t, cmp.Or(err, report.Err()))
