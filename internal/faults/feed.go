@@ -123,6 +123,12 @@ func (f *feed) size() (inputs int, partitions int32) {
 	return len(f.inputs), f.partitions
 }
 
+func (f *feed) spreadOver(partitions int32) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.partitions = partitions
+}
+
 // message returns the input as the source has it.
 func (in input) message() Record {
 	id := strconv.AppendInt(nil, int64(in.number), 10)

@@ -34,6 +34,11 @@ func OperatorKinds() []Kind {
 			other.output = s.Name + ".other"
 			return s.wantRefusal(ctx, other, s.Topic(Output), other.output)
 		}),
+		operation("add partitions", addPartitions),
+		operation("add partitions with all stopped", func(ctx context.Context, s *Step) error {
+			s.stopAll(ctx)
+			return addPartitions(ctx, s)
+		}),
 		operation("delete the group", deleteGroup),
 	}
 }
@@ -75,6 +80,35 @@ func togglePipeline(ctx context.Context, s *Step) error {
 	s.spans = append(s.spans, span{from: number(inputs)})
 	s.produce(ctx, burst)()
 	return nil
+}
+
+// addPartitions gives the source one or two more, and fills them at once.
+func addPartitions(ctx context.Context, s *Step) error {
+	_, partitions := s.size()
+	partitions += 1 + s.Int32N(2)
+	err := persist(ctx, func() error {
+		// An attempt that seemed to fail may have worked, so only the result counts.
+		updated, updateErr := s.Admin().UpdatePartitions(ctx, int(partitions), s.source())
+		ends, err := s.ends(ctx)
+		if len(ends) < int(partitions) {
+			return errors.Join(fmt.Errorf("the source does not have %d partitions", partitions), updateErr, updated.Error(), err)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	// The feeder would fail a record for a partition that it has not heard of.
+	err = persist(ctx, func() error {
+		s.feeder.ForceMetadataRefresh()
+		if s.produce(ctx, 1)(); s.feederKnows.Load() < partitions {
+			return errors.New("the feeder does not learn of the new partitions")
+		}
+		return nil
+	})
+	s.spreadOver(partitions)
+	s.produce(ctx, burst)()
+	return err
 }
 
 // deleteGroup loses the group's offsets with input waiting, and has the instances resume.
