@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -28,11 +27,9 @@ type bookmarks struct {
 // bookmarkBatchBytes is far more than a batch takes, as each holds one bookmark.
 const bookmarkBatchBytes = 16 << 20
 
-var notInTopicNames = regexp.MustCompile(`[^a-zA-Z0-9._-]`)
-
 // bookmarksTopic starts with two underscores, so that no from.pattern matches it.
 func bookmarksTopic(group string) string {
-	return "__" + notInTopicNames.ReplaceAllString(cmp.Or(group, defaultGroup), "-") + "-loads"
+	return "__" + kafka.FitCharacters(cmp.Or(group, defaultGroup)) + "-loads"
 }
 
 // write adds a bookmark to the open transaction.
