@@ -96,6 +96,20 @@ type share struct {
 	last  Origin // of the messages
 }
 
+// Add returns the sum of two tallies, which takes no more room where they have one meter.
+// Neither may change any more.
+func (t Tally) Add(later Tally) Tally {
+	for _, s := range later {
+		if len(t) == 0 || t[len(t)-1].meter != s.meter {
+			t = append(t, share{meter: s.meter})
+		}
+		sum := &t[len(t)-1]
+		sum.stats.add(s.stats)
+		sum.last = s.last
+	}
+	return t
+}
+
 // Count adds the work to its meters. Work that is thrown away, as with an aborted
 // transaction, is simply never counted.
 func (t Tally) Count() {

@@ -63,7 +63,7 @@ func (w *worker) Process(batch []pipeline.Message, done func(error)) (n int, tal
 		for i := range v.rejected {
 			add(letters, w.keep(v.letter, &v.rejected[i]), m.Origin)
 		}
-		tally = append(tally, v.tally...)
+		tally = tally.Add(v.tally)
 	}
 	if n > 0 && w.bookmarks != nil {
 		writes[w.bookmark] = []pipeline.Message{w.bookmarks.past(batch[n-1].Origin)}
