@@ -135,3 +135,20 @@ func TestRedrivesThatMeetOrAreKilledRepeatNothing(t *testing.T) {
 
 	k.wantEachOnce("json", want)
 }
+
+func TestRedriveIntoACompactedTopicKeepsItsNewerRows(t *testing.T) {
+	k := newKafka(t)
+	k.create("raw", 1, "cleanup.policy=compact")
+	keyed := func(key, value string) message { return message{Key: []byte(key), Value: []byte(value)} }
+	k.produce("raw", keyed("newer", userText(300)), keyed("deleted", userText(301)), keyed("alone", userText(302)),
+		keyed("newer", userText(1)), message{Key: []byte("deleted")})
+	narrow := strings.Replace(usersToJSON, "id int", "id tinyint", 1)
+	runToEnd(t, k.config("group", narrow))
+	k.produce("raw.dlq", k.read("raw.dlq")...) // as a crash would
+	start(t, binary, "redrive", "-c", k.config("group", usersToJSON), "--require-all").
+		wantExit(0, "redriven: 1 ", "repeats of an earlier letter: 3", "superseded by a later message: 2")
+	k.produce("json", keyed("end", "")) // after the transaction's marker, at which a reader would wait
+	if rows := k.read("json"); len(rows) != 4 || string(rows[2].Value) != userRow(302) {
+		t.Errorf("the target holds %v", rows)
+	}
+}
