@@ -298,17 +298,14 @@ func TestRedriveWithoutCreatingTopicsNeedsTheOneForItsProgress(t *testing.T) {
 	var passed kadm.Offsets
 	passed.AddOffset("in.dlq", 0, 1, -1)
 	kafkatest.Must(t, f.Admin.CommitAllOffsets(t.Context(), "g.redrive.p", passed))
-	for _, value := range []string{"301", "302"} {
-		f.Write("in", 1, value)
-		f.spoil()
-		if value == "302" {
-			f.Create("__g.redrive.p", 1, "cleanup.policy=compact")
-		}
-		f.start("int", "redrive").wantExit(0, "redriven: 1")
-	}
+	f.Write("in", 1, "301")
+	f.spoil()
+	f.start("int", "redrive").wantExit(0, "redriven: 1", "create this topic")
+	f.Create("__g.redrive.p", 1, "cleanup.policy=compact")
+	f.start("int", "redrive").wantExit(0, "redriven: 0")
 	f.deleteRedriveGroup()
 	f.start("int", "redrive").wantExit(0, "redriven: 0")
-	f.wantRows("out", 301, 302)
+	f.wantRows("out", 301)
 }
 
 func TestRedriveLogsOnlyJSONWhenAsked(t *testing.T) {

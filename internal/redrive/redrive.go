@@ -118,7 +118,11 @@ func (j *job) run(ctx context.Context) (*Summary, error) {
 		return nil, err
 	}
 
-	if !r.DryRun && len(ends) > 0 {
+	switch {
+	case r.DryRun:
+	case len(ends) == 0 && len(at.next) > 0 && at.saved.served == nil: // so that the offsets cannot expire unsaved
+		err = r.secureProgress(ctx, at)
+	case len(ends) > 0:
 		meter := new(pipeline.Meter)
 		if err = r.secureProgress(ctx, at); err == nil {
 			err = r.deliver(ctx, ends, at.bookmarks, meter)
