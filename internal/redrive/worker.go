@@ -52,7 +52,7 @@ func (w *worker) Process(batch []pipeline.Message, done func(error)) (n int, tal
 		if v, err = w.try(m); err != nil {
 			break
 		}
-		letters := w.sinks.letters[m.Origin.Topic]
+		letters := w.letters[m.Origin.Topic]
 		if v.fate.isKeptWhole() {
 			add(letters, w.keep(v.letter, nil), m.Origin)
 		}
@@ -72,7 +72,7 @@ func (w *worker) Process(batch []pipeline.Message, done func(error)) (n int, tal
 		for to, origins := range letterOf {
 			for i, at := range origins {
 				if bad := writes[to][i].Rejected; bad != nil {
-					w.refusals.note(refusal{at, to == w.sinks.letters[at.Topic]}, bad)
+					w.refusals.note(refusal{at, to == w.letters[at.Topic]}, bad)
 					failure = fmt.Errorf("a broker refused what came of a letter: %w", pipeline.ErrMustAbort)
 				}
 			}
@@ -84,7 +84,7 @@ func (w *worker) Process(batch []pipeline.Message, done func(error)) (n int, tal
 
 // keep returns a letter to write again, for one of its records that still fails or else for all of it.
 func (w *worker) keep(l letter, rejected *pipeline.Message) pipeline.Message {
-	letters := w.sinks.letters[l.Origin.Topic]
+	letters := w.letters[l.Origin.Topic]
 	// A letter must outlast this write, even if its topic would by now refuse or delete its time.
 	if probe := (pipeline.Message{Time: l.Time}); letters.Admit(&probe) != nil || probe.Expired {
 		l = l.retimed()
