@@ -150,11 +150,11 @@ func TestADeadLetterThatTheBrokerMakesLargerIsCutFurther(t *testing.T) {
 	})
 }
 
-// The run has yet to notice the new limits when the broker applies them.
+// The broker applies the new limits some seconds before the run reads them.
 func TestLimitsThatChangeWhileRunning(t *testing.T) {
 	inBothDeliveries(t, func(t *testing.T, k *kafka, config func(string) string) {
 		k.create("raw", 1)
-		k.create("json", 1)
+		k.create("json", 1, "max.message.bytes=30000", "compression.type=uncompressed")
 		k.create("raw.dlq", 1)
 		lake := t.TempDir()
 		k.produce("raw", texts("A,0,k,first")...)
@@ -180,7 +180,7 @@ pipelines:
 				key, text, isBad := "k", randomText(100), true
 				switch {
 				case id%400 == 0:
-					text = randomText(40_000)
+					text = strings.Repeat("x", 40_000) // which the broker alone finds too large
 				case id%301 == 0:
 					key = `\N`
 				case i%250 == 7:
@@ -204,11 +204,8 @@ pipelines:
 		k.wantCommittedValues("json", rows...)
 		got := k.wantCommittedValues("raw.dlq", append(letters, "A,x,k,last")...)
 		wantHeader(t, got[0], "timestamp", fmt.Sprint(input[7].Time.UnixMilli()))
-		for _, answer := range []string{"INVALID_TIMESTAMP", "INVALID_RECORD", "MESSAGE_TOO_LARGE"} {
-			if !slices.ContainsFunc(got, func(m message) bool { return strings.Contains(m.String(), answer) }) {
-				t.Logf("the run saw the new limits before the broker answered %s", answer)
-			}
-		}
+		large := slices.IndexFunc(got, func(m message) bool { return len(m.Value) > 40_000 })
+		wantHeader(t, got[large], "error", "MESSAGE_TOO_LARGE")
 		files, _ := filepath.Glob(filepath.Join(lake, "[^._]*"))
 		filed := 0
 		for _, name := range files {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -23,7 +24,6 @@ type converter struct {
 	consumer  *Consumer
 	newWorker func(topic string) Worker
 	workers   map[string]Worker // by topic, made when first needed
-	messages  []pipeline.Message
 }
 
 // newConverters makes one for each core, so that memory does not grow with the partitions.
@@ -142,7 +142,7 @@ func (conv *converter) convertNext(f *feed) bool {
 		return own.stop == nil
 	}
 
-	messages := conv.fill(b, records)
+	messages := b.fill(records)
 	if filing := f.partition.filing; filing != nil {
 		filing.markResent(messages)
 	}
@@ -153,7 +153,6 @@ func (conv *converter) convertNext(f *feed) bool {
 	}
 	last := records[len(records)-1]
 	c.ledger.setEnd(b, *cmp.Or(own.stop, &kgo.EpochOffset{Epoch: last.LeaderEpoch, Offset: last.Offset + 1}), tally)
-	clear(messages) // or they would pin the fetch while the topic is idle
 	return true
 }
 
@@ -187,8 +186,9 @@ func nextBatch(records []*kgo.Record) (count, weight int) {
 }
 
 // fill returns the records as messages, less the markers that end transactions.
-func (conv *converter) fill(b *batch, records []*kgo.Record) []pipeline.Message {
-	messages := conv.messages[:0]
+func (b *batch) fill(records []*kgo.Record) []pipeline.Message {
+	b.messages = messageRooms.Get().(*[]pipeline.Message)
+	messages := slices.Grow(*b.messages, len(records))
 	for _, r := range records {
 		if r.Attrs.IsControl() {
 			continue
@@ -205,6 +205,19 @@ func (conv *converter) fill(b *batch, records []*kgo.Record) []pipeline.Message 
 			Origin:  pipeline.Origin{Topic: r.Topic, Partition: r.Partition, Offset: r.Offset},
 		})
 	}
-	conv.messages = messages
+	*b.messages = messages
 	return messages
+}
+
+var messageRooms = sync.Pool{New: func() any { return new([]pipeline.Message) }}
+
+// release lets go of the messages, which would pin the fetch while the topic is idle.
+func (b *batch) release() {
+	if b.messages != nil {
+		clear(*b.messages)
+		*b.messages = (*b.messages)[:0]
+		messageRooms.Put(b.messages)
+	}
+	clear(b.headers)
+	b.messages, b.headers = nil, b.headers[:0]
 }

@@ -57,8 +57,9 @@ type partition struct {
 
 // A batch is a stretch of one partition on its way through the pipelines.
 type batch struct {
-	// headers is the room for its messages' headers, which outputs borrow until done.
-	headers []pipeline.Header
+	// The worker borrows the messages and their headers until done.
+	messages *[]pipeline.Message
+	headers  []pipeline.Header
 	// done takes the sinks' answer.
 	done func(error)
 
@@ -175,8 +176,8 @@ func (l *ledger) settle(b *batch) {
 			head.tally.Count()
 		}
 		l.weight -= head.weight
-		clear(head.headers)
-		head.headers, head.partition, head.tally = head.headers[:0], nil, nil
+		head.release()
+		head.partition, head.tally = nil, nil
 		l.spare = append(l.spare, head)
 		n++
 	}

@@ -12,8 +12,8 @@ import (
 type delivery struct {
 	*routes
 	lanes  []sentLane
-	inputs *[]Message // a copy of the batch
-	tally  Tally      // a share for each lane
+	inputs []Message
+	tally  Tally // a share for each lane
 	done   func(error)
 	window *window
 	size   int // of the outputs
@@ -78,12 +78,9 @@ func (t *letterTurn) isOver() bool {
 	}
 }
 
-var inputCopies = sync.Pool{New: func() any { return new([]Message) }}
-
 // start writes the outputs of a batch that is not empty. It waits for no answer.
 func (d *delivery) start(batch []Message) {
-	d.inputs = inputCopies.Get().(*[]Message)
-	*d.inputs = append(*d.inputs, batch...)
+	d.inputs = batch
 	d.previous, d.own = d.lanes[0].letterTurns.take(batch[0].Origin.Partition)
 
 	// A sink's answer must not block, as writing the letters may.
@@ -108,7 +105,7 @@ func (d *delivery) sendLetters(err error) {
 	if errors.Is(err, ErrRefused) {
 		err = nil
 		for i := range d.lanes {
-			err = cmp.Or(err, d.lanes[i].setAsideRefused(*d.inputs, &d.tally[i].stats))
+			err = cmp.Or(err, d.lanes[i].setAsideRefused(d.inputs, &d.tally[i].stats))
 		}
 	}
 	if d.previous != nil {
@@ -141,9 +138,6 @@ func (d *delivery) finish(err error) {
 		}
 		l.box.release()
 	}
-	clear(*d.inputs)
-	*d.inputs = (*d.inputs)[:0]
-	inputCopies.Put(d.inputs)
 	d.window.add(d.size)
 	d.done(err)
 }

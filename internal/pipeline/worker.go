@@ -24,8 +24,8 @@ func NewWorker(pipelines []*Pipeline) *Worker {
 // has written anything for that message or a later one.
 //
 // It calls done once, perhaps before it returns: with nil when all that came of
-// batch[:n] is stored, or else with the first failure. Until then the outputs
-// borrow the messages' keys, values and headers, though not the batch itself.
+// batch[:n] is stored, or else with the first failure. Until then it borrows
+// the batch and all its bytes.
 //
 // The caller counts the tally when the work is delivered for good. It may change until done.
 func (w *Worker) Process(batch []Message, done func(error)) (n int, tally Tally, err error) {

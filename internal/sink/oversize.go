@@ -34,8 +34,7 @@ var (
 
 // fits reports whether the topic takes a message, compressed if need be.
 func (t *Target) fits(m *pipeline.Message) bool {
-	size := wireSize(m)
-	return size <= t.limit() || size <= maxBatchBytes && t.compress(m) != nil
+	return !t.isOversize(m) || wireSize(m) <= maxBatchBytes && t.compress(m) != nil
 }
 
 // compress returns nil unless the result fits the topic. It tries zstd only

@@ -2,6 +2,7 @@
 package sink
 
 import (
+	"encoding/binary"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kbin"
@@ -58,6 +59,16 @@ func TargetOf(t *kafka.Topic) Target {
 func (t *Target) TakesNothing() bool { return wireSize(new(pipeline.Message)) > t.MaxMessageBytes }
 
 func (t *Target) limit() int { return min(t.MaxMessageBytes, maxBatchBytes) }
+
+// isOversize reports whether a message is over the topic's limit before compression.
+func (t *Target) isOversize(m *pipeline.Message) bool {
+	// Most messages are far below it, even if each length takes its longest form.
+	most := batchOverhead + 5*binary.MaxVarintLen64 + len(m.Key) + len(m.Value)
+	for i := range m.Headers {
+		most += 2*binary.MaxVarintLen64 + len(m.Headers[i].Key) + len(m.Headers[i].Value)
+	}
+	return most > t.limit() && wireSize(m) > t.limit()
+}
 
 // wireSize returns the size of an uncompressed batch that holds only m.
 func wireSize(m *pipeline.Message) int { return batchOverhead + prefixed(recordSize(m)) }

@@ -94,7 +94,7 @@ func (w *write) fill(i int) {
 		w.headers = append(w.headers, kgo.RecordHeader(h))
 	}
 	r.Topic, r.Key, r.Value, r.Headers, r.Timestamp = target.Topic, m.Key, m.Value, w.headers[first:], m.Time
-	if wireSize(m) > target.limit() {
+	if target.isOversize(m) {
 		if w.oversize == nil {
 			w.oversize = map[*kgo.Record]*compressed{}
 		}
