@@ -93,7 +93,7 @@ func TestAnOutputOrADeadLetterOverItsTopicsLimit(t *testing.T) {
 }
 
 func TestALimitLoweredWhileRunningMakesNoDeadLettersOfGoodRecords(t *testing.T) {
-	inBothDeliveries(t, func(t *testing.T, f *feedRig) {
+	inBothDeliveries(t, func(_ *testing.T, f *feedRig) {
 		f.table = "columns: s string"
 		f.Write("in", 0, "first")
 		run := f.start(false)

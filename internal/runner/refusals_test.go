@@ -128,7 +128,7 @@ func (words) Decode(record []byte, rows *serde.Rows) error {
 }
 
 func TestATransactionWritesNoRowOfARefusedRecord(t *testing.T) {
-	inBothDeliveries(t, func(t *testing.T, f *feedRig) {
+	inBothDeliveries(t, func(_ *testing.T, f *feedRig) {
 		f.Create("out", 1)
 		f.Refuse("out", kerr.InvalidRecord, isPoison)
 		const bad = "b poison"
