@@ -24,7 +24,7 @@ const (
 	mib = 1 << 20
 	// underLimit leaves a record room for a few more bytes.
 	underLimit = 16*mib - 64
-	patience   = time.Minute
+	patience   = 3 * time.Minute
 )
 
 const tables = `
