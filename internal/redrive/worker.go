@@ -39,14 +39,33 @@ type worker struct {
 	*sinks
 }
 
-// Process implements [consumer.Worker].
+// pieceBytes bounds the rows in hand, as a batch of small letters can make wide ones.
+const pieceBytes = 1 << 20
+
+// Process implements [consumer.Worker]. It waits for the answer to each piece but the last.
 func (w *worker) Process(batch []pipeline.Message, done func(error)) (n int, tally pipeline.Tally, err error) {
+	for {
+		answer := make(chan error, 1)
+		taken, more, err := w.processPiece(batch[n:], func(failure error) { answer <- failure })
+		if n, tally = n+taken, append(tally, more...); n == len(batch) || err != nil {
+			go func() { done(<-answer) }()
+			return n, tally, err
+		}
+		if failure := <-answer; failure != nil {
+			done(failure)
+			return n, tally, nil
+		}
+	}
+}
+
+// processPiece is Process for as many of the letters as make pieceBytes of rows.
+func (w *worker) processPiece(batch []pipeline.Message, done func(error)) (n int, tally pipeline.Tally, err error) {
 	writes := map[pipeline.Sink][]pipeline.Message{}
 	letterOf := map[pipeline.Sink][]pipeline.Origin{} // for each message of writes
 	add := func(to pipeline.Sink, m pipeline.Message, letter pipeline.Origin) {
 		writes[to], letterOf[to] = append(writes[to], m), append(letterOf[to], letter)
 	}
-	for ; n < len(batch); n++ {
+	for size := 0; n < len(batch) && size < pieceBytes; n++ {
 		m := &batch[n]
 		var v verdict
 		if v, err = w.try(m); err != nil {
@@ -57,7 +76,7 @@ func (w *worker) Process(batch []pipeline.Message, done func(error)) (n int, tal
 			add(letters, w.keep(v.letter, nil), m.Origin)
 		}
 		for _, row := range v.outputs {
-			row.Refusable = true
+			row.Refusable, size = true, size+len(row.Value)
 			add(w.sinks.outputs[v.letter.source.Topic], row, m.Origin)
 		}
 		for i := range v.rejected {
