@@ -47,8 +47,11 @@ func (t *Target) compress(m *pipeline.Message) *compressed {
 	plain := record.AppendTo(make([]byte, 0, wireSize(m)))
 	fits := func(data []byte) bool { return data != nil && wireSize(&pipeline.Message{Value: data}) <= t.limit() }
 
-	if data, codec := snappy.Compress(new(bytes.Buffer), plain); fits(data) {
-		return &compressed{data, codec}
+	// Snappy takes three bytes at least for every 64, and a buffer as large as its input.
+	if len(plain)/64*3 <= t.limit() {
+		if data, codec := snappy.Compress(new(bytes.Buffer), plain); fits(data) {
+			return &compressed{bytes.Clone(data), codec}
+		}
 	}
 	w := zstdWriters.Get().(*zstd.Encoder)
 	defer zstdWriters.Put(w)
