@@ -55,7 +55,7 @@ func TestRunOnARealBroker(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		r := capped(t, 1024, config, nil, "run", "--until-end")
+		r := capped(t, 1024, config, nil, "run", "--until-end", "--log-values")
 		for _, word := range c.words {
 			if r.status != c.status || !strings.Contains(r.stderr, word) {
 				t.Fatalf("%d bytes of %s: want status %d and %q, got %d and\n%.3000s", c.size, c.unit, c.status, word, r.status, r.stderr)
