@@ -92,14 +92,14 @@ func (c *Consumer) takePartition(id partitionID, stored kgo.EpochOffset, recalle
 // commitStarts names the targets at once. It also fixes what "latest" means, which
 // would be a later offset at the next start, with whatever came in between skipped.
 func (c *Consumer) commitStarts(ctx context.Context) error {
-	err := c.commit(ctx)
-	switch {
-	case err == nil || ctx.Err() != nil:
-	case c.cfg.ExactlyOnce && !isRebalance(err):
-		c.fail(err) // it could yet land, after a transaction's
-		return err
-	case c.commitReminder.isDue():
-		c.cfg.Log.Warn("could not commit the starting offsets; trying again", "error", err)
+	if err := c.commit(ctx); err != nil && ctx.Err() == nil {
+		if c.cfg.ExactlyOnce && !isRebalance(err) {
+			c.fail(err) // it could yet land, after a transaction's
+			return err
+		}
+		if c.commitReminder.isDue() {
+			c.cfg.Log.Warn("could not commit the starting offsets; trying again", "error", err)
+		}
 	}
 	return nil
 }

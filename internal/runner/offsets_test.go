@@ -44,10 +44,10 @@ func (f *feedRig) deleteGroup(group string) {
 	kafkatest.Must(f.t, answer.Err)
 }
 
-func (f *feedRig) setOffset(group string, partition int32, offset int64, metadata string) {
+func (f *feedRig) setOffset(group string, offset int64, metadata string) {
 	f.t.Helper()
 	var offsets kadm.Offsets
-	offsets.Add(kadm.Offset{Topic: "in", Partition: partition, At: offset, LeaderEpoch: -1, Metadata: metadata})
+	offsets.Add(kadm.Offset{Topic: "in", At: offset, LeaderEpoch: -1, Metadata: metadata})
 	kafkatest.Must(f.t, f.Admin.CommitAllOffsets(f.t.Context(), group, offsets))
 }
 
@@ -81,7 +81,7 @@ func TestOffsetsThatNameNoTargetsAreAdopted(t *testing.T) {
 			inBothDeliveries(t, func(t *testing.T, f *feedRig) {
 				f.Write("in", 0, "0", "1")
 				kafkatest.Must(t, f.runWith(into("a", "")))
-				f.setOffset("g", 0, 1, metadata)
+				f.setOffset("g", 1, metadata)
 				kafkatest.Must(t, f.runWith(into("b", "")))
 				f.wantValues("b", `{"n":1}`)
 				kafkatest.WantError(t, f.runWith(into("a", "")), "so a would lack")
@@ -260,7 +260,7 @@ func TestABatchUnderAnEarlierGroupsNameStopsTheRun(t *testing.T) {
 		l.stopBeforeRename()
 		l.feed("3")
 		l.group = "renamed"
-		l.setOffset("renamed", 0, 2, "")
+		l.setOffset("renamed", 2, "")
 		kafkatest.WantError(t, l.start(true).wait(), "only copy", "of group g and pipeline lake has offsets 0 to 1", ".publish")
 
 		batches, _ := filepath.Glob(filepath.Join(l.home, "lake/.streamserde/v1/*/*"))
