@@ -13,8 +13,10 @@ import (
 const (
 	// minAllowance is the weight of input that a round may take when nothing is known of the output.
 	minAllowance = 16 << 10
-	// paceWindow is how long an acknowledgement counts, give or take a third.
-	paceWindow = 4 * time.Second
+	// An acknowledgement counts for the rest of its period, and for the next. A period lasts
+	// for some rounds too, or the allowance could not grow where every answer is slow.
+	minPeriod, maxPeriod = 2500 * time.Millisecond, 30 * time.Second
+	periodRounds         = 4
 )
 
 // A pace limits the input in flight to half of what was acknowledged in the last few
@@ -32,7 +34,8 @@ type pace struct {
 	mu sync.Mutex
 	// These are weights of input. taken is what was in flight at the last look, and has been polled since.
 	taken          int
-	recent, before int // acknowledged since turnedAt, and in the span before it
+	recent, before int // acknowledged since turnedAt, and in the period before
+	rounds         int // that were allowed since turnedAt, idle ones too
 	turnedAt       time.Time
 	throttledUntil time.Time
 	// exhaustedAt is when the allowance ran out, or zero if there is some.
@@ -62,20 +65,19 @@ func (p *pace) take(weight int) {
 
 // allowance returns the weight that may be polled, given that of the input in flight.
 func (p *pace) allowance(inFlight int, now time.Time) int {
-	const span = paceWindow * 2 / 3
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if age := now.Sub(p.turnedAt); age >= 2*span {
-		p.recent, p.before, p.turnedAt = 0, 0, now
-	} else if age >= span {
-		p.recent, p.before, p.turnedAt = 0, p.recent, now
+	if age := now.Sub(p.turnedAt); age >= maxPeriod {
+		p.recent, p.before, p.rounds, p.turnedAt = 0, 0, 0, now
+	} else if age >= minPeriod && p.rounds >= periodRounds {
+		p.recent, p.before, p.rounds, p.turnedAt = 0, p.recent, 0, now
 	}
 	p.recent, p.taken = p.recent+p.taken-inFlight, inFlight
 
 	allowance := minAllowance + (p.recent+p.before)/2 - inFlight
 	switch {
 	case allowance > 0:
-		p.exhaustedAt = time.Time{}
+		p.rounds, p.exhaustedAt = p.rounds+1, time.Time{}
 	case p.exhaustedAt.IsZero():
 		p.exhaustedAt = now
 	case now.Sub(p.exhaustedAt) >= stallAfter && now.Sub(p.throttledUntil) >= stallAfter:

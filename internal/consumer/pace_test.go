@@ -20,6 +20,9 @@ func TestThePaceFollowsTheAcknowledgements(t *testing.T) {
 	p.take(1000_000)
 	want("with a fifth unacknowledged", 200_000, time.Second, minAllowance+200_000)
 	want("with all acknowledged", 0, 3*time.Second, minAllowance+500_000)
+	for idle := 3 * time.Second; idle < 10*time.Second; idle += idlePoll {
+		p.allowance(0, start.Add(idle))
+	}
 	want("after a lull", 0, 10*time.Second, minAllowance)
 
 	p.take(minAllowance)
@@ -31,4 +34,15 @@ func TestThePaceFollowsTheAcknowledgements(t *testing.T) {
 	p.OnBrokerThrottle(kgo.BrokerMetadata{}, time.Hour, true)
 	want("when throttled", minAllowance, 15*time.Second, 0)
 	want("when throttled for long", minAllowance, 15*time.Second+stallAfter, 0)
+}
+
+func TestThePaceGrowsWhereEveryAnswerIsSlow(t *testing.T) {
+	p, now, allowance := new(pace), time.Now(), 0
+	for range 20 {
+		allowance, now = p.allowance(0, now), now.Add(6*time.Second)
+		p.take(allowance)
+	}
+	if allowance < maxInFlight {
+		t.Errorf("the allowance has reached %d", allowance)
+	}
 }
