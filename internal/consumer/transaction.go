@@ -108,7 +108,7 @@ func (c *Consumer) transact(converters []*converter, fetches kgo.Fetches) error 
 		}
 		c.convert(converters, fetches)
 		c.handleFetchErrors(fetches)
-		if fetches = nil; c.running.Err() == nil && time.Since(began) < length {
+		if fetches = nil; c.mayGoOn(began.Add(length)) {
 			fetches = c.poll(min(length-time.Since(began), promptTransaction))
 		}
 	}
@@ -119,6 +119,14 @@ func (c *Consumer) transact(converters []*converter, fetches kgo.Fetches) error 
 		c.abort()
 	}
 	return err
+}
+
+// mayGoOn reports whether a transaction that should end at a deadline may take another
+// round. It waits for the pace, as committing each of the first small rounds would be slow.
+func (c *Consumer) mayGoOn(deadline time.Time) bool {
+	ctx, cancel := context.WithDeadline(c.running, deadline)
+	defer cancel()
+	return c.awaitAllowance(ctx) > 0 && ctx.Err() == nil
 }
 
 func hasBacklog(fetches kgo.Fetches) (behind bool) {
