@@ -95,8 +95,6 @@ type Config struct {
 type Source struct {
 	ID      string // tells it from any other that has had its name
 	Targets []Target
-	// HasBegun says that the group has read it, or another match of its pattern, before this run.
-	HasBegun bool
 }
 
 // A Worker converts the messages of one topic, as [pipeline.Worker] does. Where it

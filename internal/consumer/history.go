@@ -77,9 +77,6 @@ func (h *History) has(id partitionID) bool {
 // IsEmpty reports whether the group has no offset at all.
 func (h *History) IsEmpty() bool { return len(h.commits) == 0 }
 
-// HasOffsets reports whether the group has one for any partition of a topic.
-func (h *History) HasOffsets(topic string) bool { return len(h.commits[topic]) > 0 }
-
 // IsOurs reports whether a run of ours made any of a topic's commits, as far as their metadata shows.
 func (h *History) IsOurs(topic string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(h.commits[topic])), func(c commit) bool { return c.note().Version != 0 })
@@ -99,7 +96,9 @@ func (h *History) Targets(topic string) []string {
 func (h *History) Aligned(topic, target string) (partitions int32) {
 	for _, c := range h.commits[topic] {
 		aligned, _ := c.note().served(target)
-		partitions = max(partitions, aligned)
+		if max(aligned, -aligned) > max(partitions, -partitions) { // topics only grow, so that is the later
+			partitions = aligned
+		}
 	}
 	return partitions
 }

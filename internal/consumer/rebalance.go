@@ -67,13 +67,17 @@ func (c *Consumer) takePartition(id partitionID, stored kgo.EpochOffset, recalle
 	if s.note, err = parseNote(last.metadata); err != nil {
 		return start, fmt.Errorf("%s: %w", id, err)
 	}
-	start, why, err := c.startOf(id, last.at, source.HasBegun || recalled.HasOffsets(id.topic), b)
+	start, why, err := c.startOf(id, last.at, c.hasBegun(id.topic, c.cfg.History) || c.hasBegun(id.topic, recalled), b)
 	if err != nil {
 		return start, err
 	}
-	filing, err := c.takeFiles(s, start, b)
+	sentTo := c.trustSent(id, s.note, start.Offset, b)
+	filing, err := c.takeFiles(s, start, sentTo)
 	if err != nil {
 		return start, err
+	}
+	if filing == nil && sentTo.Offset > start.Offset { // the files that held the offset back are not wanted any more
+		start = sentTo
 	}
 	var metadata string
 	if source.Targets != nil {
@@ -102,6 +106,22 @@ func (c *Consumer) commitStarts(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// hasBegun reports whether a history has offsets for a topic, or for another match of its pattern.
+func (c *Consumer) hasBegun(topic string, h *History) bool {
+	if h == nil {
+		return false
+	}
+	isShared := func(t Target) bool {
+		return slices.ContainsFunc(c.cfg.Sources[topic].Targets, func(own Target) bool { return own.Pipeline == t.Pipeline })
+	}
+	for other := range h.commits {
+		if slices.ContainsFunc(c.cfg.Sources[other].Targets, isShared) {
+			return true
+		}
+	}
+	return false
 }
 
 // startOf returns the position to read a partition from, and the reason for it.

@@ -13,12 +13,14 @@ import (
 
 // Other pipelines, or another version, may refuse a row that was in the discarded files,
 // so those of files then write their dead letters again. Where from.match may now leave
-// such a row to a topic, all is sent again.
+// such a row to a topic, or a target is new, all is sent again.
 
 // trustSent returns how far a note can be believed that topics are written.
 func (c *Consumer) trustSent(id partitionID, last note, start int64, b bounds) kgo.EpochOffset {
 	archive := c.cfg.Archives[id.topic]
-	if last.Sent > start && last.Digest != archive.Digest && !archive.TakesAll {
+	hasNewTarget := slices.ContainsFunc(c.cfg.Sources[id.topic].Targets, func(t Target) bool { return last.leavesOut(t.Name) })
+	hasDroppedFiles := len(archive.Stores) == 0 && last.Targets != nil
+	if last.Sent > start && last.Digest != archive.Digest && (hasNewTarget || !archive.TakesAll && !hasDroppedFiles) {
 		c.cfg.Log.Warn("the pipelines have changed, or the program has, since files were left unfinished; what these offsets gave to topics is written again, so that nothing is lost",
 			"topic", id.topic, "partition", id.number, "first", start, "last", last.Sent-1)
 		last.Sent = 0

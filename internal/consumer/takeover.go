@@ -25,7 +25,7 @@ var errUnsure = errors.New("cannot take up a partition yet")
 
 // takeFiles takes over the files of a newly assigned partition. It returns nil for a
 // topic that does not go to files.
-func (c *Consumer) takeFiles(s standing, start kgo.EpochOffset, b bounds) (_ *filing, err error) {
+func (c *Consumer) takeFiles(s standing, start, sentTo kgo.EpochOffset) (_ *filing, err error) {
 	id, last, archive := s.id, s.note, c.cfg.Archives[s.id.topic]
 	for _, name := range last.Pipelines {
 		if archive.Stores[name] == nil {
@@ -33,7 +33,6 @@ func (c *Consumer) takeFiles(s standing, start kgo.EpochOffset, b bounds) (_ *fi
 				id, last.Batch, name)
 		}
 	}
-	sentTo := c.trustSent(id, last, start.Offset, b)
 	if len(archive.Stores) == 0 {
 		return nil, nil
 	}

@@ -30,8 +30,7 @@ type Target struct {
 	Pipeline string
 	// StartsAtGroup lets it start at offsets that did not serve it.
 	StartsAtGroup bool
-	// Aligned is the number of partitions at which a topic last had as many as its source, or 0.
-	// It is kept with the offsets for those who place keys.
+	// Aligned is kept with the offsets for the sink of a topic, which places keys by it.
 	Aligned int32
 }
 

@@ -23,11 +23,12 @@ const (
 	abortTimeout = 3 * time.Second
 )
 
-// A producedFlag is a client hook that notes whether anything was produced.
+// A producedFlag is a client hook that notes whether the broker has taken any record.
+// The client aborts a transaction in which it has taken none, and calls that success.
 type producedFlag struct{ atomic.Bool }
 
-func (f *producedFlag) OnProduceRecordBuffered(*kgo.Record) {
-	if !f.Load() {
+func (f *producedFlag) OnProduceRecordUnbuffered(_ *kgo.Record, err error) {
+	if err == nil && !f.Load() {
 		f.Store(true)
 	}
 }

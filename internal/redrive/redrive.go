@@ -192,15 +192,16 @@ func (j *job) outputs() (targets []sink.Target) {
 // placeAsRun makes rows go to the partitions where run puts their keys, which its commits tell.
 func (r *redrive) placeAsRun(ctx context.Context) error {
 	for source, route := range r.routes {
-		if route.source.Partitions == route.target.Partitions || r.conversion.Rekeys() {
+		if r.conversion.Rekeys() {
 			continue
 		}
+		isAligned := route.source.Partitions == route.target.Partitions
 		history, err := consumer.ReadHistory(ctx, r.reader.Admin(), r.Config.Kafka.Group)
-		if err == nil {
+		if err == nil && (!isAligned || history.Aligned(source, route.target.Name) < 0) {
 			route.Output.Placement, err = sink.FindPlacement(ctx, r.reader, route.source, route.target, history.Aligned(source, route.target.Name))
 		}
 		// A late row is out of its key's order in any partition, so only compaction needs the right one.
-		if err != nil && route.target.Compacted() {
+		if err != nil && route.target.Compacted() && !isAligned {
 			return fmt.Errorf("finding where the keys of topic %s lie in the compacted topic %s, which takes Describe on the group and Read on the source: %w", source, route.target.Name, err)
 		}
 		r.routes[source] = route

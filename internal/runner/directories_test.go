@@ -344,3 +344,25 @@ func TestAnotherVersionDoesNotTrustWhatWasSent(t *testing.T) {
 		t.Error("two versions have one digest")
 	}
 }
+
+func TestATargetAddedAfterACrashStartsAtTheGroupsOffset(t *testing.T) {
+	inBothLakes(t, func(_ *testing.T, l *lakeRig) {
+		l.feed("1", "2")
+		l.crashAfter(2)
+		l.more = strings.Replace(copyToTopic, "on_error", "start: group, on_error", 1)
+		l.runToEnd()
+		l.wantValues("out", `{"n":1}`, `{"n":2}`)
+	})
+}
+
+func TestRemovingADirectoryAfterACrashRepeatsNothingBesideIt(t *testing.T) {
+	inBothLakes(t, func(t *testing.T, l *lakeRig) {
+		l.more = copyToTopic
+		l.feed("1", "2")
+		l.crashAfter(2)
+		l.Write("in", 0, "3")
+		kafkatest.Must(t, l.runWith(into("out", "")))
+		l.wantValues("out", `{"n":1}`, `{"n":2}`, `{"n":3}`)
+		l.wantValues("in.dlq")
+	})
+}

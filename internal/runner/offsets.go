@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -69,17 +68,10 @@ func (l *layout) targetsOf(topic string) (targets []consumer.Target) {
 	return targets
 }
 
-// describeSources tells the consumer of the topics, given the group's history at the run's start.
-func (l *layout) describeSources(history *consumer.History) map[string]consumer.Source {
-	begun := map[string]bool{} // by pipeline
-	for _, p := range l.pipelines {
-		begun[p.Name] = begun[p.Name] || history.HasOffsets(p.From)
-	}
+func (l *layout) describeSources() map[string]consumer.Source {
 	sources := map[string]consumer.Source{}
 	for _, topic := range l.sources() {
-		targets := l.targetsOf(topic)
-		hasBegun := slices.ContainsFunc(targets, func(t consumer.Target) bool { return begun[t.Pipeline] })
-		sources[topic] = consumer.Source{ID: l.topics[topic].ID(), Targets: targets, HasBegun: hasBegun}
+		sources[topic] = consumer.Source{ID: l.topics[topic].ID(), Targets: l.targetsOf(topic)}
 	}
 	return sources
 }
@@ -88,7 +80,7 @@ func (l *layout) describeSources(history *consumer.History) map[string]consumer.
 func (r *Runner) findPlacements(ctx context.Context, l *layout, history *consumer.History) (map[feed]*sink.Placement, error) {
 	// Keys keep their places also where the offsets were lost, or reset from outside.
 	kept := sync.OnceValues(func() (*consumer.History, error) {
-		return r.bookmarksOf(l).Read(ctx, r.cfg.Kafka.Group, l.describeSources(history))
+		return r.bookmarksOf(l).Read(ctx, r.cfg.Kafka.Group, l.describeSources())
 	})
 	placements := map[feed]*sink.Placement{}
 	for _, p := range l.pipelines {
@@ -97,7 +89,7 @@ func (r *Runner) findPlacements(ctx context.Context, l *layout, history *consume
 		}
 		source, target, commits := l.topics[p.From], l.topics[p.To], history
 		var err error
-		if l.bookmarks != nil && !history.IsOurs(p.From) && source.Partitions != target.Partitions {
+		if l.bookmarks != nil && !history.IsOurs(p.From) && (source.Partitions != target.Partitions || target.Compacted()) {
 			commits, err = kept()
 		}
 		if err == nil {

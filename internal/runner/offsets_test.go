@@ -234,6 +234,12 @@ func TestWhatIsNewToASourceIsReadFromItsBeginning(t *testing.T) {
 				f.Write("in2", 0, "0")
 				kafkatest.Must(t, f.runWith(pipeline))
 				f.wantValues("out", `{"n":0}`, `{"n":0}`)
+
+				f.deleteGroup("g")
+				f.Create("in3", 1)
+				f.Write("in3", 0, "0")
+				kafkatest.Must(t, f.startWith(true, consumer.Resume, pipeline).wait())
+				f.wantValues("out", `{"n":0}`, `{"n":0}`, `{"n":0}`)
 			})
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"hash/fnv"
+	"slices"
 	"testing"
 	"time"
 
@@ -58,17 +59,65 @@ func (f *feedRig) writeKeys(place producer, partitions int, value string) {
 	f.Produce(records...)
 }
 
+// wantKeysInOnePlace wants a row and a tombstone for each key that writeKeys gives, in one partition.
 func (f *feedRig) wantKeysInOnePlace() {
 	f.t.Helper()
-	places, records := map[string]int32{}, f.Read("out")
-	for _, r := range records {
-		if place, isKnown := places[string(r.Key)]; isKnown && place != r.Partition {
-			f.t.Fatalf("%s is in partitions %d and %d", r.Key, place, r.Partition)
-		}
-		places[string(r.Key)] = r.Partition
+	places := map[string][]int32{}
+	for _, r := range f.Read("out") {
+		places[string(r.Key)] = append(places[string(r.Key)], r.Partition)
 	}
-	if len(records) != 2*keyCount {
-		f.t.Fatalf("the target has %d messages, want %d", len(records), 2*keyCount)
+	for number := range keyCount {
+		if at := places[keyOf(number)]; len(at) != 2 || at[0] != at[1] {
+			f.t.Fatalf("%s is in partitions %v", keyOf(number), at)
+		}
+	}
+}
+
+func TestKeysKeepTheirPlacesWhateverElseTheSourceHolds(t *testing.T) {
+	others := func(partition, count int) (records []*kgo.Record) {
+		for i := range count {
+			records = append(records, recordOf("in", partition, fmt.Sprint("other-", i), "1"))
+		}
+		return records
+	}
+	for name, test := range map[string]struct {
+		producer         string
+		targetPartitions int32
+		before, between  func(*feedRig)
+	}{
+		"a few keys of another client":                         {producer: "Java", targetPartitions: 2, between: func(f *feedRig) { f.Produce(others(1, 8)...) }},
+		"keys from when it was smaller":                        {producer: "Java", targetPartitions: 2, before: func(f *feedRig) { f.Produce(others(0, 200)...) }},
+		"as many partitions as the target, for the first time": {producer: "librdkafka", targetPartitions: 3},
+		"nothing": {producer: "librdkafka", targetPartitions: 2, between: func(f *feedRig) {
+			ends, err := f.Admin.ListEndOffsets(f.t.Context(), "in")
+			kafkatest.Must(f.t, err)
+			_, err = f.Admin.DeleteRecords(f.t.Context(), ends.Offsets())
+			kafkatest.Must(f.t, err)
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inBothDeliveries(t, func(t *testing.T, f *feedRig) {
+				if test.before != nil {
+					test.before(f)
+				}
+				f.addPartition("in")
+				f.Create("out", test.targetPartitions, "cleanup.policy=compact")
+				f.writeKeys(producers[test.producer], 2, "1")
+				f.runToEnd()
+				if test.between != nil {
+					test.between(f)
+				}
+				f.addPartition("in")
+				r := f.start(false)
+				r.log.Await("partition=2")
+				f.writeKeys(producers[test.producer], 3, "")
+				kafkatest.Await(t, "the tombstones", func() bool {
+					return len(slices.DeleteFunc(f.Read("out"), func(r *kgo.Record) bool { return r.Value != nil })) == keyCount
+				})
+				r.stop()
+				f.wantKeysInOnePlace()
+			})
+		})
 	}
 }
 

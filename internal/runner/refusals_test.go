@@ -144,15 +144,14 @@ func TestATransactionWritesNoRowOfARefusedRecord(t *testing.T) {
 	})
 }
 
-func TestATopicThatRefusesEverythingIsNoRecordsFault(t *testing.T) {
+func TestNoRunOfRefusedRecordsStopsTheStream(t *testing.T) {
 	inBothDeliveries(t, func(t *testing.T, f *feedRig) {
+		f.kafkaKeys, f.table = ", create_topics: false", "columns: s string" // so no bookmark is written either
 		f.Create("out", 1)
-		f.failWrites("out", kerr.InvalidRecord)
-		f.Write("in", 0, numberTexts(1000)...)
-		kafkatest.WantError(t, f.start(true).wait(), "has taken no message", "topic out", "INVALID_RECORD")
-		if passed := f.Committed("g", "in", 0); passed >= 100 {
-			t.Errorf("%d messages were set aside", passed)
-		}
+		f.Refuse("out", kerr.InvalidRecord, isPoison)
+		f.Write("in", 0, slices.Repeat([]string{"poison"}, 150)...)
+		kafkatest.Must(t, f.runWith(into("out", ", on_error: skip")))
+		f.wantCommitted(150)
 	})
 }
 

@@ -72,7 +72,7 @@ func (r *Runner) consumerConfig(l *layout, dirs directories) consumer.Config {
 	return consumer.Config{
 		Group:              k.Group,
 		Topics:             l.sources(),
-		Sources:            l.describeSources(r.history),
+		Sources:            l.describeSources(),
 		History:            r.history,
 		Bookmarks:          r.bookmarksOf(l),
 		Instance:           k.Instance,

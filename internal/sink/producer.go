@@ -12,9 +12,6 @@ import (
 	"github.com/streamserde/streamserde/internal/pipeline"
 )
 
-// refusalsOfABrokenTopic is how many inputs a topic may refuse before it has taken any.
-const refusalsOfABrokenTopic = 100
-
 // A producer is a client's way into one topic. It keeps each partition's order when the
 // broker refuses a record.
 //
@@ -31,12 +28,6 @@ type producer struct {
 	// gate is shared by ordinary writes, and held alone by resend.
 	gate     sync.RWMutex
 	inFlight sync.WaitGroup // of the ordinary writes that await an answer
-
-	// These are for promises and resend, which never run at once.
-	hasWritten  bool
-	leftOut     int // counts the inputs of which a record was refused
-	lastLeftOut pipeline.Origin
-	lastRefusal error
 
 	mu sync.Mutex
 	// produceCtx goes with each record. Once it is cancelled, the client fails a
@@ -118,9 +109,7 @@ func (p *producer) produce(w *write) {
 // promises one after another, and those of a partition in order.
 func (w *write) settle(r *kgo.Record, err error) {
 	p := w.sink.producer
-	if err == nil {
-		p.hasWritten = true
-	} else {
+	if err != nil {
 		p.noteFailure(w, r, err)
 		w.interrupted = true
 		p.mu.Lock()
@@ -172,9 +161,6 @@ func (p *producer) resend(next *write) {
 	p.resume()
 	for w := range writes {
 		p.checkRetries(w)
-	}
-	if !p.hasWritten && p.leftOut >= refusalsOfABrokenTopic {
-		p.fail(fmt.Errorf("the topic has taken no message and refused %d, so it is at fault and they are not: %w", p.leftOut, p.lastRefusal))
 	}
 	_, failure := p.state()
 	for w := range writes {
@@ -235,7 +221,6 @@ func (p *producer) attempt(records []unsentRecord) (failed []unsentRecord) {
 	for i, u := range records {
 		err := answers[i]
 		if err == nil {
-			p.hasWritten = true
 			continue
 		}
 		u.write.interrupted = true
@@ -256,15 +241,11 @@ func (p *producer) leaveOut(w *write, r *kgo.Record, refusal error) bool {
 		w.fill(i)
 		return false
 	}
-	p.lastRefusal = w.sink.explain(refusal, r.Partition, m.Origin)
 	if !m.Refusable {
-		p.fail(p.lastRefusal)
+		p.fail(w.sink.explain(refusal, r.Partition, m.Origin))
 		return false
 	}
-	if p.leftOut == 0 || m.Origin != p.lastLeftOut {
-		p.leftOut++
-	}
-	m.Rejected, w.refused, p.lastLeftOut = w.sink.target.badRecord(refusal, m), true, m.Origin
+	m.Rejected, w.refused = w.sink.target.badRecord(refusal, m), true
 	return true
 }
 
