@@ -2,7 +2,12 @@ package interop_test
 
 import (
 	"crypto/rand"
+	"encoding/base64"
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,4 +59,23 @@ func TestUnderAProducerQuota(t *testing.T) {
 			}
 		})
 	}
+
+	t.Run("load", func(t *testing.T) {
+		k := k.in(t)
+		k.create("loaded", 1)
+		noise := make([]byte, 6<<20)
+		rand.Read(noise)
+		var text []byte
+		for chunk := range slices.Chunk(noise, 750) {
+			text = fmt.Appendf(text, "1,%s\n", base64.StdEncoding.EncodeToString(chunk))
+		}
+		file := filepath.Join(t.TempDir(), "users.txt")
+		must(t, os.WriteFile(file, text, 0o600))
+		config := k.config("load", "  delivery: exactly_once\n"+usersToJSON)
+		p := start(t, binary, "load", "-c", config, "--topic", k.prefix+"loaded", "--checkpoint", file+".checkpoint", file)
+		p.await("a commit", func() bool {
+			saved, _ := os.ReadFile(file + ".checkpoint") // it may be yet to come
+			return regexp.MustCompile(`"messages": ?[1-9]`).Match(saved)
+		})
+	})
 }

@@ -31,6 +31,7 @@ type sender struct {
 	topic  *sink.Topic
 	bad    badFile
 	pacer  pacer
+	window window
 
 	transactional bool
 	marks         *bookmarks // nil unless transactions meet a checkpoint
@@ -139,6 +140,14 @@ func (s *sender) send(ctx context.Context, b *batch) (ending, err error) {
 	}
 	for i := range b.steps {
 		step := &b.steps[i]
+		if s.window.isFull() {
+			write(i)
+			if err := s.turnWindow(); err != nil {
+				return nil, err
+			} else if ctx.Err() != nil {
+				return ErrStopped, nil
+			}
+		}
 		if step.kind == sendMessage && s.pacer.isSet() {
 			now := time.Now()
 			if due := s.pacer.due(now, b.messages[taken].Time); due.After(now) {
@@ -156,9 +165,11 @@ func (s *sender) send(ctx context.Context, b *batch) (ending, err error) {
 			}
 		}
 		if s.take(step, b.file); step.kind == sendMessage {
-			if b.messages[taken].Expired {
+			m := &b.messages[taken]
+			if m.Expired {
 				s.at.Expired++
 			}
+			s.window.add(len(m.Key) + len(m.Value))
 			taken++
 		}
 	}
@@ -178,6 +189,18 @@ func (s *sender) write(b *batch, from, to int) {
 		b.release()
 		s.pending.Done()
 	})
+}
+
+// turnWindow waits for what is written, and commits it if the round is over.
+func (s *sender) turnWindow() error {
+	if err := s.client.Flush(s.working); err != nil {
+		return err
+	}
+	s.window.turn(s.roundLength)
+	if time.Since(s.began) >= s.roundLength {
+		return s.commit()
+	}
+	return nil
 }
 
 // waitUntil pauses for the pacer. It never leaves a transaction open meanwhile.

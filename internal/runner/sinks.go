@@ -26,12 +26,7 @@ func (r *Runner) connect(p config.Pipeline, client *kgo.Client, l *layout, dirs 
 		connected.Output = sink.NewTopic(client, target, partitions, r.log)
 	}
 	if p.OnError == pipeline.DeadLetter {
-		target := sink.TargetOf(topics[p.DeadLetter])
-		// A letter that a crash repeats must land beside the first, where a redrive finds it.
-		if placement := l.placements[feed{p.Name, p.From}]; placement != nil && placement.Aligned == target.Partitions {
-			target.Placement = placement
-		}
-		connected.DeadLetters = sink.NewDeadLetters(p.Name, client, target, partitions, r.log)
+		connected.DeadLetters = sink.NewDeadLetters(p.Name, client, sink.TargetOf(topics[p.DeadLetter]), partitions, r.log)
 	}
 	return connected
 }

@@ -61,7 +61,8 @@ func (p *Placement) hasGrown() bool { return p.source.Partitions > p.Aligned }
 // place returns the partition for a record that came from one of a source's partitions.
 func (t *Target) place(r *kgo.Record, m *pipeline.Message, sourcePartitions int32) int32 {
 	from, p := m.Origin.Partition, t.Placement
-	if r.Key == nil {
+	// A dead letter that a crash repeats must land beside the first, where a redrive finds it.
+	if r.Key == nil || m.Rejected != nil {
 		return from % t.Partitions
 	}
 	keepsNumber := !m.Rekeyed && sourcePartitions == t.Partitions

@@ -1,0 +1,34 @@
+package load
+
+import "time"
+
+const (
+	smallestWindow = 16 << 10
+	// A window this large holds nothing back, as the batches hold no more.
+	largestWindow = batchCount * batchBytes
+)
+
+// A window is how many bytes are written before they are waited for, so that a round
+// ends in time under a broker's quota. It grows slowly, because a broker lets some ten
+// seconds' worth of a quota through at once before it begins to throttle.
+type window struct {
+	size, used int
+	opened     time.Time
+}
+
+func (w *window) add(bytes int) {
+	if w.used == 0 {
+		w.opened = time.Now()
+	}
+	w.used += bytes
+}
+
+func (w *window) isFull() bool {
+	return w.size < largestWindow && w.used >= max(w.size, smallestWindow)
+}
+
+// turn is called when all that was added is acknowledged. The next should take no longer than a round.
+func (w *window) turn(round time.Duration) {
+	perRound := float64(w.used) * float64(round) / float64(max(time.Since(w.opened), 1))
+	w.size, w.used = int(min(float64(w.used)*1.25, perRound)), 0
+}
