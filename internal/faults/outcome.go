@@ -142,6 +142,7 @@ func same(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == ni
 // gives for its original, which the feed may not know yet.
 func (f *feed) flawOfLetter(got Record, in input) (_ Anomaly, origin int64) {
 	want := in.carried()
+	want.Partition = in.partition % Partitions
 	wantOurs := map[string]string{"pipeline": "keyed", "topic": f.source(), "partition": fmt.Sprint(in.partition), "record": "0"}
 	if f.forFiles {
 		wantOurs["pipeline"] = "archive"
