@@ -53,6 +53,9 @@ func checkCluster(ctx context.Context, w io.Writer, cfg *config.Config) error {
 	}
 	if found.Denied == nil && found.Undecided == nil && len(pipelines) > 0 {
 		problems = append(problems, runner.CheckTargets(ctx, cluster, pipelines))
+		if cfg.Kafka.Group != "" {
+			problems = append(problems, runner.CheckOffsets(ctx, cluster, cfg, pipelines))
+		}
 	}
 	for _, topic := range found.Missing {
 		switch {

@@ -140,6 +140,20 @@ func TestRedriveKeepsKeysInTheirPlacesAfterTheSourceHasGrown(t *testing.T) {
 	}
 }
 
+func TestCheckRefusesTheOffsetsThatRunWould(t *testing.T) {
+	f := newRedriveRig(t)
+	f.spoil()
+	f.start("int", "check", "--connect").wantExit(0)
+	served := f.pipelines
+	f.pipelines = strings.Replace(served, "topic: out", "topic: other", 1)
+	f.start("int", "check", "--connect").wantExit(1, "other would lack")
+
+	f.pipelines = served
+	_, err := f.Admin.DeleteGroup(t.Context(), "g")
+	kafkatest.Must(t, err)
+	f.start("int", "check", "--connect").wantExit(1, "--resume")
+}
+
 func TestRedriveMendsInStepsAndNeverLoops(t *testing.T) {
 	f := newRedriveRig(t)
 	f.Write("in", 0, "1", "70000", "300", "x\x1b")

@@ -104,25 +104,48 @@ func (c *Consumer) copyCommit(positions marks) {
 // recall returns the commits to go on from where the group has none. It ends the run
 // if the group has lost any, unless that is provided for.
 func (c *Consumer) recall(ctx context.Context, assigned map[string]map[int32]kgo.Offset) (*History, error) {
-	b, none := c.cfg.Bookmarks, newHistory(c.cfg.Group)
+	b := c.cfg.Bookmarks
 	if b == nil || b.IfLost == StartAfresh || !lacksOffsets(assigned) {
-		return none, nil
+		return newHistory(c.cfg.Group), nil
 	}
 	if b.IfLost == Resume { // an open transaction would hide the other members' later bookmarks
 		if open, err := c.awaitTransactions(ctx, []string{b.Topic}); err != nil || open != nil {
 			return nil, cmp.Or(err, open)
 		}
 	}
-	kept, err := b.Read(ctx, c.cfg.Group, c.cfg.Sources)
-	if err != nil || kept.IsEmpty() {
-		return none, err
-	}
-	// A bookmark comes after its commit, so asking in this order finds no loss where there is none.
-	present, err := ReadHistory(kadm.RequireStable(ctx), c.admin, c.cfg.Group)
+	kept, lost, err := b.findLost(ctx, c.cfg.Group, c.cfg.Sources)
 	if err != nil {
 		return nil, err
 	}
-	lost := newHistory(c.cfg.Group)
+	if err = b.refuse(lost); b.IfLost == Resume {
+		err = c.checkTargets(lost)
+	}
+	if err != nil {
+		c.fail(err)
+	}
+	return kept, err
+}
+
+// Check fails if the group has lost any of its offsets for the sources.
+func (b *Bookmarks) Check(ctx context.Context, group string, sources map[string]Source) error {
+	_, lost, err := b.findLost(ctx, group, sources)
+	if err != nil {
+		return err
+	}
+	return b.refuse(lost)
+}
+
+// findLost returns the sources' bookmarks, and those of them for which the group has no offset.
+func (b *Bookmarks) findLost(ctx context.Context, group string, sources map[string]Source) (kept, lost *History, err error) {
+	lost = newHistory(group)
+	if kept, err = b.Read(ctx, group, sources); err != nil || kept.IsEmpty() {
+		return kept, lost, err
+	}
+	// A bookmark comes after its commit, so asking in this order finds no loss where there is none.
+	present, err := ReadHistory(kadm.RequireStable(ctx), b.Reader.Admin(), group)
+	if err != nil {
+		return nil, nil, err
+	}
 	for topic, commits := range kept.commits {
 		for number, last := range commits {
 			if id := (partitionID{topic, number}); !present.has(id) {
@@ -130,17 +153,16 @@ func (c *Consumer) recall(ctx context.Context, assigned map[string]map[int32]kgo
 			}
 		}
 	}
-	if b.IfLost == Resume {
-		err = c.checkTargets(lost)
-	} else if !lost.IsEmpty() {
-		err = fmt.Errorf("group %s has read topic %s before, and its offsets have expired or were deleted. "+
-			"Run once with --resume to go on from their copy in topic %s, or with --start-afresh to go by kafka.start, which repeats or skips messages",
-			c.cfg.Group, slices.Min(slices.Collect(maps.Keys(lost.commits))), b.Topic)
+	return kept, lost, nil
+}
+
+func (b *Bookmarks) refuse(lost *History) error {
+	if lost.IsEmpty() {
+		return nil
 	}
-	if err != nil {
-		c.fail(err)
-	}
-	return kept, err
+	return fmt.Errorf("group %s has read topic %s before, and its offsets have expired or were deleted. "+
+		"Run once with --resume to go on from their copy in topic %s, or with --start-afresh to go by kafka.start, which repeats or skips messages",
+		lost.group, slices.Min(slices.Collect(maps.Keys(lost.commits))), b.Topic)
 }
 
 func lacksOffsets(assigned map[string]map[int32]kgo.Offset) bool {

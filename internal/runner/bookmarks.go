@@ -11,9 +11,12 @@ import (
 	"github.com/streamserde/streamserde/internal/sink"
 )
 
+// bookmarksTopic starts with two underscores, so that no from.pattern matches it.
+func bookmarksTopic(group string) string { return "__" + kafka.FitName(group) + "-offsets" }
+
 // prepareBookmarks returns the topic that keeps a copy of the group's commits, or nil where there can be none.
 func (r *Runner) prepareBookmarks(ctx context.Context, cluster *kafka.Cluster, l *layout) (*kafka.Topic, error) {
-	name := "__" + kafka.FitName(r.cfg.Kafka.Group) + "-offsets" // no from.pattern matches two underscores
+	name := bookmarksTopic(r.cfg.Kafka.Group)
 	topic, why := r.openBookmarks(ctx, cluster, l, name)
 	switch {
 	case why == nil:

@@ -33,13 +33,43 @@ func (r *Runner) readHistory(ctx context.Context, l *layout) (*consumer.History,
 // checkHistory refuses a start that would leave a target without rows. It comes
 // before anything is created, and before the group's other members are disturbed.
 func (r *Runner) checkHistory(ctx context.Context, l *layout, history *consumer.History) error {
-	hidden := r.reportHiddenBatches(ctx, l, history)
+	return errors.Join(r.reportHiddenBatches(ctx, l, history), l.checkServed(history))
+}
+
+func (l *layout) checkServed(history *consumer.History) error {
 	for _, topic := range l.sources() {
 		if err := history.Check(topic, l.targetsOf(topic)); err != nil {
-			return errors.Join(hidden, err)
+			return err
 		}
 	}
-	return hidden
+	return nil
+}
+
+// CheckOffsets fails where a run of the pipelines would refuse the group's offsets, or miss them.
+func CheckOffsets(ctx context.Context, cluster *kafka.Cluster, cfg *config.Config, pipelines []config.Pipeline) error {
+	reader, err := kafka.NewReader(cluster.ClientOptions(), cfg.Limits.BatchBytes)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	l, group := &layout{pipelines: pipelines}, cfg.Kafka.Group
+	history, err := consumer.ReadHistory(ctx, reader.Admin(), group)
+	if err != nil {
+		return err
+	}
+	if err := l.checkServed(history); err != nil {
+		return err
+	}
+	name, sources := bookmarksTopic(group), map[string]consumer.Source{}
+	if found := cluster.Inspect(ctx, kafka.Needs{Read: []string{name}}); found.Denied != nil || found.Missing != nil {
+		return nil
+	}
+	for _, source := range l.sources() {
+		if topic, _ := cluster.Find(ctx, source); topic != nil { // other checks report one that is missing
+			sources[source] = consumer.Source{ID: topic.ID()}
+		}
+	}
+	return (&consumer.Bookmarks{Topic: name, Reader: reader}).Check(ctx, group, sources)
 }
 
 // targetName is what a commit calls the pipeline's target.

@@ -30,13 +30,14 @@ func (r *Runner) reportHiddenBatches(ctx context.Context, l *layout, history *co
 	for _, b := range strays {
 		switch {
 		case b.Group == r.cfg.Kafka.Group:
-			r.log.Warn("found a hidden batch under an earlier name of a pipeline or directory; unless a commit names it, its input is read again, and you can delete it",
+			r.log.Warn("found a hidden batch under an earlier name of a pipeline or directory; unless a commit names it, its input is read again for the present pipelines, and you can delete it",
 				"batch", b.String(), "folder", b.Folder())
 		case history.IsOurs(b.Topic):
 			r.log.Warn("found a hidden batch of another group, whose rows no query sees until that group runs again", "batch", b.String(), "folder", b.Folder())
 		default:
 			err = errors.Join(err, fmt.Errorf("a hidden batch may hold the only copy of its rows: %s. "+
-				"Run once as that group, and stop with SIGTERM. Or, to publish it, create the file %q. To discard it, delete the folder %q", b, b.Mark(), b.Folder()))
+				"Run once as that group, and stop with SIGTERM. Or, to publish it, create the file %q. To discard it, delete the folder %q. "+
+				"If this group goes on from that one, also copy that one's offsets to it, or rows will come twice", b, b.Mark(), b.Folder()))
 		}
 	}
 	return err
