@@ -4,7 +4,6 @@ package faults
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -60,8 +59,11 @@ func (t *trial) launch(instance string, c config, args ...string) *process {
 	}
 	p.cmd.Env, p.cmd.SysProcAttr = append(os.Environ(), "INSTANCE="+instance), endWithParent()
 	log, err := os.Create(p.log)
-	defer log.Close()
-	if err = errors.Join(err, os.WriteFile(base+".yaml", t.spell(c), 0o644)); err == nil {
+	if err == nil {
+		defer log.Close()
+		err = os.WriteFile(base+".yaml", t.spell(c), 0o644)
+	}
+	if err == nil {
 		p.cmd.Stdout, p.cmd.Stderr = log, log
 		err = p.cmd.Start()
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -14,53 +15,65 @@ import (
 	"github.com/streamserde/streamserde/internal/pause"
 )
 
-// catchUp keeps the instances running until the group has committed all that the source holds now.
+// catchUp waits until the group has committed all that the source holds now.
 func (t *trial) catchUp(ctx context.Context) error {
 	var ends map[int32]int64
 	err := persist(ctx, func() (err error) {
-		if t.roll(); ends == nil {
-			if ends, err = t.ends(ctx); err != nil {
-				return err
-			}
-		}
-		committed, err := t.committed(ctx, t.Name, t.source())
-		for partition, end := range ends {
-			if at, found := committed[partition]; err == nil && (!found || at < end) {
-				return fmt.Errorf("the group has not committed offset %d of partition %d: its offsets are %v", end, partition, committed)
-			}
-		}
+		ends, err = t.ends(ctx)
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("%w; %s", err, t.describeGroup(ctx))
-	}
-	return nil
-}
-
-// awaitCommits keeps the instances running until the group has moved by so many offsets.
-// Each move renews the patience.
-func (t *trial) awaitCommits(ctx context.Context, count int64) error {
-	var at int64
-	look := func() error {
-		offsets, err := t.committed(ctx, t.Name, t.source())
-		at = 0
-		for _, offset := range offsets {
-			at += offset
-		}
 		return err
 	}
-	err := persist(ctx, look)
-	for goal := at + count; err == nil && at < goal; {
-		before := at
-		err = persist(ctx, func() error {
+	return t.awaitCommits(ctx, func(committed map[int32]int64) (left int64) {
+		for partition, end := range ends {
+			if at, found := committed[partition]; found {
+				left += max(end-at, 0)
+			} else {
+				left += end + 1
+			}
+		}
+		return left
+	})
+}
+
+// advance waits until the group has moved by so many offsets, in whichever partitions.
+func (t *trial) advance(ctx context.Context, count int64) error {
+	goal := int64(-1)
+	return t.awaitCommits(ctx, func(committed map[int32]int64) (left int64) {
+		var sum int64
+		for _, offset := range committed {
+			sum += offset
+		}
+		if goal < 0 {
+			goal = sum + count
+		}
+		return goal - sum
+	})
+}
+
+// awaitCommits keeps the instances running until the group's offsets leave nothing to do.
+// Each step closer renews the patience.
+func (t *trial) awaitCommits(ctx context.Context, toDo func(committed map[int32]int64) int64) error {
+	for least := int64(math.MaxInt64); least > 0; {
+		err := persist(ctx, func() error {
 			t.roll()
-			if err := look(); err != nil || at > before {
+			committed, err := t.committed(ctx, t.Name, t.source())
+			if err != nil {
 				return err
 			}
-			return fmt.Errorf("nothing is committed, with %d offsets to go", goal-at)
+			left := toDo(committed)
+			if left >= least {
+				return fmt.Errorf("the group stays %d offsets short, at %v", left, committed)
+			}
+			least = left
+			return nil
 		})
+		if err != nil {
+			return fmt.Errorf("%w; %s", err, t.describeGroup(ctx))
+		}
 	}
-	return err
+	return nil
 }
 
 // ends returns the source's end offsets.

@@ -25,7 +25,7 @@ import (
 var (
 	seed     = flag.Uint64("seed", 1, "fixes the faults and their order")
 	messages = flag.Int("messages", 20_000, "inputs in each mode")
-	faults   = flag.Int("faults", 12, "faults in each mode")
+	faults   = flag.Int("faults", 26, "faults in each mode; by default one of each kind")
 	logs     = flag.String("logs", "", "a folder in which to keep the instances' logs")
 )
 
@@ -56,26 +56,12 @@ func TestDeliveryUnderFaults(t *testing.T) {
 	})
 }
 
-// Each of an operator's faults strikes, among a few of the others.
-func TestDeliveryUnderAnOperatorsFaults(t *testing.T) {
-	t.Parallel()
-	binary, err := buildOnce()
-	kafkatest.Must(t, err)
-	inBothModes(t, binary, func(t *testing.T, trial Trial) {
-		trial.Name, trial.Kinds = "operator-"+trial.Name, append(OperatorKinds(), Only(trial.Kinds, "kill", "kill with a commit unanswered", "cut at responses", "fail commits")...)
-		trial.Faults = max(trial.Faults, len(trial.Kinds))
-		report, err := trial.Run(t.Context())
-		t.Log(report)
-		kafkatest.Must(t, cmp.Or(err, report.Err()))
-	})
-}
-
 func TestFilesUnderFaults(t *testing.T) {
 	t.Parallel()
 	binary, err := buildOnce()
 	kafkatest.Must(t, err)
 	inBothModes(t, binary, func(t *testing.T, trial Trial) {
-		trial.Name, trial.Archive, trial.Faults = "files-"+trial.Name, TextArchive(), (trial.Faults+1)/2
+		trial.Name, trial.Archive, trial.Faults = "files-"+trial.Name, TextArchive(), (trial.Faults+2)/3
 		trial.Kinds = append(trial.Kinds, killAfterCommit)
 		report, err := trial.Run(t.Context())
 		t.Log(report)
@@ -124,7 +110,7 @@ func onKfake(t *testing.T, binary, delivery string) Trial {
 	return Trial{
 		Name: delivery, Binary: binary, Dir: cmp.Or(*logs, t.TempDir()), Delivery: delivery,
 		Seed: *seed, Messages: *messages, Faults: *faults, Timeout: time.Second,
-		Kinds: slices.Concat(Kinds(), kfakeKinds(cluster)), Proxies: proxies, Logf: t.Logf,
+		Kinds: slices.Concat(Kinds(), OperatorKinds(), kfakeKinds(cluster)), Proxies: proxies, Logf: t.Logf,
 		Read: func(ctx context.Context, topic string, committedOnly bool, found func(Record)) error {
 			opts := append(direct(proxies), kgo.ConsumeTopics(topic), kgo.FetchMaxWait(100*time.Millisecond),
 				// kfake forgets a leader epoch in which nothing was written, and the client would then read again.

@@ -15,7 +15,7 @@ import (
 // burst is how many inputs a fault feeds, to be sure that some meet it.
 const burst = 500
 
-// OperatorKinds returns what an operator does to a running service. They are not for a trial with an archive.
+// OperatorKinds returns what an operator does to a running service.
 func OperatorKinds() []Kind {
 	return []Kind{
 		operation("roll in a changed table", func(ctx context.Context, s *Step) error {
@@ -65,6 +65,9 @@ func (s *Step) rollOut(ctx context.Context) {
 
 // togglePipeline rolls in a pipeline that has "start: group", or removes it if it is there.
 func togglePipeline(ctx context.Context, s *Step) error {
+	if s.missed = s.Archive != nil; s.missed { // such a trial has no added stream
+		return nil
+	}
 	if s.config.hasAdded {
 		err := persist(ctx, func() (err error) {
 			s.spans[len(s.spans)-1].until, err = s.committed(ctx, s.Name, s.source())
@@ -144,7 +147,7 @@ func Quota() Kind {
 		if err := s.alterQuota(ctx, kadm.AlterClientQuotaOp{Value: bytesPerSecond}); err != nil {
 			return err
 		}
-		return errors.Join(s.awaitCommits(ctx, backlog), s.alterQuota(ctx, kadm.AlterClientQuotaOp{Remove: true}))
+		return errors.Join(s.advance(ctx, backlog), s.alterQuota(ctx, kadm.AlterClientQuotaOp{Remove: true}))
 	})
 }
 
