@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"net"
 	"testing"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/kafkatest"
 )
 
@@ -41,19 +41,8 @@ func startKfake(t *testing.T) (*kfake.Cluster, []*Proxy) {
 		}))
 	kafkatest.Must(t, err)
 	t.Cleanup(cluster.Close)
-	widenFetches(cluster)
+	kafka.WidenFetches(cluster)
 	return cluster, proxies
-}
-
-// widenFetches leaves only each partition's limit on a fetch. Where kfake stops at the limit of
-// the whole, it omits the last partition's aborted transactions, which then pass for committed.
-func widenFetches(cluster *kfake.Cluster) {
-	cluster.ControlKey(int16(kmsg.Fetch), func(req kmsg.Request) (kmsg.Response, error, bool) {
-		if fetch, ok := req.(*kmsg.FetchRequest); ok {
-			fetch.MaxBytes = math.MaxInt32
-		}
-		return nil, nil, false
-	})
 }
 
 // shortenRebalances bounds a wait of kfake's own making. When it drops a member that
