@@ -7,7 +7,7 @@ import (
 	"testing/fstest"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 // A Table says how messages and rows correspond. Any number of goroutines may share it.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 	_ "github.com/streamserde/streamserde/serde/lazysimple"
 	_ "github.com/streamserde/streamserde/serde/regex"

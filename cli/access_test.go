@@ -10,8 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/streamserde/streamserde/internal/kafkatest"
-	"github.com/streamserde/streamserde/internal/security/securitytest"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
+	"github.com/streamserde/streamserde/internal/testkit/securitytest"
 )
 
 func TestCommandsOnASecuredCluster(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/support/show"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
 

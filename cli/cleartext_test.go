@@ -14,8 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/streamserde/streamserde/internal/kafkatest"
-	"github.com/streamserde/streamserde/internal/security/securitytest"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
+	"github.com/streamserde/streamserde/internal/testkit/securitytest"
 )
 
 // No name is looked up outside the hosts file, and no proxy is used. So a test can name

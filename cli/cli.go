@@ -13,7 +13,7 @@ import (
 
 	_ "github.com/streamserde/streamserde" // for the built-in formats
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/support/show"
 )
 
 // Main runs the command that the program's arguments name, and exits: with 0 for

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/streamserde/streamserde/internal/kafkatest"
-	"github.com/streamserde/streamserde/internal/preset"
+	"github.com/streamserde/streamserde/internal/config/preset"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 )
 
 func TestCompletions(t *testing.T) {

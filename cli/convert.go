@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/streamserde/streamserde/internal/files"
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/internal/storage"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 func newDecodeCommand() *cobra.Command {
@@ -32,7 +32,7 @@ are still converted. The exit status is then 1.`,
 			if err != nil {
 				return err
 			}
-			inputs, err := files.List(args)
+			inputs, err := storage.List(args)
 			if err != nil {
 				return err
 			}
@@ -112,7 +112,7 @@ and reason, and the rest are still written. The exit status is then 1.`,
 			if err != nil {
 				return usageError{fmt.Errorf("table %s cannot be written: %w", to.Definition().Name, err)}
 			}
-			inputs, err := files.List(args)
+			inputs, err := storage.List(args)
 			if err != nil {
 				return err
 			}

@@ -9,14 +9,14 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/streamserde/streamserde/internal/compression"
-	"github.com/streamserde/streamserde/internal/files"
-	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/codec/compression"
+	"github.com/streamserde/streamserde/internal/storage"
+	"github.com/streamserde/streamserde/internal/support/show"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 // stdio stands for stdin among the inputs, and for stdout as the output.
-const stdio = files.Stdin
+const stdio = storage.Stdin
 
 func convertFiles(cmd *cobra.Command, conversion *pipeline.Conversion, inputs []string, output string) error {
 	if err := errors.Join(checkInputs(inputs, output), compression.CheckWritable(output)); err != nil {
@@ -33,7 +33,7 @@ func convertFiles(cmd *cobra.Command, conversion *pipeline.Conversion, inputs []
 	var err error
 	for i := 0; i < len(inputs) && err == nil; i++ {
 		if err = convertFile(cmd, converter, inputs[i], conversion.FileMagic()); err != nil {
-			err = fmt.Errorf("%s: %w", files.Name(inputs[i]), err)
+			err = fmt.Errorf("%s: %w", storage.Name(inputs[i]), err)
 		}
 	}
 	stats := converter.Stats()
@@ -73,11 +73,11 @@ func convertFile(cmd *cobra.Command, converter *pipeline.FileConverter, path, ma
 	if err := converter.SetPath(path); err != nil {
 		return err
 	}
-	in, err := files.Open(path, cmd.InOrStdin(), magic)
+	in, err := storage.Open(path, cmd.InOrStdin(), magic)
 	if err != nil {
 		return err
 	}
 	defer in.Close()
 	converter.SetTime(in.Written)
-	return converter.Convert(in.Content, fileReporter{cmd.ErrOrStderr(), files.Name(path)})
+	return converter.Convert(in.Content, fileReporter{cmd.ErrOrStderr(), storage.Name(path)})
 }

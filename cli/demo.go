@@ -19,8 +19,8 @@ import (
 	"github.com/streamserde/streamserde/configs"
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/pipeline"
 	"github.com/streamserde/streamserde/internal/runner"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 const demoTimeout = 30 * time.Second

@@ -10,8 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/show"
-	"github.com/streamserde/streamserde/internal/sink"
+	"github.com/streamserde/streamserde/internal/support/show"
+	"github.com/streamserde/streamserde/sink"
 )
 
 // Two columns, with the indent and the arrow, fit in 100.

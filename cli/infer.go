@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/streamserde/streamserde/internal/charset"
-	"github.com/streamserde/streamserde/internal/files"
+	"github.com/streamserde/streamserde/internal/codec/charset"
 	"github.com/streamserde/streamserde/internal/infer"
 	"github.com/streamserde/streamserde/internal/infer/draft"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/storage"
+	"github.com/streamserde/streamserde/internal/support/show"
 )
 
 type inferFlags struct {
@@ -60,9 +60,9 @@ func (f *inferFlags) run(cmd *cobra.Command, args []string) error {
 		if term.IsTerminal(int(os.Stdin.Fd())) {
 			return usageError{errors.New("name a file or a folder, as in: streamserde infer exports/")}
 		}
-		args = []string{files.Stdin}
+		args = []string{storage.Stdin}
 	}
-	names, err := files.List(args)
+	names, err := storage.List(args)
 	if err != nil {
 		return err
 	}

@@ -14,11 +14,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/files"
 	"github.com/streamserde/streamserde/internal/load"
 	"github.com/streamserde/streamserde/internal/monitor"
-	"github.com/streamserde/streamserde/internal/pipeline"
 	"github.com/streamserde/streamserde/internal/registry"
+	"github.com/streamserde/streamserde/internal/storage"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -91,7 +91,7 @@ func (f *loadFlags) run(cmd *cobra.Command, args []string, log *slog.Logger, ter
 	}
 	job := &f.job
 	var err error
-	if job.Files, err = files.List(args); err != nil {
+	if job.Files, err = storage.List(args); err != nil {
 		return err
 	}
 	f.warnOfFolders(cmd)

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/streamserde/streamserde/internal/load"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/support/show"
 )
 
 func printLoadSummary(stderr io.Writer, job *load.Job, s *load.Summary, took time.Duration) {

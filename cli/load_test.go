@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/streamserde/streamserde/internal/kafkatest"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 )
 
 // TestLoadScripts runs testdata/load/*.txtar, each with a cluster of its own at $BROKERS.

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/streamserde/streamserde/internal/monitor"
-	"github.com/streamserde/streamserde/internal/pause"
+	"github.com/streamserde/streamserde/internal/support/pause"
 )
 
 // logFlags are --log-format, --log-level and --log-values.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/suggest"
+	"github.com/streamserde/streamserde/internal/support/suggest"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 // choose returns where a name is among the config's names of one kind, which a flag

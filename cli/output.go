@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/streamserde/streamserde/internal/compression"
+	"github.com/streamserde/streamserde/internal/codec/compression"
 )
 
 // An outputFile is created at its first write, so that a command which fails before

@@ -12,7 +12,7 @@ import (
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/monitor"
 	"github.com/streamserde/streamserde/internal/redrive"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/support/show"
 )
 
 type redriveFlags struct {

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/streamserde/streamserde/internal/kafkatest"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 )
 
 func TestSpoiltFeedShowsInTheMetricsAndIsWholeAfterARedrive(t *testing.T) {

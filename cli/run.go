@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/consumer"
 	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/monitor"
 	"github.com/streamserde/streamserde/internal/runner"

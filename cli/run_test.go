@@ -23,8 +23,8 @@ import (
 
 	"github.com/streamserde/streamserde/configs"
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/kafkatest"
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 // exampleLines returns the lines of a file in configs/, or none if it is missing.

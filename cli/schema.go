@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/streamserde/streamserde/internal/reference"
+	"github.com/streamserde/streamserde/internal/config/reference"
 )
 
 func newSchemaCommand() *cobra.Command {

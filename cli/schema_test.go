@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/streamserde/streamserde/internal/reference"
+	"github.com/streamserde/streamserde/internal/config/reference"
 )
 
 func TestSchemaPrintsWhatTheExamplesReferTo(t *testing.T) {

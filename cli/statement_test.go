@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/kafkatest"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 )
 
 // loadArchive loads a pipeline that writes a directory of a table with these keys.

@@ -7,7 +7,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/streamserde/streamserde/cli"
-	"github.com/streamserde/streamserde/internal/kafkatest"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 )
 
 func TestMain(m *testing.M) {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/scalar"
-	"github.com/streamserde/streamserde/internal/show"
-	"github.com/streamserde/streamserde/internal/timefmt"
+	"github.com/streamserde/streamserde/internal/codec/scalar"
+	"github.com/streamserde/streamserde/internal/codec/timefmt"
+	"github.com/streamserde/streamserde/internal/support/show"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/support/show"
 )
 
 // CloseMap is [Row.Close] for a map. It returns a [*BadRecord] if a key is repeated.

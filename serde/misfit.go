@@ -5,9 +5,9 @@ import (
 	"errors"
 	"unicode/utf8"
 
-	"github.com/streamserde/streamserde/internal/scalar"
-	"github.com/streamserde/streamserde/internal/show"
-	"github.com/streamserde/streamserde/internal/timefmt"
+	"github.com/streamserde/streamserde/internal/codec/scalar"
+	"github.com/streamserde/streamserde/internal/codec/timefmt"
+	"github.com/streamserde/streamserde/internal/support/show"
 )
 
 // misfit words the error for text that is no value of the scalar's type.

@@ -3,7 +3,7 @@ package serde
 import (
 	"slices"
 
-	"github.com/streamserde/streamserde/internal/scan"
+	"github.com/streamserde/streamserde/internal/codec/scan"
 )
 
 // A Row is a flat tape of cells in schema order, emptied and reused from one

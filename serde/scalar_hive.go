@@ -5,7 +5,7 @@ import (
 	"errors"
 	"unicode/utf8"
 
-	"github.com/streamserde/streamserde/internal/scalar"
+	"github.com/streamserde/streamserde/internal/codec/scalar"
 )
 
 // ValidText is for hive mode, where a Java SerDe makes a string of a record. It returns

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/streamserde/streamserde/internal/random"
+	"github.com/streamserde/streamserde/internal/testkit/random"
 	"github.com/streamserde/streamserde/serde"
 	"github.com/streamserde/streamserde/serde/serdetest"
 )

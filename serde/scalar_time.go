@@ -5,10 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/scalar"
-	"github.com/streamserde/streamserde/internal/scan"
-	"github.com/streamserde/streamserde/internal/show"
-	"github.com/streamserde/streamserde/internal/timefmt"
+	"github.com/streamserde/streamserde/internal/codec/scalar"
+	"github.com/streamserde/streamserde/internal/codec/scan"
+	"github.com/streamserde/streamserde/internal/codec/timefmt"
+	"github.com/streamserde/streamserde/internal/support/show"
 )
 
 // formatsProperty names the patterns of a date or a timestamp.

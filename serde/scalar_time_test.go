@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/scan"
-	"github.com/streamserde/streamserde/internal/shortcut"
+	"github.com/streamserde/streamserde/internal/codec/scan"
+	"github.com/streamserde/streamserde/internal/codec/shortcut"
 	"github.com/streamserde/streamserde/serde"
 	"github.com/streamserde/streamserde/serde/serdetest"
 )

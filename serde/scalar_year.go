@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/timefmt"
+	"github.com/streamserde/streamserde/internal/codec/timefmt"
 )
 
 const timestampYear = "timestamp.year"

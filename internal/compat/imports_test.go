@@ -94,13 +94,13 @@ func TestImportsRunOneWay(t *testing.T) {
 		}
 	}
 
-	const kafka = `github.com/twmb/franz-go.*|./internal/(kafka|consumer|sink)`
+	const kafka = `github.com/twmb/franz-go.*|./internal/kafka|./consumer|./sink(/.*)?`
 	for _, rule := range []struct{ from, never, why string }{
 		{`./(internal|serde)(/.*)?`, `./|./cli|./cmd/.*`, "the commands and the root package are at the top"},
-		{`./internal/consumer`, `./internal/sink`, "the consumer and the sinks meet only in the pipeline's interfaces"},
-		{`./internal/sink`, `./internal/consumer`, "the consumer and the sinks meet only in the pipeline's interfaces"},
-		{`./internal/pipeline`, kafka, "the pipeline knows nothing of Kafka"},
-		{`./serde(/.*)?`, kafka + `|./internal/(pipeline|config)`, "a format knows only rows and bytes"},
+		{`./consumer`, `./sink`, "the consumer and the sinks meet only in the pipeline's interfaces"},
+		{`./sink`, `./consumer`, "the consumer and the sinks meet only in the pipeline's interfaces"},
+		{`./pipeline`, kafka, "the pipeline knows nothing of Kafka"},
+		{`./serde(/.*)?`, kafka + `|./pipeline|./internal/config`, "a format knows only rows and bytes"},
 	} {
 		from, never := regexp.MustCompile("^(?:"+rule.from+")$"), regexp.MustCompile("^(?:"+rule.never+")$")
 		applies := false
@@ -118,7 +118,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 
 	// Every SerDe's author links these, so they need nothing but each other and Go's own libraries.
-	leaves := []string{"./internal/scalar", "./internal/scan", "./internal/show", "./internal/timefmt"}
+	leaves := []string{"./internal/codec/scalar", "./internal/codec/scan", "./internal/support/show", "./internal/codec/timefmt"}
 	for _, from := range append(leaves, "./serde") {
 		for _, name := range graph[from] {
 			host, _, _ := strings.Cut(name, "/")
@@ -131,7 +131,7 @@ func TestImportsRunOneWay(t *testing.T) {
 
 func TestOnlyScanLeavesPlainGo(t *testing.T) {
 	t.Parallel()
-	const scan = "internal/scan"
+	const scan = "internal/codec/scan"
 	for _, file := range sourceFiles(t) {
 		if slices.Contains(file.imports(), "C") {
 			t.Errorf("%s uses cgo, which a static binary cannot have", file.name)

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/kafkatest"
-	"github.com/streamserde/streamserde/internal/preset"
+	"github.com/streamserde/streamserde/internal/config/preset"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/streamserde/streamserde/internal/ddl"
-	"github.com/streamserde/streamserde/internal/pipeline"
 	"github.com/streamserde/streamserde/internal/registry"
 	"github.com/streamserde/streamserde/internal/security"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 	_ "github.com/streamserde/streamserde/serde/json"
 	_ "github.com/streamserde/streamserde/serde/lazysimple"

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/streamserde/streamserde/internal/ddl"
-	"github.com/streamserde/streamserde/internal/suggest"
+	"github.com/streamserde/streamserde/internal/support/suggest"
 	"github.com/streamserde/streamserde/serde"
 )
 

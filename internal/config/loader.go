@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/streamserde/streamserde/internal/ddl"
-	"github.com/streamserde/streamserde/internal/pipeline"
 	"github.com/streamserde/streamserde/internal/registry"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 type pipelineDraft struct {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/streamserde/streamserde/internal/preset"
+	"github.com/streamserde/streamserde/internal/config/preset"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/show"
-	"github.com/streamserde/streamserde/internal/suggest"
+	"github.com/streamserde/streamserde/internal/support/show"
+	"github.com/streamserde/streamserde/internal/support/suggest"
 )
 
 // A Problem is a mistake in a file, or a warning about it.

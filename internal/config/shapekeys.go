@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/streamserde/streamserde/internal/ddl"
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
 

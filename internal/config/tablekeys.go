@@ -6,8 +6,8 @@ import (
 	"time"
 	_ "time/tzdata" // a container image may have no zone files
 
-	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/preset"
+	"github.com/streamserde/streamserde/internal/config/preset"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
 

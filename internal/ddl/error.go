@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/support/show"
 )
 
 // An Error is a mistake at a place in the text.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/suggest"
+	"github.com/streamserde/streamserde/internal/support/suggest"
 )
 
 // A Script is a file of statements, reduced to the tables that it declares.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/suggest"
+	"github.com/streamserde/streamserde/internal/support/suggest"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/streamserde/streamserde/internal/charset"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/codec/charset"
+	"github.com/streamserde/streamserde/internal/support/show"
 )
 
 // decode settles the charset and the line end, and gives each file its text.

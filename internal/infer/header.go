@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/support/show"
 )
 
 // topLines is how far down a file a header is looked for.

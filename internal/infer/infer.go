@@ -8,7 +8,7 @@ package infer
 import (
 	"fmt"
 
-	"github.com/streamserde/streamserde/internal/charset"
+	"github.com/streamserde/streamserde/internal/codec/charset"
 	"github.com/streamserde/streamserde/internal/infer/draft"
 	"github.com/streamserde/streamserde/serde"
 )

@@ -10,7 +10,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/streamserde/streamserde/internal/infer/draft"
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/pipeline"
 	_ "github.com/streamserde/streamserde/serde/csv"
 	_ "github.com/streamserde/streamserde/serde/lazysimple"
 	_ "github.com/streamserde/streamserde/serde/regex"

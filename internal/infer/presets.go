@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/preset"
+	"github.com/streamserde/streamserde/internal/config/preset"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 // untagged is a line that begins as a syslog daemon's may, but names no program.

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/random"
+	"github.com/streamserde/streamserde/internal/testkit/random"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 // A kind is a type that its values give away, and a maker of those as JSON.

@@ -7,8 +7,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/charset"
-	"github.com/streamserde/streamserde/internal/files"
+	"github.com/streamserde/streamserde/internal/codec/charset"
+	"github.com/streamserde/streamserde/internal/storage"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -37,7 +37,7 @@ type file struct {
 
 // A Source says where to take a sample.
 type Source struct {
-	Names   []string // of files, or [files.Stdin]
+	Names   []string // of files, or [storage.Stdin]
 	Stdin   io.Reader
 	Bytes   int    // how much to read, from all the files together
 	Charset string // empty to guess
@@ -82,8 +82,8 @@ var longestLine = serde.Limits{}.WithDefaults().RecordBytes
 // read takes size bytes of text, and more if that is not even one line. It
 // returns a file to name even with an error.
 func (s Source) read(name string, size int) (*file, error) {
-	f := &file{name: files.Name(name)}
-	in, err := files.Open(name, s.Stdin)
+	f := &file{name: storage.Name(name)}
+	in, err := storage.Open(name, s.Stdin)
 	if err != nil {
 		return f, err
 	}

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/files"
+	"github.com/streamserde/streamserde/internal/codec/seqfile"
 	"github.com/streamserde/streamserde/internal/infer/draft"
-	"github.com/streamserde/streamserde/internal/seqfile"
+	"github.com/streamserde/streamserde/internal/storage"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -59,9 +59,9 @@ func (s *Source) firstDeclaration(paths []string) (*declaration, error) {
 	for _, path := range paths {
 		switch format, columns, err := s.schemaOf(path); {
 		case err == nil:
-			return &declaration{files.Name(path), format, columns}, nil
+			return &declaration{storage.Name(path), format, columns}, nil
 		case !errors.Is(err, io.EOF):
-			return nil, fmt.Errorf("%s: %w", files.Name(path), err)
+			return nil, fmt.Errorf("%s: %w", storage.Name(path), err)
 		}
 	}
 	return nil, nil
@@ -92,17 +92,17 @@ func findColumn(columns []serde.Field, name string) int {
 
 // schemaOf returns no format for a file that holds no schema, and [io.EOF] for an empty one.
 func (s *Source) schemaOf(path string) (format string, columns []serde.Field, err error) {
-	if info, err := os.Stat(path); path != files.Stdin && err == nil && !info.Mode().IsRegular() {
+	if info, err := os.Stat(path); path != storage.Stdin && err == nil && !info.Mode().IsRegular() {
 		return "", nil, nil // a pipe can be read only once
 	}
 	formats := selfDescribing()
-	in, err := files.Open(path, s.Stdin, slices.Collect(maps.Keys(formats))...)
+	in, err := storage.Open(path, s.Stdin, slices.Collect(maps.Keys(formats))...)
 	if err != nil {
 		return "", nil, err
 	}
 	defer in.Close()
 	buffered := bufio.NewReader(in.Content)
-	if path == files.Stdin {
+	if path == storage.Stdin {
 		s.Stdin = buffered
 	}
 	head, err := buffered.Peek(64)
@@ -121,10 +121,10 @@ func (s *Source) schemaOf(path string) (format string, columns []serde.Field, er
 	section, isInPlace := in.Content.(*io.SectionReader)
 	if !isInPlace {
 		var release func()
-		if section, release, err = files.Spool(buffered); err != nil {
+		if section, release, err = storage.Spool(buffered); err != nil {
 			return "", nil, err
 		}
-		if path == files.Stdin {
+		if path == storage.Stdin {
 			s.Stdin = section
 		} else {
 			defer release()

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/streamserde/streamserde/internal/files"
+	"github.com/streamserde/streamserde/internal/codec/seqfile"
 	"github.com/streamserde/streamserde/internal/infer/draft"
-	"github.com/streamserde/streamserde/internal/seqfile"
+	"github.com/streamserde/streamserde/internal/storage"
 	"github.com/streamserde/streamserde/serde/serdetest"
 )
 
@@ -27,7 +27,7 @@ func TestSchemasOfSeveralFilesMerge(t *testing.T) {
 }
 
 func TestASequenceFileDeclaresNothing(t *testing.T) {
-	source := Source{Names: []string{files.Stdin}, Stdin: bytes.NewReader(seqfile.AppendTextHeader(nil))}
+	source := Source{Names: []string{storage.Stdin}, Stdin: bytes.NewReader(seqfile.AppendTextHeader(nil))}
 	if _, err := source.Declared("t"); err == nil || !strings.Contains(err.Error(), "holds no schema") {
 		t.Errorf("got the error %v", err)
 	}

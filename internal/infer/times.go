@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/timefmt"
+	"github.com/streamserde/streamserde/internal/codec/timefmt"
 	"github.com/streamserde/streamserde/serde"
 )
 

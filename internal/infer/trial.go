@@ -7,8 +7,8 @@ import (
 	"testing/fstest"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/support/show"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
 

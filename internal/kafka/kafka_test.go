@@ -11,8 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/streamserde/streamserde/internal/kafkatest"
 	"github.com/streamserde/streamserde/internal/security"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 )
 
 func connect(t *testing.T, addrs ...string) *Cluster {

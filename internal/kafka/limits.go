@@ -8,7 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/streamserde/streamserde/internal/pause"
+	"github.com/streamserde/streamserde/internal/support/pause"
 )
 
 // The settings that bound how far a timestamp may lie from the broker's clock.

@@ -14,9 +14,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/streamserde/streamserde/internal/kafkatest"
 	"github.com/streamserde/streamserde/internal/security"
-	"github.com/streamserde/streamserde/internal/security/securitytest"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
+	"github.com/streamserde/streamserde/internal/testkit/securitytest"
 )
 
 func login(t *testing.T, mechanism security.Mechanism, user, password string) *security.SASL {

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/kafkatest"
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 func TestTwoLoadsAtOnceCannotShareAFileOfBadRecords(t *testing.T) {

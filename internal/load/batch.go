@@ -3,8 +3,8 @@ package load
 import (
 	"sync/atomic"
 
-	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/recycle"
+	"github.com/streamserde/streamserde/internal/support/recycle"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/sink"
+	"github.com/streamserde/streamserde/sink"
 )
 
 const (

@@ -14,9 +14,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/compression"
-	"github.com/streamserde/streamserde/internal/files"
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/internal/codec/compression"
+	"github.com/streamserde/streamserde/internal/storage"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 // An input is a file to load.
@@ -48,8 +48,8 @@ func (in *input) isAsListed(now os.FileInfo) bool {
 func (j *Job) listInputs(conversion *pipeline.Conversion) (inputs []input, err error) {
 	own := append(j.checkpointFiles(), existing(j.BadRecords)...)
 	for _, name := range j.Files {
-		in := input{name: files.Name(name)}
-		if name != files.Stdin {
+		in := input{name: storage.Name(name)}
+		if name != storage.Stdin {
 			if in, err = describeInput(name); err != nil {
 				return nil, err
 			}

@@ -7,8 +7,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/streamserde/streamserde/internal/files"
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/internal/storage"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -26,7 +26,7 @@ type reader struct {
 	at         position
 	isSkipping bool
 	gauge      gauge
-	open       *files.Input // the one being read, or nil
+	open       *storage.Input // the one being read, or nil
 }
 
 func newReader(messages *pipeline.FileMessages, inputs []input, start position, stdin io.Reader, admit func(*pipeline.Message) error) *reader {
@@ -64,13 +64,13 @@ func (r *reader) run(ctx context.Context) {
 func (r *reader) readInput(ctx context.Context, in *input) (err error) {
 	path := in.name
 	if in.info == nil {
-		path = files.Stdin
+		path = storage.Stdin
 	}
 	if err := r.messages.SetPath(path); err != nil {
 		return err
 	}
 	r.gauge.stored, r.gauge.plain = 0, 0
-	if r.open, err = files.Open(path, r.stdin, r.messages.FileMagic()); err != nil {
+	if r.open, err = storage.Open(path, r.stdin, r.messages.FileMagic()); err != nil {
 		return err
 	}
 	defer r.open.Close()
@@ -84,7 +84,7 @@ func (r *reader) readInput(ctx context.Context, in *input) (err error) {
 }
 
 // checkUnchanged fails for a file that is no longer the one in the checkpoint.
-func checkUnchanged(in *input, open *files.Input) error {
+func checkUnchanged(in *input, open *storage.Input) error {
 	if in.SHA256 == "" {
 		return nil
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 // A refusal is a message that was counted as sent, and that the broker did not take.

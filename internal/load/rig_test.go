@@ -13,9 +13,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/files"
-	"github.com/streamserde/streamserde/internal/kafkatest"
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/internal/storage"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 	_ "github.com/streamserde/streamserde/serde/csv"
 )
@@ -94,7 +94,7 @@ func (r *rig) fill(name string, from, to int) (good []string, bad string) {
 func (r *rig) run(ctx context.Context, changes ...func(*Job)) (*Summary, error) {
 	job := r.job
 	job.Meter = new(Meter)
-	job.Files, _ = files.List([]string{r.dir}) // a test with no files has stdin
+	job.Files, _ = storage.List([]string{r.dir}) // a test with no files has stdin
 	for _, change := range changes {
 		change(&job)
 	}

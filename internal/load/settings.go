@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 // settings are all that must stay the same from one run of a load to the next, by

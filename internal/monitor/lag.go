@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/consumer"
+	"github.com/streamserde/streamserde/consumer"
 )
 
 // A partitionLag is a lag with its history.

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/consumer"
-	"github.com/streamserde/streamserde/internal/pause"
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/consumer"
+	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 const (

@@ -17,7 +17,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/streamserde/streamserde/internal/consumer"
+	"github.com/streamserde/streamserde/consumer"
 )
 
 // A scene is a member whose state the test sets, and a monitor that watches it.

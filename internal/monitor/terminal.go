@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/pause"
+	"github.com/streamserde/streamserde/internal/support/pause"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/kafkatest"
 	"github.com/streamserde/streamserde/internal/security"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 )
 
 // A recorder keeps values and notes, and calls each after each value and when idle.

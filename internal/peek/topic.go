@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/suggest"
+	"github.com/streamserde/streamserde/internal/support/suggest"
 )
 
 // patience is how long trouble that can pass is waited out, unless following.

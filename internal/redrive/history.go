@@ -8,9 +8,9 @@ import (
 
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/sink"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
+	"github.com/streamserde/streamserde/sink"
 )
 
 // A history is all that the config's pipelines read for one compacted target. A row there

@@ -19,12 +19,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/consumer"
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/pause"
-	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/sink"
+	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/sink"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"unicode"
 
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 func TestGroupNamesFitATopicAndStayApart(t *testing.T) {

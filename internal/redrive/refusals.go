@@ -3,7 +3,7 @@ package redrive
 import (
 	"sync"
 
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
 

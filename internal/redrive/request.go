@@ -9,8 +9,8 @@ import (
 
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/sink"
+	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/sink"
 )
 
 // A Request is a redrive as its user asked for it.

@@ -9,8 +9,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/sink"
+	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/sink"
 )
 
 // mostRounds ends the chase of a key that changes all the time, which its next row puts right anyway.

@@ -1,6 +1,6 @@
 package redrive
 
-import "github.com/streamserde/streamserde/internal/pipeline"
+import "github.com/streamserde/streamserde/pipeline"
 
 const blockSize = 256
 

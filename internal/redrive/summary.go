@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/support/show"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 // Columns' paths and headers come from the data, so the summary bounds them.

@@ -10,7 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 // A backlog is what the dead-letter topics hold at the redrive's start.

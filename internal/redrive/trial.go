@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/sink"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
+	"github.com/streamserde/streamserde/sink"
 )
 
 // A fate is what becomes of a message of a dead-letter topic.

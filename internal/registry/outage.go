@@ -9,7 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 
-	"github.com/streamserde/streamserde/internal/pause"
+	"github.com/streamserde/streamserde/internal/support/pause"
 )
 
 const (

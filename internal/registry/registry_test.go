@@ -21,7 +21,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"github.com/streamserde/streamserde/internal/security"
-	"github.com/streamserde/streamserde/internal/security/securitytest"
+	"github.com/streamserde/streamserde/internal/testkit/securitytest"
 	"github.com/streamserde/streamserde/serde"
 )
 

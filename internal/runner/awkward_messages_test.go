@@ -13,8 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/streamserde/streamserde/internal/kafkatest"
-	"github.com/streamserde/streamserde/internal/sink"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
+	"github.com/streamserde/streamserde/sink"
 )
 
 func TestTenThousandBadRecordsInARow(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/streamserde/streamserde/internal/consumer"
+	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/sink"
+	"github.com/streamserde/streamserde/sink"
 )
 
 // bookmarksTopic starts with two underscores, so that no from.pattern matches it.

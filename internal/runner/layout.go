@@ -10,9 +10,9 @@ import (
 
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/pause"
-	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/sink"
+	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/sink"
 )
 
 // A layout is a config's pipelines laid over a cluster's topics.

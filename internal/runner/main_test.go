@@ -10,7 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/kafkatest"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 	_ "github.com/streamserde/streamserde/serde/json"
 	_ "github.com/streamserde/streamserde/serde/lazysimple"
 )

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/streamserde/streamserde/internal/consumer"
+	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/monitor"
 )
 

@@ -8,11 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/consumer"
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/pause"
-	"github.com/streamserde/streamserde/internal/sink"
+	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/sink"
 )
 
 // readHistory waits for a coordinator that is away, as joining the group would.

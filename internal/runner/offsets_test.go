@@ -14,8 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/streamserde/streamserde/internal/consumer"
-	"github.com/streamserde/streamserde/internal/kafkatest"
+	"github.com/streamserde/streamserde/consumer"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 )
 
 // into returns a pipeline from "in" to a topic, named as that is, with more keys after commas.

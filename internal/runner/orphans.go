@@ -7,8 +7,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
-	"github.com/streamserde/streamserde/internal/consumer"
-	"github.com/streamserde/streamserde/internal/pause"
+	"github.com/streamserde/streamserde/consumer"
+	"github.com/streamserde/streamserde/internal/support/pause"
 )
 
 const orphanCheckEvery = 2 * time.Second

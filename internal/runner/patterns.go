@@ -9,7 +9,7 @@ import (
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/monitor"
-	"github.com/streamserde/streamserde/internal/pause"
+	"github.com/streamserde/streamserde/internal/support/pause"
 )
 
 // resolve returns the pipelines that the config gives for the cluster's present

@@ -9,7 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/kafkatest"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 )
 
 func patternRunner(t *testing.T, cluster *kafkatest.Cluster, delivery string, untilEnd bool) (*Runner, *kafkatest.Log) {

@@ -14,9 +14,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/streamserde/streamserde/internal/kafkatest"
-	"github.com/streamserde/streamserde/internal/sink"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 	"github.com/streamserde/streamserde/serde"
+	"github.com/streamserde/streamserde/sink"
 )
 
 func isPoison(r *kgo.Record) bool { return bytes.Contains(r.Value, []byte("poison")) }

@@ -17,7 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/kafkatest"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 )
 
 // A feedRig is a cluster on which group "g" converts the numbers in topic "in" to

@@ -18,13 +18,13 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/consumer"
 	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/monitor"
-	"github.com/streamserde/streamserde/internal/pause"
-	"github.com/streamserde/streamserde/internal/pipeline"
 	"github.com/streamserde/streamserde/internal/registry"
+	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/pipeline"
-	"github.com/streamserde/streamserde/internal/sink"
+	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/sink"
 )
 
 // connect gives a pipeline its sinks. Those of topics write through the consumer's

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/internal/consumer"
-	"github.com/streamserde/streamserde/internal/pause"
-	"github.com/streamserde/streamserde/internal/sink"
+	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/sink"
 )
 
 // publishingTime is how long a live writer may take from sealing a batch to publishing it.

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/faults"
+	"github.com/streamserde/streamserde/internal/testkit/faults"
 	"github.com/streamserde/streamserde/interop/python"
 )
 

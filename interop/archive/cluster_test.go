@@ -11,7 +11,7 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"github.com/streamserde/streamserde/internal/faults"
+	"github.com/streamserde/streamserde/internal/testkit/faults"
 	"github.com/streamserde/streamserde/interop/broker"
 )
 

@@ -5,7 +5,7 @@ package broker
 import (
 	"github.com/IBM/sarama"
 
-	"github.com/streamserde/streamserde/internal/faults"
+	"github.com/streamserde/streamserde/internal/testkit/faults"
 )
 
 // RecordOf returns a message that sarama read, for the fault harness to check.

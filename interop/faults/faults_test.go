@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/faults"
+	"github.com/streamserde/streamserde/internal/testkit/faults"
 )
 
 var (

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/streamserde/streamserde/internal/toolcache"
+	"github.com/streamserde/streamserde/internal/testkit/toolcache"
 	"github.com/streamserde/streamserde/interop/python"
 	"github.com/streamserde/streamserde/serde"
 )

@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/streamserde/streamserde/internal/random"
+	"github.com/streamserde/streamserde/internal/testkit/random"
 	"github.com/streamserde/streamserde/serde"
 )
 

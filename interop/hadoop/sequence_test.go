@@ -13,10 +13,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/streamserde/streamserde/internal/seqfile"
+	"github.com/streamserde/streamserde/internal/codec/seqfile"
 )
 
-var update = flag.Bool("update", false, "rewrite the small files in internal/seqfile/testdata")
+var update = flag.Bool("update", false, "rewrite the small files in internal/codec/seqfile/testdata")
 
 func appendValue(list, value []byte) []byte {
 	return append(binary.BigEndian.AppendUint32(list, uint32(len(value))), value...)
@@ -53,7 +53,7 @@ func writeSequence(t *testing.T, name string, codec seqfile.Codec, values [][]by
 
 // Hadoop's zstd needs a native library, and so is not here.
 func TestSequenceFilesBothWays(t *testing.T) {
-	kept, err := filepath.Abs("../../internal/seqfile/testdata")
+	kept, err := filepath.Abs("../../internal/codec/seqfile/testdata")
 	must(t, err)
 	args, want := []string{"-classpath", enter(t), "Sequences.java"}, map[string][]byte{}
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/streamserde/streamserde/internal/random"
+	"github.com/streamserde/streamserde/internal/testkit/random"
 	"github.com/streamserde/streamserde/interop/hive"
 	"github.com/streamserde/streamserde/serde"
 )

@@ -3,8 +3,8 @@ package hive_test
 import (
 	"bytes"
 
-	"github.com/streamserde/streamserde/internal/pipeline"
 	"github.com/streamserde/streamserde/interop/hive"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 
 	// The formats register themselves.

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/random"
+	"github.com/streamserde/streamserde/internal/testkit/random"
 	"github.com/streamserde/streamserde/interop/hive"
 	"github.com/streamserde/streamserde/serde"
 )

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/streamserde/streamserde/internal/regex"
-	"github.com/streamserde/streamserde/internal/regex/regextest"
+	"github.com/streamserde/streamserde/internal/codec/regex"
+	"github.com/streamserde/streamserde/internal/testkit/regextest"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 	"context"
 	_ "embed"
 
-	"github.com/streamserde/streamserde/internal/toolcache"
+	"github.com/streamserde/streamserde/internal/testkit/toolcache"
 )
 
 //go:embed requirements.txt

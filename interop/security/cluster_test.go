@@ -15,7 +15,7 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"github.com/streamserde/streamserde/internal/security/securitytest"
+	"github.com/streamserde/streamserde/internal/testkit/securitytest"
 	"github.com/streamserde/streamserde/interop/broker"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/security/securitytest"
+	"github.com/streamserde/streamserde/internal/testkit/securitytest"
 )
 
 func TestSecurity(t *testing.T) {

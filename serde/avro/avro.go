@@ -15,8 +15,8 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/property"
-	"github.com/streamserde/streamserde/internal/scan"
+	"github.com/streamserde/streamserde/internal/codec/property"
+	"github.com/streamserde/streamserde/internal/codec/scan"
 	"github.com/streamserde/streamserde/serde"
 )
 

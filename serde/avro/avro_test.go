@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/streamserde/streamserde/internal/filetest"
-	"github.com/streamserde/streamserde/internal/random"
+	"github.com/streamserde/streamserde/internal/testkit/filetest"
+	"github.com/streamserde/streamserde/internal/testkit/random"
 	"github.com/streamserde/streamserde/serde"
 	"github.com/streamserde/streamserde/serde/json"
 	"github.com/streamserde/streamserde/serde/serdetest"

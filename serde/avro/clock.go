@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/native"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/codec/native"
+	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -3,7 +3,7 @@ package avro
 import (
 	"testing"
 
-	"github.com/streamserde/streamserde/internal/native"
+	"github.com/streamserde/streamserde/internal/codec/native"
 	"github.com/streamserde/streamserde/serde"
 )
 

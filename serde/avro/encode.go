@@ -5,10 +5,10 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/streamserde/streamserde/internal/hint"
-	"github.com/streamserde/streamserde/internal/native"
-	"github.com/streamserde/streamserde/internal/scan"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/codec/hint"
+	"github.com/streamserde/streamserde/internal/codec/native"
+	"github.com/streamserde/streamserde/internal/codec/scan"
+	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/streamserde/streamserde/internal/property"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/codec/property"
+	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
 

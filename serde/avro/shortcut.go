@@ -1,7 +1,7 @@
 package avro
 
 import (
-	"github.com/streamserde/streamserde/internal/scan"
+	"github.com/streamserde/streamserde/internal/codec/scan"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/random"
+	"github.com/streamserde/streamserde/internal/testkit/random"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/streamserde/streamserde/internal/random"
+	"github.com/streamserde/streamserde/internal/testkit/random"
 	"github.com/streamserde/streamserde/serde"
 	_ "github.com/streamserde/streamserde/serde/csv"
 	"github.com/streamserde/streamserde/serde/serdetest"

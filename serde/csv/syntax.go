@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/streamserde/streamserde/internal/scan"
+	"github.com/streamserde/streamserde/internal/codec/scan"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/shortcut"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/codec/shortcut"
+	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/streamserde/streamserde/internal/charset"
-	"github.com/streamserde/streamserde/internal/random"
+	"github.com/streamserde/streamserde/internal/codec/charset"
+	"github.com/streamserde/streamserde/internal/testkit/random"
 	"github.com/streamserde/streamserde/serde"
 	_ "github.com/streamserde/streamserde/serde/fixed"
 	"github.com/streamserde/streamserde/serde/serdetest"

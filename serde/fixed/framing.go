@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/charset"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/codec/charset"
+	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
 

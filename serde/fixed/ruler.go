@@ -7,7 +7,7 @@ import (
 
 	"github.com/segmentio/encoding/ascii"
 
-	"github.com/streamserde/streamserde/internal/charset"
+	"github.com/streamserde/streamserde/internal/codec/charset"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strconv"
 
-	"github.com/streamserde/streamserde/internal/scan"
+	"github.com/streamserde/streamserde/internal/codec/scan"
 )
 
 // A bigDecimal is a JSON number as Hive's parser holds it: exact, and without

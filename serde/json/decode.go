@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"errors"
 
-	"github.com/streamserde/streamserde/internal/hint"
-	"github.com/streamserde/streamserde/internal/scalar"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/codec/hint"
+	"github.com/streamserde/streamserde/internal/codec/scalar"
+	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/streamserde/streamserde/internal/scalar"
-	"github.com/streamserde/streamserde/internal/scan"
+	"github.com/streamserde/streamserde/internal/codec/scalar"
+	"github.com/streamserde/streamserde/internal/codec/scan"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -10,9 +10,9 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/streamserde/streamserde/internal/scalar"
-	"github.com/streamserde/streamserde/internal/scan"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/codec/scalar"
+	"github.com/streamserde/streamserde/internal/codec/scan"
+	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
 

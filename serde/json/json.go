@@ -11,7 +11,7 @@ import (
 
 	segmentio "github.com/segmentio/encoding/json"
 
-	"github.com/streamserde/streamserde/internal/scan"
+	"github.com/streamserde/streamserde/internal/codec/scan"
 	"github.com/streamserde/streamserde/serde"
 )
 

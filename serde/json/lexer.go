@@ -9,8 +9,8 @@ import (
 
 	segmentio "github.com/segmentio/encoding/json"
 
-	"github.com/streamserde/streamserde/internal/scan"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/codec/scan"
+	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/streamserde/streamserde/internal/random"
-	"github.com/streamserde/streamserde/internal/rowtest"
+	"github.com/streamserde/streamserde/internal/testkit/random"
+	"github.com/streamserde/streamserde/internal/testkit/rowtest"
 	"github.com/streamserde/streamserde/serde"
 )
 

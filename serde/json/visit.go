@@ -1,8 +1,8 @@
 package json
 
 import (
-	"github.com/streamserde/streamserde/internal/hint"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/codec/hint"
+	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
 

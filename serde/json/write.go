@@ -7,10 +7,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/streamserde/streamserde/internal/hint"
-	"github.com/streamserde/streamserde/internal/scalar"
-	"github.com/streamserde/streamserde/internal/scan"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/codec/hint"
+	"github.com/streamserde/streamserde/internal/codec/scalar"
+	"github.com/streamserde/streamserde/internal/codec/scan"
+	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/streamserde/streamserde/internal/scalar"
+	"github.com/streamserde/streamserde/internal/codec/scalar"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -9,7 +9,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/streamserde/streamserde/internal/scan"
+	"github.com/streamserde/streamserde/internal/codec/scan"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -8,7 +8,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/streamserde/streamserde/internal/charset"
+	"github.com/streamserde/streamserde/internal/codec/charset"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/streamserde/streamserde/internal/charset"
+	"github.com/streamserde/streamserde/internal/codec/charset"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/streamserde/streamserde/internal/hint"
-	"github.com/streamserde/streamserde/internal/native"
+	"github.com/streamserde/streamserde/internal/codec/hint"
+	"github.com/streamserde/streamserde/internal/codec/native"
 	"github.com/streamserde/streamserde/serde"
 )
 

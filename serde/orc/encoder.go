@@ -3,8 +3,8 @@ package orc
 import (
 	"slices"
 
-	"github.com/streamserde/streamserde/internal/compression"
-	"github.com/streamserde/streamserde/internal/native"
+	"github.com/streamserde/streamserde/internal/codec/compression"
+	"github.com/streamserde/streamserde/internal/codec/native"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/streamserde/streamserde/internal/filetest"
-	"github.com/streamserde/streamserde/internal/random"
+	"github.com/streamserde/streamserde/internal/testkit/filetest"
+	"github.com/streamserde/streamserde/internal/testkit/random"
 	"github.com/streamserde/streamserde/serde"
 )
 

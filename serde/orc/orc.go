@@ -13,9 +13,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/compression"
-	"github.com/streamserde/streamserde/internal/property"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/codec/compression"
+	"github.com/streamserde/streamserde/internal/codec/property"
+	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/filetest"
+	"github.com/streamserde/streamserde/internal/testkit/filetest"
 	"github.com/streamserde/streamserde/serde"
 	"github.com/streamserde/streamserde/serde/serdetest"
 )

@@ -6,7 +6,7 @@ import (
 	"math"
 	"unicode/utf8"
 
-	"github.com/streamserde/streamserde/internal/native"
+	"github.com/streamserde/streamserde/internal/codec/native"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/streamserde/streamserde/internal/compression"
+	"github.com/streamserde/streamserde/internal/codec/compression"
 )
 
 // A source is a file, as all its streams share it.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/streamserde/streamserde/internal/native"
+	"github.com/streamserde/streamserde/internal/codec/native"
 	"github.com/streamserde/streamserde/serde"
 )
 

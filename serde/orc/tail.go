@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/streamserde/streamserde/internal/compression"
+	"github.com/streamserde/streamserde/internal/codec/compression"
 )
 
 const (

@@ -3,7 +3,7 @@ package orc
 import (
 	"time"
 
-	"github.com/streamserde/streamserde/internal/native"
+	"github.com/streamserde/streamserde/internal/codec/native"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/streamserde/streamserde/internal/filetest"
+	"github.com/streamserde/streamserde/internal/testkit/filetest"
 	"github.com/streamserde/streamserde/serde"
 	"github.com/streamserde/streamserde/serde/serdetest"
 )

@@ -3,7 +3,7 @@ package parquet
 import (
 	"fmt"
 
-	"github.com/streamserde/streamserde/internal/compression"
+	"github.com/streamserde/streamserde/internal/codec/compression"
 )
 
 // The numbers in this file are those of the specification's parquet.thrift.

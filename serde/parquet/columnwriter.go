@@ -5,9 +5,9 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/streamserde/streamserde/internal/native"
-	"github.com/streamserde/streamserde/internal/scan"
-	wire "github.com/streamserde/streamserde/internal/thriftwire"
+	"github.com/streamserde/streamserde/internal/codec/native"
+	"github.com/streamserde/streamserde/internal/codec/scan"
+	wire "github.com/streamserde/streamserde/internal/codec/thriftwire"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -3,7 +3,7 @@ package parquet
 import (
 	"slices"
 
-	wire "github.com/streamserde/streamserde/internal/thriftwire"
+	wire "github.com/streamserde/streamserde/internal/codec/thriftwire"
 )
 
 // An element is one node of a schema, as the footer lists them: depth first.

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	wire "github.com/streamserde/streamserde/internal/thriftwire"
+	wire "github.com/streamserde/streamserde/internal/codec/thriftwire"
 	"github.com/streamserde/streamserde/serde"
 )
 

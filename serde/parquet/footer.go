@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	wire "github.com/streamserde/streamserde/internal/thriftwire"
+	wire "github.com/streamserde/streamserde/internal/codec/thriftwire"
 )
 
 // mostElements bounds a file's schema.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/streamserde/streamserde/internal/filetest"
-	wire "github.com/streamserde/streamserde/internal/thriftwire"
+	wire "github.com/streamserde/streamserde/internal/codec/thriftwire"
+	"github.com/streamserde/streamserde/internal/testkit/filetest"
 	"github.com/streamserde/streamserde/serde"
 )
 

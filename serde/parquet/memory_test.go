@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/streamserde/streamserde/internal/filetest"
+	"github.com/streamserde/streamserde/internal/testkit/filetest"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -1,6 +1,6 @@
 package parquet
 
-import wire "github.com/streamserde/streamserde/internal/thriftwire"
+import wire "github.com/streamserde/streamserde/internal/codec/thriftwire"
 
 // A pageHeader holds what is needed of all three kinds.
 type pageHeader struct {

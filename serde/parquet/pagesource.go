@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/streamserde/streamserde/internal/compression"
+	"github.com/streamserde/streamserde/internal/codec/compression"
 )
 
 // heldPages bounds the pages of all columns that are in memory at once. DuckDB writes

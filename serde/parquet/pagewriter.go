@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/streamserde/streamserde/internal/compression"
+	"github.com/streamserde/streamserde/internal/codec/compression"
 )
 
 // A pageWriter compresses pages, and holds the working memory that all columns share.

@@ -9,7 +9,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/native"
+	"github.com/streamserde/streamserde/internal/codec/native"
 	"github.com/streamserde/streamserde/serde"
 )
 

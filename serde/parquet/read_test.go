@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/compression"
-	"github.com/streamserde/streamserde/internal/filetest"
-	"github.com/streamserde/streamserde/internal/native"
+	"github.com/streamserde/streamserde/internal/codec/compression"
+	"github.com/streamserde/streamserde/internal/codec/native"
+	"github.com/streamserde/streamserde/internal/testkit/filetest"
 	"github.com/streamserde/streamserde/serde"
 	"github.com/streamserde/streamserde/serde/serdetest"
 )

@@ -3,7 +3,7 @@ package parquet
 import (
 	"math"
 
-	"github.com/streamserde/streamserde/internal/property"
+	"github.com/streamserde/streamserde/internal/codec/property"
 	"github.com/streamserde/streamserde/serde"
 )
 

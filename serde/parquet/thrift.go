@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	wire "github.com/streamserde/streamserde/internal/thriftwire"
+	wire "github.com/streamserde/streamserde/internal/codec/thriftwire"
 )
 
 // A parser reads the structs of Parquet's metadata.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/streamserde/streamserde/internal/filetest"
-	"github.com/streamserde/streamserde/internal/random"
-	wire "github.com/streamserde/streamserde/internal/thriftwire"
+	wire "github.com/streamserde/streamserde/internal/codec/thriftwire"
+	"github.com/streamserde/streamserde/internal/testkit/filetest"
+	"github.com/streamserde/streamserde/internal/testkit/random"
 	"github.com/streamserde/streamserde/serde"
 	"github.com/streamserde/streamserde/serde/json"
 	"github.com/streamserde/streamserde/serde/serdetest"

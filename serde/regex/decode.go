@@ -9,9 +9,9 @@ import (
 
 	fastutf8 "github.com/segmentio/asm/utf8"
 
-	"github.com/streamserde/streamserde/internal/regex"
-	"github.com/streamserde/streamserde/internal/shortcut"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/codec/regex"
+	"github.com/streamserde/streamserde/internal/codec/shortcut"
+	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
 

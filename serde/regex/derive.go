@@ -6,8 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/streamserde/streamserde/internal/regex"
-	"github.com/streamserde/streamserde/internal/show"
+	"github.com/streamserde/streamserde/internal/codec/regex"
+	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -3,7 +3,7 @@ package regex
 import (
 	"bytes"
 
-	"github.com/streamserde/streamserde/internal/regex"
+	"github.com/streamserde/streamserde/internal/codec/regex"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -3,10 +3,10 @@ package regex
 import (
 	"errors"
 
-	"github.com/streamserde/streamserde/internal/grok"
-	"github.com/streamserde/streamserde/internal/regex"
-	"github.com/streamserde/streamserde/internal/show"
-	"github.com/streamserde/streamserde/internal/suggest"
+	"github.com/streamserde/streamserde/internal/codec/grok"
+	"github.com/streamserde/streamserde/internal/codec/regex"
+	"github.com/streamserde/streamserde/internal/support/show"
+	"github.com/streamserde/streamserde/internal/support/suggest"
 	"github.com/streamserde/streamserde/serde"
 )
 

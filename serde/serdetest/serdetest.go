@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/streamserde/streamserde/internal/ddl"
-	"github.com/streamserde/streamserde/internal/random"
+	"github.com/streamserde/streamserde/internal/testkit/random"
 	"github.com/streamserde/streamserde/serde"
 	"github.com/streamserde/streamserde/serde/json"
 )

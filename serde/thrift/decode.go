@@ -5,9 +5,9 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/streamserde/streamserde/internal/hint"
-	"github.com/streamserde/streamserde/internal/thriftidl"
-	"github.com/streamserde/streamserde/internal/thriftwire"
+	"github.com/streamserde/streamserde/internal/codec/hint"
+	"github.com/streamserde/streamserde/internal/codec/thriftidl"
+	"github.com/streamserde/streamserde/internal/codec/thriftwire"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/streamserde/streamserde/internal/hint"
-	"github.com/streamserde/streamserde/internal/native"
-	"github.com/streamserde/streamserde/internal/show"
-	"github.com/streamserde/streamserde/internal/thriftidl"
-	"github.com/streamserde/streamserde/internal/thriftwire"
+	"github.com/streamserde/streamserde/internal/codec/hint"
+	"github.com/streamserde/streamserde/internal/codec/native"
+	"github.com/streamserde/streamserde/internal/codec/thriftidl"
+	"github.com/streamserde/streamserde/internal/codec/thriftwire"
+	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/streamserde/streamserde/internal/seqfile"
+	"github.com/streamserde/streamserde/internal/codec/seqfile"
 	"github.com/streamserde/streamserde/serde"
 )
 

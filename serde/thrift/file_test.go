@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/streamserde/streamserde/internal/filetest"
-	"github.com/streamserde/streamserde/internal/seqfile"
+	"github.com/streamserde/streamserde/internal/codec/seqfile"
+	"github.com/streamserde/streamserde/internal/testkit/filetest"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/thriftidl"
+	"github.com/streamserde/streamserde/internal/codec/thriftidl"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/native"
-	"github.com/streamserde/streamserde/internal/suggest"
-	"github.com/streamserde/streamserde/internal/thriftidl"
-	"github.com/streamserde/streamserde/internal/thriftwire"
+	"github.com/streamserde/streamserde/internal/codec/native"
+	"github.com/streamserde/streamserde/internal/codec/thriftidl"
+	"github.com/streamserde/streamserde/internal/codec/thriftwire"
+	"github.com/streamserde/streamserde/internal/support/suggest"
 	"github.com/streamserde/streamserde/serde"
 )
 

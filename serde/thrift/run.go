@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/streamserde/streamserde/internal/thriftwire"
+	"github.com/streamserde/streamserde/internal/codec/thriftwire"
 	"github.com/streamserde/streamserde/serde"
 )
 

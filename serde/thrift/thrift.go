@@ -8,10 +8,10 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/property"
-	"github.com/streamserde/streamserde/internal/seqfile"
-	"github.com/streamserde/streamserde/internal/thriftidl"
-	"github.com/streamserde/streamserde/internal/thriftwire"
+	"github.com/streamserde/streamserde/internal/codec/property"
+	"github.com/streamserde/streamserde/internal/codec/seqfile"
+	"github.com/streamserde/streamserde/internal/codec/thriftidl"
+	"github.com/streamserde/streamserde/internal/codec/thriftwire"
 	"github.com/streamserde/streamserde/serde"
 )
 

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/toolcache"
+	"github.com/streamserde/streamserde/internal/testkit/toolcache"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"log"
 	"os"
 
-	"github.com/streamserde/streamserde/internal/bench/plain"
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/internal/testkit/plain"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 	_ "github.com/streamserde/streamserde/serde/lazysimple"
 	_ "github.com/streamserde/streamserde/serde/regex"

@@ -7,7 +7,7 @@ import (
 	"context"
 	"os"
 
-	"github.com/streamserde/streamserde/internal/pipeline"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 	_ "github.com/streamserde/streamserde/serde/avro"
 	_ "github.com/streamserde/streamserde/serde/parquet"

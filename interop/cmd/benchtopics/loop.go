@@ -10,7 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/streamserde/streamserde/internal/bench/plain"
+	"github.com/streamserde/streamserde/internal/testkit/plain"
 )
 
 // loopCommand as the first argument makes this program one of the peers in Go.

@@ -1,0 +1,223 @@
+package consumer
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/streamserde/streamserde/internal/kafka"
+	"github.com/streamserde/streamserde/pipeline"
+)
+
+const (
+	// A record weighs its bytes plus recordWeight, for the structures that carry it.
+	recordWeight = 256
+	batchWeight  = 256 << 10
+)
+
+// A converter is the working room of one goroutine.
+type converter struct {
+	consumer  *Consumer
+	newWorker func(topic string) Worker
+	workers   map[string]Worker // by topic, made when first needed
+}
+
+// newConverters makes one for each core, so that memory does not grow with the partitions.
+func newConverters(c *Consumer, newWorker func(topic string) Worker) []*converter {
+	converters := make([]*converter, runtime.GOMAXPROCS(0))
+	for i := range converters {
+		converters[i] = &converter{consumer: c, newWorker: newWorker, workers: map[string]Worker{}}
+	}
+	return converters
+}
+
+// A feed is what one round has polled of one partition. Converters take it a batch
+// at a time, so that even one partition keeps them all busy.
+type feed struct {
+	partition *partition
+
+	mu      sync.Mutex
+	records [][]*kgo.Record // a partition can be in several fetches
+	last    *turn
+}
+
+// A turn is a batch's place in the order of its partition.
+type turn struct {
+	over chan struct{} // closed when the batch is with the sinks
+	// stop is where the partition must stop, if this batch or an earlier one failed.
+	stop *kgo.EpochOffset
+}
+
+// A turnTaker is a worker that can convert a batch before its turn to write.
+type turnTaker interface {
+	ProcessInTurn(batch []pipeline.Message, turn func() bool, done func(error)) (int, pipeline.Tally, error)
+}
+
+// convert hands all that was polled to the sinks, each partition in order. It does
+// not wait for acknowledgements.
+func (c *Consumer) convert(converters []*converter, fetches kgo.Fetches) {
+	var feeds []*feed
+	byPartition, batches := map[*partition]*feed{}, 0
+	fetches.EachPartition(func(f kgo.FetchTopicPartition) {
+		if len(f.Records) == 0 {
+			return
+		}
+		id := partitionID{f.Topic, f.Partition}
+		p := c.ledger.find(id)
+		if p == nil {
+			c.fail(fmt.Errorf("%s was fetched without being assigned", id))
+			return
+		}
+		if byPartition[p] == nil {
+			byPartition[p] = &feed{partition: p}
+			feeds = append(feeds, byPartition[p])
+		}
+		if records := c.beforeEnd(id, f.Records); len(records) > 0 {
+			c.ledger.forgetSentIfReplaced(p, records)
+			byPartition[p].records = append(byPartition[p].records, records)
+			batches += 1 + len(records)*recordWeight/batchWeight // at the least
+		}
+	})
+
+	// Each converter begins at another feed, and then helps with what is left.
+	var round sync.WaitGroup
+	converters = converters[:min(len(converters), batches)]
+	for i, conv := range converters {
+		round.Go(func() {
+			for j := range feeds {
+				f := feeds[(i*len(feeds)/len(converters)+j)%len(feeds)]
+				for more := true; more; {
+					more = conv.convertNext(f)
+				}
+			}
+		})
+	}
+	finished := make(chan struct{})
+	go func() {
+		round.Wait()
+		close(finished)
+	}()
+	select {
+	case <-finished:
+	case <-c.patience.Done(): // a sink is blocked, and only closing the client frees it
+	}
+}
+
+// take opens the feed's next batch. It returns none at the feed's end, or when the
+// run is stopping, after which no batch is opened again.
+func (f *feed) take(c *Consumer) (b *batch, records []*kgo.Record, previous, own *turn) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.records) == 0 {
+		return nil, nil, nil, nil
+	}
+	count, weight := nextBatch(f.records[0])
+	if b = c.ledger.open(c.running, f.partition, weight); b == nil {
+		return nil, nil, nil, nil
+	}
+	if records, f.records[0] = f.records[0][:count], f.records[0][count:]; len(f.records[0]) == 0 {
+		f.records = f.records[1:]
+	}
+	previous, f.last = f.last, &turn{over: make(chan struct{})}
+	return b, records, previous, f.last
+}
+
+// convertNext takes a feed's next batch through the pipelines, if it has one.
+func (conv *converter) convertNext(f *feed) bool {
+	c := conv.consumer
+	b, records, previous, own := f.take(c)
+	if b == nil {
+		return false
+	}
+	defer close(own.over)
+	await := func() bool {
+		if previous != nil {
+			<-previous.over
+			own.stop = previous.stop
+		}
+		return own.stop == nil
+	}
+
+	messages := b.fill(records)
+	if filing := f.partition.filing; filing != nil {
+		filing.markResent(messages)
+	}
+	taken, tally, err := conv.process(f.partition.id.topic, messages, await, b.done)
+	if err != nil {
+		own.stop = &kgo.EpochOffset{Epoch: -1, Offset: messages[taken].Origin.Offset}
+		c.fail(err)
+	}
+	last := records[len(records)-1]
+	c.ledger.setEnd(b, *cmp.Or(own.stop, &kgo.EpochOffset{Epoch: last.LeaderEpoch, Offset: last.Offset + 1}), tally)
+	return true
+}
+
+func (conv *converter) process(topic string, messages []pipeline.Message, await func() bool, done func(error)) (int, pipeline.Tally, error) {
+	worker := conv.workers[topic]
+	if worker == nil {
+		worker = conv.newWorker(topic)
+		conv.workers[topic] = worker
+	}
+	if early, ok := worker.(turnTaker); ok {
+		return early.ProcessInTurn(messages, await, done)
+	}
+	if !await() {
+		done(nil)
+		return 0, nil, nil
+	}
+	return worker.Process(messages, done)
+}
+
+// nextBatch returns how many of the records make a batch, and their weight.
+func nextBatch(records []*kgo.Record) (count, weight int) {
+	for count < len(records) && weight < batchWeight {
+		r := records[count]
+		weight += recordWeight + len(r.Key) + len(r.Value)
+		for _, h := range r.Headers {
+			weight += len(h.Key) + len(h.Value)
+		}
+		count++
+	}
+	return count, weight
+}
+
+// fill returns the records as messages, less the markers that end transactions.
+func (b *batch) fill(records []*kgo.Record) []pipeline.Message {
+	b.messages = messageRooms.Get().(*[]pipeline.Message)
+	messages := slices.Grow(*b.messages, len(records))
+	for _, r := range records {
+		if r.Attrs.IsControl() {
+			continue
+		}
+		first := len(b.headers)
+		for _, h := range r.Headers {
+			b.headers = append(b.headers, pipeline.Header(h))
+		}
+		messages = append(messages, pipeline.Message{
+			Key:     r.Key,
+			Value:   r.Value,
+			Headers: b.headers[first:len(b.headers):len(b.headers)],
+			Time:    kafka.TimeOf(r),
+			Origin:  pipeline.Origin{Topic: r.Topic, Partition: r.Partition, Offset: r.Offset},
+		})
+	}
+	*b.messages = messages
+	return messages
+}
+
+var messageRooms = sync.Pool{New: func() any { return new([]pipeline.Message) }}
+
+// release lets go of the messages, which would pin the fetch while the topic is idle.
+func (b *batch) release() {
+	if b.messages != nil {
+		clear(*b.messages)
+		*b.messages = (*b.messages)[:0]
+		messageRooms.Put(b.messages)
+	}
+	clear(b.headers)
+	b.messages, b.headers = nil, b.headers[:0]
+}

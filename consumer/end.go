@@ -1,0 +1,252 @@
+package consumer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/streamserde/streamserde/internal/kafka"
+	"github.com/streamserde/streamserde/internal/support/pause"
+)
+
+// The end is looked for as soon as work dries up, and less often while other members are at it.
+const (
+	minEndCheck = 20 * time.Millisecond
+	maxEndCheck = 500 * time.Millisecond
+)
+
+// listEnds returns each partition's last stable offset, which is as far as a
+// reader of committed messages can get.
+func (c *Consumer) listEnds(ctx context.Context) (map[partitionID]int64, error) {
+	ends := map[partitionID]int64{}
+	if c.cfg.Ends != nil {
+		for topic, partitions := range c.cfg.Ends {
+			for number, end := range partitions {
+				ends[partitionID{topic, number}] = end
+			}
+		}
+		return ends, nil
+	}
+	if c.cfg.UntilEnd {
+		open, err := c.awaitTransactions(ctx, c.cfg.Topics)
+		if c.heldBack = open; err != nil {
+			return nil, err
+		}
+	}
+	return listOffsets(ctx, c.admin.ListCommittedOffsets, c.cfg.Topics)
+}
+
+// awaitTransactions waits, for as long as one of ours may last, until those that are now
+// open in the topics have ended. If some have not, open says what they hold back.
+func (c *Consumer) awaitTransactions(ctx context.Context, topics []string) (open, err error) {
+	ends, err := listOffsets(ctx, c.admin.ListEndOffsets, topics)
+	if err != nil {
+		return nil, err
+	}
+	var reminder reminder
+	for began := time.Now(); ; {
+		stable, err := listOffsets(ctx, c.admin.ListCommittedOffsets, topics)
+		if err != nil {
+			return nil, err
+		}
+		var left []string
+		for id, end := range ends {
+			if stable[id] < end {
+				left = append(left, fmt.Sprintf("offsets %d to %d of %s", stable[id], end-1, id))
+			}
+		}
+		slices.Sort(left)
+		switch waited := time.Since(began); {
+		case left == nil:
+			return nil, nil
+		case waited >= c.cfg.TransactionTimeout:
+			return fmt.Errorf("a transaction that is still open after %v keeps %s from being read; run again once its producer has ended it, or it has timed out",
+				c.cfg.TransactionTimeout, strings.Join(left, ", and ")), nil
+		case waited >= time.Second && reminder.isDue():
+			c.cfg.Log.Info("waiting for an open transaction to end", "holds_back", left[0], "at_most", c.cfg.TransactionTimeout)
+		}
+		if !pause.For(ctx, 100*time.Millisecond) {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func listOffsets(ctx context.Context, list kafka.Lister, topics []string) (map[partitionID]int64, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	for {
+		listed, err := list(ctx, topics...)
+		if err = cmp.Or(err, listed.Error()); err == nil {
+			offsets := map[partitionID]int64{}
+			listed.Each(func(o kadm.ListedOffset) { offsets[partitionID{o.Topic, o.Partition}] = o.Offset })
+			return offsets, nil
+		}
+		// The leaders of a topic that was just created take a moment, as do those after a broker has gone.
+		if !kafka.IsPassing(err) || !pause.For(ctx, 100*time.Millisecond) {
+			return nil, fmt.Errorf("listing the end offsets of topics %v: %w", topics, err)
+		}
+	}
+}
+
+// beforeEnd returns the records that this run is to convert. It stops fetching a
+// partition that has none left.
+func (c *Consumer) beforeEnd(id partitionID, records []*kgo.Record) []*kgo.Record {
+	if !c.cfg.UntilEnd {
+		return records
+	}
+	n := sort.Search(len(records), func(i int) bool { return records[i].Offset >= c.ends[id] })
+	if n < len(records) {
+		c.client.PauseFetchPartitions(map[string][]int32{id.topic: {id.number}})
+	}
+	return records[:n]
+}
+
+// stopAtEnd ends the run when the group has reached the end of every partition.
+// Going by the group's offsets, not this member's, makes it right whoever holds
+// which partition, and however often they change hands.
+func (c *Consumer) stopAtEnd() {
+	var before int64
+	var reminder reminder
+	for wait := minEndCheck; pause.For(c.running, wait); {
+		retired, busy := c.ledger.progress()
+		if busy || retired != before || !c.joined.Load() {
+			before, wait = retired, minEndCheck
+			continue
+		}
+		reached, err := c.reachedEnd()
+		switch {
+		case reached && c.heldBack != nil:
+			c.fail(c.heldBack)
+		case reached:
+			c.cfg.Log.Info("reached the end of every partition")
+			c.stop()
+		case isRefusal(err):
+			c.fail(err)
+		case err != nil && !isRebalance(err) && c.running.Err() == nil && reminder.isDue():
+			c.cfg.Log.Warn("could not tell whether the end is reached; trying again", "error", err)
+		}
+		wait = min(2*wait, maxEndCheck)
+	}
+}
+
+func (c *Consumer) reachedEnd() (bool, error) {
+	if !c.cfg.ExactlyOnce { // there the polling loop makes all the commits
+		if err := c.commit(c.patience); err != nil {
+			return false, err
+		}
+	}
+	ctx, cancel := context.WithTimeout(c.running, requestTimeout)
+	defer cancel()
+	if err := c.hurryFiles(ctx); err != nil {
+		return false, err
+	}
+	history, err := ReadHistory(ctx, c.admin, c.cfg.Group)
+	if err != nil {
+		return false, err
+	}
+	if err := c.checkTargets(history); err != nil { // what another config has read is no work of ours
+		c.fail(err)
+		return false, nil
+	}
+	for id, end := range c.ends {
+		last, found := history.commits[id.topic][id.number]
+		if !found || last.note().Batch != "" { // its owner has yet to start on it, or its files are still hidden
+			return false, nil
+		}
+		if last.at.Offset >= end {
+			continue
+		}
+		if empty, err := c.isEmpty(ctx, id, last.at.Offset, end); !empty {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// hurryFiles makes the files due in each partition that has nothing more to read.
+func (c *Consumer) hurryFiles(ctx context.Context) error {
+	positions := c.ledger.positions()
+	for _, p := range c.ledger.filings() {
+		from, isHeld := positions[p.id]
+		if !isHeld || from >= c.ends[p.id] || p.filing.hurried.Load() {
+			continue
+		}
+		empty, err := c.isEmpty(ctx, p.id, from, c.ends[p.id])
+		if err != nil {
+			return err
+		}
+		p.filing.hurried.Store(empty)
+	}
+	return nil
+}
+
+// isEmpty reports whether the offsets from one up to end hold nothing to read.
+// A poll never tells: when compaction has removed a partition's tail, or it is
+// all aborted messages, the client just has nothing to return.
+func (c *Consumer) isEmpty(ctx context.Context, id partitionID, from, end int64) (bool, error) {
+	leader, topicID, err := c.leaderOf(ctx, id)
+	if err != nil {
+		return false, err
+	}
+	decompressor, _ := c.aside.OptValue(kgo.WithDecompressor).(kgo.Decompressor)
+	for from < end {
+		wanted := kmsg.NewFetchRequestTopicPartition()
+		wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = id.number, from, 1 // one batch, as more might decompress to any size
+		req := kmsg.NewPtrFetchRequest()
+		req.IsolationLevel = 1 // read committed
+		req.Topics = []kmsg.FetchRequestTopic{{Topic: id.topic, TopicID: topicID, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
+		resp, err := req.RequestWith(ctx, leader)
+		if err != nil {
+			return false, fmt.Errorf("reading the tail of %s: %w", id, err)
+		}
+		if len(resp.Topics) == 0 || len(resp.Topics[0].Partitions) == 0 { // throttled
+			return false, kerr.ErrorForCode(resp.ErrorCode)
+		}
+		raw := &resp.Topics[0].Partitions[0]
+		fetched, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{
+			KeepControlRecords: true, IsolationLevel: kgo.ReadCommitted(),
+			Topic: id.topic, Partition: id.number, Offset: from,
+		}, raw, decompressor, nil)
+
+		tooLarge, isTooLarge := errors.AsType[*kgo.ErrDecompressTooLarge](fetched.Err)
+		switch {
+		case len(fetched.Records) > 0:
+			return fetched.Records[0].Offset >= end, nil
+		case isTooLarge:
+			return tooLarge.Offset >= end, nil
+		case errors.Is(fetched.Err, kerr.OffsetOutOfRange): // the partition's owner has a gap to report first
+			return false, nil
+		case fetched.Err != nil:
+			return false, fmt.Errorf("reading the tail of %s: %w", id, fetched.Err)
+		case next <= from:
+			return len(raw.RecordBatches) == 0 && raw.LastStableOffset >= end, nil
+		}
+		from = next
+	}
+	return true, nil
+}
+
+func (c *Consumer) leaderOf(ctx context.Context, id partitionID) (leader *kgo.Broker, topicID [16]byte, err error) {
+	meta, err := kafka.Metadata(ctx, c.aside, []string{id.topic})
+	if err != nil {
+		return nil, topicID, fmt.Errorf("looking up %s: %w", id, err)
+	}
+	for _, t := range meta.Topics {
+		for _, p := range t.Partitions {
+			if p.Partition == id.number && p.Leader >= 0 {
+				return c.aside.Broker(int(p.Leader)), t.TopicID, nil
+			}
+		}
+	}
+	return nil, topicID, fmt.Errorf("%s has no leader", id)
+}

@@ -1,0 +1,295 @@
+package consumer_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/streamserde/streamserde/consumer"
+	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
+	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/sink"
+)
+
+// A crashPoint is where a member's files stop getting further.
+type crashPoint int
+
+const (
+	never crashPoint = iota
+	beforeSeal
+	beforeCommit
+	beforeRename
+	afterRename
+)
+
+var errCrash = errors.New("crashed")
+
+type reviewedBatches interface {
+	pipeline.Batches
+	Review(atRisk func(first, end int64) error) error
+}
+
+// A crashing store leaves the disk and the group as a process would that died at its point.
+type crashing struct {
+	store pipeline.BatchStore
+	at    crashPoint
+	reviewedBatches
+}
+
+func (c crashing) Take(partition int32) (pipeline.Batches, error) {
+	batches, err := c.store.Take(partition)
+	c.reviewedBatches, _ = batches.(reviewedBatches)
+	return c, err
+}
+
+func (c crashing) around(before, after crashPoint, step func() error) error {
+	if c.at == before {
+		return errCrash
+	}
+	if err := step(); err != nil || c.at != after {
+		return err
+	}
+	return errCrash
+}
+
+func (c crashing) Seal() error { return c.around(beforeSeal, beforeCommit, c.reviewedBatches.Seal) }
+
+func (c crashing) Publish(id string) error {
+	return c.around(beforeRename, afterRename, func() error { return c.reviewedBatches.Publish(id) })
+}
+
+// sendToFiles makes each row due at once, unless it comes with others.
+func (b *bench) sendToFiles(p *pipeline.Pipeline, cfg *consumer.Config) {
+	dir, err := sink.OpenDirectory(sink.DirectoryConfig{
+		Path: b.directory, Group: cfg.Group, Pipeline: p.Name, Topic: "in", Conversion: p.Conversion,
+		FileBytes: 1 << 20, Files: sink.NewOpenFiles(10, 1<<20), Log: cfg.Log,
+	})
+	kafkatest.Must(b.t, err)
+	b.t.Cleanup(func() { dir.Close() })
+	p.Files = dir
+	cfg.Archives = map[string]consumer.Archive{"in": {Stores: map[string]pipeline.BatchStore{p.Name: crashing{store: dir, at: b.crashAt}}}}
+}
+
+func (m mode) newArchive(t *testing.T, partitions int32) *bench {
+	b := m.newBench(t, partitions)
+	b.directory = t.TempDir()
+	return b
+}
+
+// crash leaves a batch of the next four numbers.
+func (b *bench) crash(at crashPoint) {
+	b.t.Helper()
+	b.crashAt = at
+	b.feed(4)
+	kafkatest.WantError(b.t, b.start(consumer.Config{UntilEnd: true}).wait(), errCrash.Error())
+	b.crashAt = never
+}
+
+// setOffset does as Kafka's tools do, which leave no metadata.
+func (b *bench) setOffset(offset int64) {
+	var offsets kadm.Offsets
+	offsets.AddOffset("in", 0, offset, -1)
+	kafkatest.Must(b.t, b.Admin.CommitAllOffsets(b.t.Context(), "g", offsets))
+}
+
+func (b *bench) expireOffsets() {
+	deleted, err := b.Admin.DeleteGroup(b.t.Context(), "g")
+	kafkatest.Must(b.t, errors.Join(err, deleted.Err))
+}
+
+func (b *bench) hidden() []string {
+	names, _ := filepath.Glob(filepath.Join(b.directory, ".streamserde", "v1", "*", "*"))
+	return names
+}
+
+// wantFiled wants the numbers in the published files, and nothing hidden.
+func (b *bench) wantFiled(numbers ...int) {
+	b.t.Helper()
+	var got, want []string
+	names, _ := filepath.Glob(filepath.Join(b.directory, "part-*"))
+	for _, name := range names {
+		text, err := os.ReadFile(name)
+		kafkatest.Must(b.t, err)
+		got = append(got, strings.Fields(string(text))...)
+	}
+	for _, n := range numbers {
+		want = append(want, row(n))
+	}
+	if slices.Sort(got); !slices.Equal(got, want) || len(b.hidden()) > 0 {
+		b.t.Fatalf("the files hold %v, want %v; hidden are %q", got, want, b.hidden())
+	}
+}
+
+// wantStranded wants a run that stops for a hidden batch and changes nothing. It
+// returns the file that would publish the batch, and the folder to delete.
+func (b *bench) wantStranded(cfg consumer.Config, words ...string) (mark, folder string) {
+	b.t.Helper()
+	offset, hidden := b.Committed("g", "in", 0), b.hidden()
+	cfg.UntilEnd = true
+	err := b.start(cfg).wait()
+	kafkatest.WantError(b.t, err, append(words, "pipeline numbers", "the only copy", "topic in partition 0")...)
+	if errors.Is(err, consumer.ErrInterrupted) || !slices.Equal(b.hidden(), hidden) {
+		b.t.Fatalf("%v; hidden were %q and are %q", err, hidden, b.hidden())
+	}
+	b.wantCommitted(0, offset)
+	paths := regexp.MustCompile(`create the file (".*")\. To discard it, delete the folder (".*")`).FindStringSubmatch(err.Error())
+	mark, _ = strconv.Unquote(paths[1])
+	folder, _ = strconv.Unquote(paths[2])
+	return mark, folder
+}
+
+const discarding = "discarding a batch that no commit names"
+
+func TestACrashAtAnyStepOfTheFirstBatchNeedsNoHelp(t *testing.T) {
+	inBothModes(t, func(t *testing.T, m mode) {
+		t.Parallel()
+		for name, at := range map[string]crashPoint{"before the seal": beforeSeal, "before the commit": beforeCommit, "before the rename": beforeRename, "after the rename": afterRename} {
+			t.Run(name, func(t *testing.T) {
+				b := m.newArchive(t, 1)
+				b.crash(at)
+				next := b.start(consumer.Config{UntilEnd: true, StartLatest: true})
+				kafkatest.Must(t, next.wait())
+				b.wantFiled(0, 1, 2, 3)
+				if said := strings.Contains(next.log.String(), discarding); said != (at == beforeCommit) {
+					t.Errorf("that a batch was discarded is logged: %t", said)
+				}
+			})
+		}
+	})
+}
+
+func TestNothingIsSealedBeforeItsStartIsCommitted(t *testing.T) {
+	inBothModes(t, func(t *testing.T, m mode) {
+		b := m.newArchive(t, 1)
+		b.feed(2)
+		refusal := b.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetCommit}, Err: kerr.RebalanceInProgress, Count: -1})
+		b.crashAt = beforeCommit
+		first := b.start(consumer.Config{})
+		kafkatest.Await(t, "the rows", func() bool { return first.pipeline.Meter.Stats().Rows == 2 })
+		hits := refusal.Hits()
+		kafkatest.Await(t, "another commit", func() bool { return refusal.Hits() > hits })
+		if manifests, _ := filepath.Glob(filepath.Join(b.hidden()[0], ".manifest")); len(manifests) > 0 {
+			t.Fatal("a batch is sealed, and the group has no offset")
+		}
+		refusal.Remove()
+		kafkatest.WantError(t, first.wait(), errCrash.Error())
+		b.wantCommitted(0, 0)
+	})
+}
+
+func TestASealedBatchThatMayNotBeReadAgainStopsTheRun(t *testing.T) {
+	deleteBefore := func(b *bench, offset int64) { kafkatest.Must(b.t, b.DeleteRecords("in", 0, offset)) }
+	cases := map[string]struct {
+		at     crashPoint
+		change func(*bench)
+		cfg    consumer.Config
+		says   string
+	}{
+		"no offset, from the latest":   {beforeRename, (*bench).expireOffsets, consumer.Config{StartLatest: true}, "has no offset"},
+		"no offset, from the earliest": {beforeRename, (*bench).expireOffsets, consumer.Config{}, "has no offset"},
+		"no offset, from a time":       {beforeRename, (*bench).expireOffsets, consumer.Config{StartTime: time.Now().Add(time.Hour)}, "has no offset"},
+		"at its end with no note":      {beforeRename, func(b *bench) { b.setOffset(4) }, consumer.Config{}, "set to 4 from outside. To read the rows again, reset it to 0"},
+		"inside it":                    {beforeRename, func(b *bench) { b.setOffset(1) }, consumer.Config{}, "reset the offset to 4, or its last rows may come twice"},
+		"past it":                      {beforeCommit, func(b *bench) { b.Write("in", 0, "9"); b.setOffset(5) }, consumer.Config{}, "set to 5"},
+		"input deleted":                {beforeCommit, func(b *bench) { deleteBefore(b, 4) }, consumer.Config{}, "before offset 4 are deleted"},
+		"input deleted in part":        {beforeRename, func(b *bench) { deleteBefore(b, 1); b.setOffset(0) }, consumer.Config{}, "before offset 1 are deleted (if you publish"},
+	}
+	inBothModes(t, func(t *testing.T, m mode) {
+		t.Parallel()
+		for name, c := range cases {
+			t.Run(name, func(t *testing.T) {
+				b := m.newArchive(t, 1)
+				b.crash(c.at)
+				c.change(b)
+				mark, _ := b.wantStranded(c.cfg, c.says, "offsets 0 to 3")
+
+				kafkatest.Must(t, os.WriteFile(mark, nil, 0o600))
+				b.setOffset(int64(b.Count("in")))
+				b.runToEnd().log.Await("published a batch that was marked")
+				b.wantFiled(0, 1, 2, 3)
+			})
+		}
+	})
+}
+
+func TestASealedBatchOfATopicThatWasMadeAgainStopsTheRun(t *testing.T) {
+	inBothModes(t, func(t *testing.T, m mode) {
+		b := m.newArchive(t, 1)
+		b.crash(beforeRename)
+
+		again := newSerialBench(t, 1)
+		again.mode, again.directory = m, b.directory
+		again.Write("in", 0, "7", "8")
+		again.setOffset(0)
+		_, folder := again.wantStranded(consumer.Config{}, "ends at offset 2")
+		kafkatest.Must(t, os.RemoveAll(folder))
+		again.runToEnd()
+		again.wantFiled(7, 8)
+	})
+}
+
+func TestASealedBatchIsDiscardedWhereTheOffsetIsSetBackToItOrBefore(t *testing.T) {
+	inBothModes(t, func(t *testing.T, m mode) {
+		t.Parallel()
+		for offset, want := range map[int64][]int{1: {0, 1, 2, 3, 4}, 0: {0, 0, 1, 2, 3, 4}} {
+			t.Run(strconv.FormatInt(offset, 10), func(t *testing.T) {
+				b := m.newArchive(t, 1)
+				b.feed(1)
+				b.runToEnd()
+				b.crash(beforeRename)
+				b.setOffset(offset)
+				b.runToEnd().log.Await(discarding)
+				b.wantFiled(want...)
+			})
+		}
+	})
+}
+
+func TestAZombiesBatchIsDiscardedOnceItsSuccessorIsPastIt(t *testing.T) {
+	inBothModes(t, func(t *testing.T, m mode) {
+		b := m.newArchive(t, 1)
+		b.crash(beforeCommit)
+		// It shows only after the successor has looked.
+		batch, aside := b.hidden()[0], filepath.Join(t.TempDir(), "batch")
+		kafkatest.Must(t, os.Rename(batch, aside))
+		b.runToEnd()
+		kafkatest.Must(t, errors.Join(os.Rename(aside, batch), b.DeleteRecords("in", 0, 4)))
+		b.runToEnd().log.Await(discarding)
+		b.wantFiled(0, 1, 2, 3)
+	})
+}
+
+func TestASealedBatchIsKeptWhileTheLogsBoundsAreUnknown(t *testing.T) {
+	inBothModes(t, func(t *testing.T, m mode) {
+		b := m.newArchive(t, 1)
+		b.crash(beforeCommit)
+		kafkatest.Must(t, b.DeleteRecords("in", 0, 4))
+		refusal := b.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Err: kerr.UnknownServerError, Count: -1})
+		next := b.start(consumer.Config{Ends: map[string]map[int32]int64{}})
+		next.log.Await("cannot take up a partition yet")
+		refusal.Remove()
+		kafkatest.WantError(t, next.wait(), "the only copy")
+	})
+}
+
+func TestEveryStrandedBatchIsNamedAtOnce(t *testing.T) {
+	b := mode{}.newArchive(t, 2)
+	b.crashAt = beforeRename
+	b.Write("in", 0, "0")
+	kafkatest.WantError(t, b.start(consumer.Config{UntilEnd: true}).wait(), errCrash.Error())
+	shelves, _ := filepath.Glob(filepath.Join(b.directory, ".streamserde", "v1", "*"))
+	kafkatest.Must(t, os.CopyFS(shelves[1], os.DirFS(shelves[0])))
+	b.expireOffsets()
+	b.wantStranded(consumer.Config{}, "topic in partition 1")
+}

@@ -1,0 +1,186 @@
+package consumer
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/streamserde/streamserde/internal/support/pause"
+)
+
+// Offsets belong to the targets that they served, so each commit names those. A run
+// does not start on offsets that leave out one of its own. Commits that name none were
+// set from outside or by an older version, and serve whatever targets come next.
+
+const (
+	// targetsRoom is how much of a commit's metadata the targets' names may take. Kafka allows 4096 bytes in all.
+	targetsRoom = 2000
+	// firstCommitWait is how long a member waits for the owner of partition 0 to name its targets.
+	firstCommitWait = 5 * time.Second
+)
+
+// A Target is a topic or a directory that gets the rows of a source.
+type Target struct {
+	Name     string // a topic's name, or a directory's absolute path
+	Pipeline string
+	// StartsAtGroup lets it start at offsets that did not serve it.
+	StartsAtGroup bool
+	// Aligned is kept with the offsets for the sink of a topic, which places keys by it.
+	Aligned int32
+}
+
+// shortName stands for a name in a commit that has no room for all of them.
+func shortName(name string) string {
+	sum := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("#%x", sum[:4])
+}
+
+// served reports whether the commit names a target, and gives its [Target.Aligned].
+func (n note) served(target string) (aligned int32, isNamed bool) {
+	if aligned, isNamed = n.Targets[target]; isNamed {
+		return aligned, true
+	}
+	aligned, isNamed = n.Targets[shortName(target)]
+	return aligned, isNamed
+}
+
+// leavesOut reports whether the commit is past messages that a target never got.
+func (n note) leavesOut(target string) bool {
+	_, isNamed := n.served(target)
+	return n.Targets != nil && !isNamed
+}
+
+func (n note) wrongs(t Target) bool { return !t.StartsAtGroup && n.leavesOut(t.Name) }
+
+// servedAfter returns the targets that the commits after last may name.
+func servedAfter(last note, targets []Target) map[string]int32 {
+	if targets == nil {
+		return nil
+	}
+	room := targetsRoom
+	for _, t := range targets {
+		room -= len(t.Name) + len(`"":100,`)
+	}
+	served := map[string]int32{}
+	for _, t := range targets {
+		switch {
+		case last.wrongs(t):
+		case room < 0:
+			served[shortName(t.Name)] = t.Aligned
+		default:
+			served[t.Name] = t.Aligned
+		}
+	}
+	return served
+}
+
+// Check fails if a topic's offsets are past messages that one of its targets never got.
+func (h *History) Check(topic string, targets []Target) error {
+	for _, number := range slices.Sorted(maps.Keys(h.commits[topic])) {
+		last := h.commits[topic][number].note()
+		i := slices.IndexFunc(targets, last.wrongs)
+		if i < 0 {
+			continue
+		}
+		var ours []string
+		for _, t := range targets {
+			ours = append(ours, t.Name)
+		}
+		return fmt.Errorf("group %s has read topic %s for %s, and this config reads it for %s, so %s would lack what was read without it. "+
+			"To give it the topic's history, or to run beside the other config, put pipeline %s in a config with a kafka.group of its own. "+
+			"To start it at the group's offsets, give the pipeline \"start: group\"",
+			h.group, topic, listTargets(slices.Collect(maps.Keys(last.Targets))), listTargets(ours), targets[i].Name, targets[i].Pipeline)
+	}
+	return nil
+}
+
+func listTargets(names []string) string {
+	if len(names) == 0 {
+		return "other targets"
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), " and ")
+}
+
+// namesTargets reports whether any of a topic's commits does.
+func (h *History) namesTargets(topic string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(h.commits[topic])), func(c commit) bool { return c.note().Targets != nil })
+}
+
+// checkTargets is Check for every topic.
+func (c *Consumer) checkTargets(h *History) error {
+	for _, topic := range c.cfg.Topics {
+		if err := h.Check(topic, c.cfg.Sources[topic].Targets); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A topicSet may be used by any goroutine.
+type topicSet struct{ topics sync.Map }
+
+func (s *topicSet) add(topic string) { s.topics.Store(topic, true) }
+
+func (s *topicSet) has(topic string) bool {
+	_, found := s.topics.Load(topic)
+	return found
+}
+
+// An admission checks the targets of the topics that a run has yet to commit for.
+//
+// Two configs that start together find no commits, and would share the partitions out.
+// So the owner of a topic's partition 0 commits first, and the others go by its targets.
+// All take the topics in the same order, so that none waits for one who waits for it.
+type admission struct {
+	consumer *Consumer
+	history  *History // nil until it is needed
+	deadline time.Time
+}
+
+// admit ends the run if another config has the topic.
+func (a *admission) admit(ctx context.Context, topic string, ownsFirst bool) error {
+	c := a.consumer
+	targets := c.cfg.Sources[topic].Targets
+	if targets == nil || c.admitted.has(topic) {
+		return nil
+	}
+	for a.history == nil || !ownsFirst && !a.history.namesTargets(topic) && time.Now().Before(a.deadline) {
+		if a.history != nil {
+			if err := c.commitStarts(ctx); err != nil {
+				return err
+			}
+			if !pause.For(ctx, 20*time.Millisecond) {
+				return ctx.Err()
+			}
+		}
+		var err error
+		if a.history, err = ReadHistory(ctx, c.admin, c.cfg.Group); err != nil {
+			return err
+		}
+	}
+	if err := a.history.Check(topic, targets); err != nil {
+		c.fail(err)
+		return err
+	}
+	if a.history.namesTargets(topic) { // otherwise our first commit settles it
+		c.admitted.add(topic)
+	}
+	return nil
+}
+
+// warnOfOtherTargets is for a run that was there first, and so goes on, as it must while a
+// config with fewer targets is rolled in. Its commits cease to name what was left out.
+func (c *Consumer) warnOfOtherTargets(id partitionID, last note) {
+	for _, t := range c.cfg.Sources[id.topic].Targets {
+		if last.wrongs(t) {
+			c.cfg.Log.Warn("a newer config in the group has read messages without this target; if it is not replacing this one, give it a kafka.group of its own",
+				"topic", id.topic, "partition", id.number, "pipeline", t.Pipeline, "target", t.Name)
+		}
+	}
+}

@@ -1,0 +1,205 @@
+package consumer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/streamserde/streamserde/internal/kafka"
+	"github.com/streamserde/streamserde/internal/support/pause"
+)
+
+const (
+	// A transaction ends soon while the input is caught up, since readers wait for
+	// it, and later while there is a backlog, since ending it stalls the work.
+	promptTransaction  = 100 * time.Millisecond
+	backlogTransaction = time.Second
+
+	abortTimeout = 3 * time.Second
+)
+
+// A producedFlag is a client hook that notes whether the broker has taken any record.
+// The client aborts a transaction in which it has taken none, and calls that success.
+type producedFlag struct{ atomic.Bool }
+
+func (f *producedFlag) OnProduceRecordUnbuffered(_ *kgo.Record, err error) {
+	if err == nil && !f.Load() {
+		f.Store(true)
+	}
+}
+
+// claim takes over the transactional id. That fences whoever had it, and aborts
+// the transaction that they left open, for which readers and the group would wait.
+//
+// It waits for the join, so that a predecessor that finds itself fenced can tell
+// from the group that it has been replaced, and does not fence us back.
+func (c *Consumer) claim() {
+	select {
+	case <-c.assigned:
+	case <-c.running.Done():
+		return
+	}
+	var reminder reminder
+	for {
+		ctx, cancel := context.WithTimeout(c.running, requestTimeout)
+		_, _, err := c.client.ProducerID(ctx)
+		cancel()
+		switch {
+		case err == nil:
+			close(c.claimed)
+			return
+		case c.running.Err() != nil:
+			return
+		case errors.Is(err, kerr.InvalidTransactionTimeout):
+			c.fail(fmt.Errorf("starting transactions: %w; set kafka.transaction_timeout no higher than the broker's transaction.max.timeout.ms", err))
+			return
+		case !kafka.IsPassing(err) && !isOneOf(err, kerr.ConcurrentTransactions):
+			c.fail(fmt.Errorf("starting transactions as %s: %w", c.transactionalID, err))
+			return
+		case reminder.isDue():
+			c.cfg.Log.Warn("cannot start transactions yet; trying again. A cluster of fewer than three brokers needs a lower transaction.state.log.replication.factor",
+				"transactional_id", c.transactionalID, "error", err)
+		}
+		pause.For(c.running, 200*time.Millisecond)
+	}
+}
+
+// runTransactions is the loop of exactly-once delivery. No rebalance gets in
+// between a transaction's first poll and its end, so none is open at a hand-over.
+func (c *Consumer) runTransactions(converters []*converter) error {
+	for c.running.Err() == nil {
+		var err error
+		if fetches := c.poll(c.idleWait()); fetches.NumRecords() > 0 {
+			err = c.transact(converters, fetches)
+		} else {
+			c.handleFetchErrors(fetches)
+			err = c.commitWithoutOutput()
+		}
+		if err != nil {
+			c.stop()
+			return err
+		}
+		c.tendDueFiles()
+		c.client.AllowRebalance()
+	}
+	return c.finishFiles(c.ledger.filings(), c.commitLast)
+}
+
+// transact converts fetches, and those that follow soon, in one transaction.
+func (c *Consumer) transact(converters []*converter, fetches kgo.Fetches) error {
+	select {
+	case <-c.claimed:
+	case <-c.running.Done():
+		return nil
+	}
+	if err := c.client.BeginTransaction(); err != nil {
+		return fmt.Errorf("beginning a transaction: %w", err)
+	}
+	c.produced.Store(false)
+
+	for began := time.Now(); len(fetches) > 0; {
+		length := promptTransaction
+		if hasBacklog(fetches) {
+			length = min(backlogTransaction, c.cfg.TransactionTimeout/4)
+		}
+		c.convert(converters, fetches)
+		c.handleFetchErrors(fetches)
+		if fetches = nil; c.mayGoOn(began.Add(length)) {
+			fetches = c.poll(min(length-time.Since(began), promptTransaction))
+		}
+	}
+
+	err := c.finish()
+	if err != nil {
+		c.counts.aborts.Add(1)
+		c.abort()
+	}
+	return err
+}
+
+// mayGoOn reports whether a transaction that should end at a deadline may take another
+// round. It waits for the pace, as committing each of the first small rounds would be slow.
+func (c *Consumer) mayGoOn(deadline time.Time) bool {
+	ctx, cancel := context.WithDeadline(c.running, deadline)
+	defer cancel()
+	return c.awaitAllowance(ctx) > 0 && ctx.Err() == nil
+}
+
+func hasBacklog(fetches kgo.Fetches) (behind bool) {
+	fetches.EachPartition(func(p kgo.FetchTopicPartition) {
+		behind = behind || len(p.Records) > 0 && p.Records[len(p.Records)-1].Offset+1 < p.LastStableOffset
+	})
+	return behind
+}
+
+// finish commits the open transaction, if every write in it has succeeded. The
+// client would commit one in which some had failed.
+func (c *Consumer) finish() (err error) {
+	if err := c.drain(); err != nil {
+		return err
+	}
+	if err := c.ledger.refusal(); err != nil {
+		return err
+	}
+	if !c.produced.Load() {
+		// The client would not end a transaction that holds only offsets.
+		return errors.Join(c.client.EndTransaction(c.patience, kgo.TryAbort), c.commitWithoutOutput())
+	}
+
+	c.committing.Lock()
+	defer c.committing.Unlock()
+	if c.doubt != nil {
+		return c.doubt
+	}
+	defer func() {
+		if err != nil && c.writesFiles() { // the transaction may have committed after all
+			c.doubt = fmt.Errorf("%w: %w", errInDoubt, err)
+		}
+	}()
+	positions, tally := c.ledger.takeAcknowledged()
+	if err := c.addBookmarks(positions); err != nil {
+		return err
+	}
+	if err := c.addOffsets(positions); err != nil {
+		return fmt.Errorf("adding the offsets of group %s to a transaction: %w", c.cfg.Group, err)
+	}
+	if err := c.client.EndTransaction(c.patience, kgo.TryCommit); err != nil {
+		return fmt.Errorf("committing a transaction: %w", err)
+	}
+	c.ledger.setAllCommitted(positions)
+	c.counts.commits.Add(1)
+	tally.Count()
+	return nil
+}
+
+// commitWithoutOutput commits positions that nothing was written for, which needs
+// no transaction. No later one may begin while its fate is unknown, as it could
+// land after that one and move the offsets back.
+func (c *Consumer) commitWithoutOutput() error {
+	tally := c.ledger.trustAcknowledged()
+	err := c.commit(c.patience)
+	if err != nil && !isRebalance(err) {
+		return err
+	}
+	tally.Count()
+	return nil
+}
+
+// abort frees readers at once. Where it fails, the next claim or the broker's
+// timeout aborts the transaction.
+func (c *Consumer) abort() {
+	ctx, cancel := context.WithTimeout(context.Background(), abortTimeout)
+	defer cancel()
+	err := c.client.AbortBufferedRecords(ctx)
+	if err == nil {
+		err = c.client.EndTransaction(ctx, kgo.TryAbort)
+	}
+	if err != nil {
+		c.cfg.Log.Debug("could not abort the transaction", "error", err)
+	}
+}

@@ -1,0 +1,130 @@
+package consumer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/streamserde/streamserde/internal/kafka"
+	"github.com/streamserde/streamserde/internal/support/pause"
+)
+
+// stallAfter is how long output may go unacknowledged before it is worth a warning.
+const stallAfter = 4 * time.Second
+
+// handleFetchErrors deals with a poll's errors, after the records that came with them.
+func (c *Consumer) handleFetchErrors(fetches kgo.Fetches) {
+	fetches.EachError(func(topic string, number int32, err error) {
+		id := partitionID{topic, number}
+		if loss, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
+			c.followCut(id, loss, fetches)
+		} else if c.running.Err() == nil {
+			c.handleFetchError(id, err)
+		}
+	})
+}
+
+// followCut moves back to where a partition's log was cut, as the client already has.
+// Records in the same poll were read from there, and have moved the position themselves.
+func (c *Consumer) followCut(id partitionID, loss *kgo.ErrDataLoss, fetches kgo.Fetches) {
+	c.counts.truncations.Add(1)
+	c.cfg.Log.Warn("the broker lost messages that were already read; reading on from where its log was cut",
+		"topic", id.topic, "partition", id.number, "read_to", loss.ConsumedTo, "offset", loss.ResetTo)
+	moved := false
+	fetches.EachPartition(func(f kgo.FetchTopicPartition) {
+		moved = moved || partitionID{f.Topic, f.Partition} == id && len(f.Records) > 0
+	})
+	c.ledger.forgetSentFrom(id, loss.ResetTo)
+	if p := c.ledger.find(id); p != nil && !moved && loss.ResetTo >= 0 && p.next.Offset == loss.ConsumedTo {
+		c.ledger.skipTo(c.running, p, loss.ResetTo)
+	}
+}
+
+func (c *Consumer) handleFetchError(id partitionID, err error) {
+	if tooLarge, ok := errors.AsType[*kgo.ErrDecompressTooLarge](err); ok {
+		if !c.cfg.UntilEnd || tooLarge.Offset < c.ends[id] {
+			c.fail(fmt.Errorf("%s: the batch at offset %d decompresses to more than %d bytes; raise limits.batch_bytes",
+				id, tooLarge.Offset, c.cfg.BatchBytes))
+		}
+		return
+	}
+	if session, ok := errors.AsType[*kgo.ErrGroupSession](err); ok {
+		switch {
+		case errors.Is(err, kerr.InvalidSessionTimeout):
+			c.fail(fmt.Errorf("joining group %s: %w; set kafka.session_timeout between the broker's group.min.session.timeout.ms and group.max.session.timeout.ms", c.cfg.Group, session.Err))
+		case isRefusal(err):
+			c.fail(fmt.Errorf("joining group %s: %w", c.cfg.Group, session.Err))
+		case c.groupReminder.isDue():
+			c.cfg.Log.Warn("out of the group; joining again", "group", c.cfg.Group, "error", session.Err)
+		}
+		return
+	}
+	switch {
+	case errors.Is(err, kerr.OffsetOutOfRange):
+		c.moveIntoRange(id)
+	case errors.Is(err, kerr.UnknownTopicID):
+		// Not wrapped, as Kafka counts it among the errors that pass.
+		c.fail(fmt.Errorf("topic %s was deleted: %s", id.topic, err.Error()))
+	case kafka.IsPassing(err):
+		c.cfg.Log.Warn("could not fetch; trying again", "topic", id.topic, "partition", id.number, "error", err)
+	default:
+		c.fail(fmt.Errorf("reading %s: %w", id, err))
+	}
+}
+
+// moveIntoRange deals with a position that the partition does not hold. The
+// client reports it again at each poll until it is moved.
+func (c *Consumer) moveIntoRange(id partitionID) {
+	p := c.ledger.find(id)
+	if p == nil {
+		return
+	}
+	b := c.listBounds(c.running, []string{id.topic})
+	first, firstErr := b.first.of(id)
+	end, endErr := b.end.of(id)
+	switch err := errors.Join(firstErr, endErr); {
+	case err != nil:
+		c.cfg.Log.Warn("an offset is out of range; trying again", "offset", p.next.Offset, "error", err)
+		return
+	case p.next.Offset > end:
+		c.fail(c.pastEndError(id, p.next.Offset, end))
+		return
+	case p.next.Offset < first:
+		c.warnOfGap(id, p.next.Offset, first)
+		c.ledger.skipTo(c.running, p, first)
+	}
+	c.client.SetOffsets(map[string]map[int32]kgo.EpochOffset{id.topic: {id.number: {Epoch: -1, Offset: p.next.Offset}}})
+}
+
+func (c *Consumer) warnOfGap(id partitionID, wanted, first int64) {
+	c.counts.missed.Add(first - wanted)
+	c.cfg.Log.Warn("messages were deleted, by retention or by hand, before they were read; going on from the earliest that is left",
+		"topic", id.topic, "partition", id.number, "first_missed", wanted, "last_missed", first-1, "offset", first)
+}
+
+func (c *Consumer) pastEndError(id partitionID, offset, end int64) error {
+	return fmt.Errorf("group %s is at offset %d of %s, which ends at %d, so the topic was made again or has lost messages; reset the group's offsets or use a new group",
+		c.cfg.Group, offset, id, end)
+}
+
+// warnOfStalls speaks up when output is not acknowledged, since the client
+// retries without end and without a word.
+func (c *Consumer) warnOfStalls() {
+	var since map[stretch]time.Time
+	var reminder reminder
+	for pause.For(c.running, time.Second) {
+		waiting := map[stretch]time.Time{}
+		for _, s := range c.ledger.oldestInFlight() {
+			waiting[s] = cmp.Or(since[s], time.Now())
+			if time.Since(waiting[s]) >= stallAfter && !c.pace.isThrottled() && reminder.isDue() {
+				c.cfg.Log.Warn("the broker is not acknowledging output; holding back the input and trying again",
+					"source", s.id.topic, "partition", s.id.number, "offset", s.offset)
+			}
+		}
+		since = waiting
+	}
+}

@@ -1,0 +1,190 @@
+// Package grok turns a grok pattern into a regular expression whose groups are
+// numbered as a table's columns are.
+package grok
+
+import (
+	"cmp"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/streamserde/streamserde/internal/codec/regex"
+	"github.com/streamserde/streamserde/internal/ddl"
+	"github.com/streamserde/streamserde/internal/support/show"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// The SerDe's name, and its properties as Athena names them.
+const (
+	Name      = "grok"
+	KeyFormat = "input.format"
+	KeyCustom = "input.grokCustomPatterns"
+)
+
+// An Expansion is a grok pattern as a regular expression, bound to a table.
+type Expansion struct {
+	Text   string
+	Groups map[string]int // for [regex.Options]
+
+	// Fields names the groups: the columns, and then the fields that the table has
+	// named and has no column for.
+	Fields []string
+
+	// Unfilled are the columns for which the pattern has no field.
+	Unfilled []string
+}
+
+// Expand reads a table's pattern, and matches its fields to the columns by name. Its
+// errors are each a [*serde.SettingError].
+func Expand(table *serde.Table) (*Expansion, error) {
+	e, err := expand(table.Properties)
+	if err != nil {
+		return nil, err
+	}
+	hidden, err := e.hiddenCaptures()
+	if err != nil {
+		return nil, err
+	}
+	x := &Expansion{Text: e.text.String(), Groups: map[string]int{}}
+	groupOf, filled := map[string]int{}, map[int]bool{}
+	for _, column := range table.Columns {
+		x.Fields = append(x.Fields, column.Name)
+		groupOf[fold(column.Name)] = len(x.Fields)
+	}
+	isField := map[string]bool{}
+	for _, c := range e.captures {
+		isField[fold(c.field)] = isField[fold(c.field)] || c.origin != unnamed
+	}
+	for i, c := range e.captures {
+		key := fold(c.field)
+		if groupOf[key] == 0 && c.origin == named {
+			x.Fields = append(x.Fields, c.field)
+			groupOf[key] = len(x.Fields)
+		}
+		if group := groupOf[key]; group > 0 && !hidden[i] && (c.origin != unnamed || !isField[key]) {
+			x.Groups[groupName(i)], filled[group] = group, true
+		}
+	}
+	for i, column := range table.Columns {
+		if !filled[i+1] {
+			x.Unfilled = append(x.Unfilled, column.Name)
+		}
+	}
+	return x, nil
+}
+
+// Columns returns one for each field of a pattern, in order, for a table that lists none.
+func Columns(properties map[string]string) (columns []serde.Field, err error) {
+	e, err := expand(properties)
+	if err != nil {
+		return nil, err
+	}
+	hidden, err := e.hiddenCaptures()
+	if err != nil {
+		return nil, err
+	}
+	place := map[string]int{}
+	for i, c := range e.captures {
+		if c.origin == unnamed || hidden[i] {
+			continue
+		}
+		typ, err := c.columnType()
+		if err != nil {
+			return nil, err
+		}
+		switch at, seen := place[fold(c.field)]; {
+		case !seen:
+			place[fold(c.field)] = len(columns)
+			columns = append(columns, serde.Field{Name: c.field, Type: typ})
+		case columns[at].Type.String() == typ.String():
+		case c.origin == builtIn:
+			columns[at].Type = &serde.Type{Kind: serde.String}
+		default:
+			return nil, serde.Setting(KeyFormat, "the field %s is both %s and %s; give it one type", c.field, columns[at].Type, typ)
+		}
+	}
+	if columns == nil {
+		return nil, serde.Setting(KeyFormat, "names no field, so the table has no column; write %%{WORD:name} or (?<name>...)")
+	}
+	return columns, nil
+}
+
+// typeNames are Logstash's and Glue's. To Logstash an int and a float have 64 bits.
+var typeNames = map[string]string{"": "string", "byte": "tinyint", "short": "smallint", "int": "bigint", "long": "bigint", "float": "double", "bool": "boolean"}
+
+func (c capture) columnType() (*serde.Type, error) {
+	columns, err := ddl.ParseColumns("c " + cmp.Or(typeNames[strings.ToLower(c.typ)], c.typ))
+	if err != nil || len(columns) != 1 || !columns[0].Type.Kind.IsScalar() {
+		return nil, serde.Setting(KeyFormat, "the field %s has the unknown type %s; write int, float or a scalar type of Hive's, such as timestamp",
+			c.field, show.Quote([]byte(c.typ)))
+	}
+	return columns[0].Type, nil
+}
+
+var notInName = regexp.MustCompile(`[^\pL\pN_]+`)
+
+// columnName makes url_path of both url.path and [url][path].
+func columnName(field string) string {
+	return strings.Join(slices.DeleteFunc(notInName.Split(field, -1), func(part string) bool { return part == "" }), "_")
+}
+
+func fold(name string) string { return strings.ToLower(columnName(name)) }
+
+// hiddenCaptures deals with two captures of one field that can both take part in a match,
+// as a column has room for one value. It hides the one with the weaker claim, and fails
+// if the table named both.
+func (e *expander) hiddenCaptures() (map[int]bool, error) {
+	groups := map[string]int{}
+	for i := range e.captures {
+		groups[groupName(i)] = i + 1
+	}
+	tree, err := regex.Parse(e.text.String(), regex.Options{Groups: groups})
+	if bad, ok := errors.AsType[*regex.SyntaxError](err); ok {
+		return nil, serde.Setting(KeyFormat, "%s once its patterns are expanded; %s", bad.Problem, bad.Advice)
+	}
+	r := rivalry{captures: e.captures, hidden: map[int]bool{}}
+	r.within(tree)
+	return r.hidden, r.err
+}
+
+type rivalry struct {
+	captures []capture
+	hidden   map[int]bool
+	err      error
+}
+
+// within returns the captures in n that are not hidden, by field.
+func (r *rivalry) within(n *regex.Node) map[string][]int {
+	found := map[string][]int{}
+	if n.Op == regex.OpCapture {
+		found[fold(r.captures[n.Group-1].field)] = []int{n.Group - 1}
+	}
+	for _, sub := range n.Subs {
+		for field, later := range r.within(sub) {
+			if n.Op == regex.OpAlternate || found[field] == nil {
+				found[field] = append(found[field], later...)
+			} else {
+				found[field] = r.settle(found[field], later)
+			}
+		}
+	}
+	return found
+}
+
+func (r *rivalry) settle(earlier, later []int) (winners []int) {
+	strongest := func(indexes []int) capture {
+		return r.captures[slices.MinFunc(indexes, func(a, b int) int { return cmp.Compare(r.captures[a].origin, r.captures[b].origin) })]
+	}
+	winners, losers := earlier, later
+	if strongest(later).origin < strongest(earlier).origin {
+		winners, losers = later, earlier
+	}
+	if loser := strongest(losers); loser.origin == named {
+		r.err = serde.Setting(KeyFormat, "can give the field %s two values in one record; rename one, or make them alternatives with |", loser.field)
+	}
+	for _, i := range losers {
+		r.hidden[i] = true
+	}
+	return winners
+}

@@ -1,0 +1,146 @@
+package native
+
+import (
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/streamserde/streamserde/internal/codec/scalar"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// A Column adds stored values to rows as one of a table's scalar types. A value that
+// would lose anything as that type is a [*serde.BadRecord], or in hive mode a noted
+// change. It is immutable.
+type Column struct {
+	scalar *serde.Scalar
+	kind   serde.Kind
+	// An integer within plus or minus safe needs no further check.
+	safe int64
+
+	name string
+	hive bool
+}
+
+// NewColumn compiles typ, which stands in the named column or somewhere within it.
+func NewColumn(table *serde.Table, column string, typ *serde.Type) (*Column, error) {
+	values := serde.Table{Mode: table.Mode, Remedies: serde.NoRemedy} // stored values follow no patterns
+	s, err := values.Scalar(column, typ)
+	safe := map[serde.Kind]int64{serde.TinyInt: math.MaxInt8, serde.SmallInt: math.MaxInt16, serde.Int: math.MaxInt32, serde.BigInt: math.MaxInt64}
+	return &Column{s, typ.Kind, safe[typ.Kind], column, table.Mode == serde.Hive}, err
+}
+
+// CanRead reports whether values stored as one scalar kind can be read as another. Each
+// must still fit. Nothing is read through a float that is not one.
+func CanRead(stored, as serde.Kind) bool {
+	isExact := stored.IsInteger() || stored == serde.Decimal
+	switch {
+	case stored == as:
+		return true
+	case as.IsString():
+		return stored.IsScalar()
+	case as == serde.Binary:
+		return stored.IsString()
+	case as.IsInteger(), as == serde.Decimal:
+		return isExact
+	case as == serde.Double:
+		return stored == serde.Float || stored.IsInteger() && stored != serde.BigInt
+	case as == serde.Float:
+		return stored == serde.TinyInt || stored == serde.SmallInt
+	case as == serde.Date, as == serde.Timestamp:
+		return stored == serde.Date || stored == serde.Timestamp
+	default:
+		return false
+	}
+}
+
+// Bool adds a boolean.
+func (c *Column) Bool(row *serde.Row, value bool) error {
+	return c.printed(row, strconv.AppendBool(row.Spare(), value), c.kind == serde.Boolean)
+}
+
+// Int adds a signed integer.
+func (c *Column) Int(row *serde.Row, n int64) error {
+	return c.printed(row, strconv.AppendInt(row.Spare(), n, 10), c.safe > 0 && -c.safe <= n && n <= c.safe)
+}
+
+// Float adds a value that was stored in bitSize bits. A float column takes the nearest
+// value to a double, and only overflow is a loss.
+func (c *Column) Float(row *serde.Row, value float64, bitSize int) error {
+	if c.kind == serde.Double {
+		bitSize = 64 // a float widens exactly, as in Java
+	} else if c.kind == serde.Float && math.Abs(value) <= math.MaxFloat32 {
+		value, bitSize = float64(float32(value)), 32 // by way of its text, a double would be rounded twice
+	}
+	return c.printed(row, scalar.AppendFloat(row.Spare(), value, bitSize), c.kind == serde.Double || c.kind == serde.Float && bitSize == 32)
+}
+
+// Decimal adds unscaled divided by ten to the power of scale. It serves for unsigned integers too.
+func (c *Column) Decimal(row *serde.Row, unscaled Int128, scale int) error {
+	const largestScale = 255
+	if scale < 0 || scale > largestScale {
+		return serde.Bad(serde.FaultValue, "a decimal has the scale %d, which is outside 0 to %d", scale, largestScale)
+	}
+	return c.printed(row, unscaled.AppendText(row.Spare(), scale), false)
+}
+
+// mostDays is as far from 1970 as Java's calendar reaches on both sides.
+const mostDays = 365_241_780_471
+
+// Date adds the date that is some days after 1970-01-01.
+func (c *Column) Date(row *serde.Row, days int64) error {
+	if days < -mostDays || days > mostDays {
+		return serde.Bad(serde.FaultValue, "the date %d days from 1970 is not in the calendar", days)
+	}
+	return c.printed(row, scalar.AppendDate(row.Spare(), time.Unix(days*SecondsPerDay, 0).UTC()), c.kind == serde.Date)
+}
+
+// Gregorian keeps the date that a writer meant by a day of the hybrid calendar.
+func (c *Column) Gregorian(row *serde.Row, day int64) (int64, error) {
+	if day >= GregorianDay || day < -mostDays { // one so early is refused later
+		return day, nil
+	}
+	gregorian := fromHybrid(day)
+	switch {
+	case ToHybrid(gregorian) == day:
+		return gregorian, nil
+	case !c.hive:
+		return 0, serde.Bad(serde.FaultValue, "a February 29 of the file's Julian calendar is not in the Gregorian one; mode: hive reads it as the 28th")
+	}
+	row.Note(serde.Change{Column: c.name, Kind: serde.Altered})
+	return gregorian - 1, nil
+}
+
+// GregorianTime is [Column.Gregorian] for a time, in seconds from 1970.
+func (c *Column) GregorianTime(row *serde.Row, seconds int64) (int64, error) {
+	day := FloorDiv(seconds, SecondsPerDay)
+	meant, err := c.Gregorian(row, day)
+	return seconds + (meant-day)*SecondsPerDay, err
+}
+
+// Timestamp adds the time that is so long after 1970. Either part may be negative.
+func (c *Column) Timestamp(row *serde.Row, seconds, nanos int64) error {
+	if days := seconds/SecondsPerDay + nanos/(1e9*SecondsPerDay); days <= 2-mostDays || days >= mostDays-2 {
+		return serde.Bad(serde.FaultValue, "the time %d seconds from 1970 is not in the calendar", seconds)
+	}
+	return c.printed(row, scalar.AppendTimestamp(row.Spare(), time.Unix(seconds, nanos).UTC()), c.kind == serde.Timestamp)
+}
+
+// Bytes adds a string or a binary. The row borrows it.
+func (c *Column) Bytes(row *serde.Row, stored []byte) error {
+	if c.kind == serde.Binary {
+		row.AppendText(stored)
+		return nil
+	}
+	return c.scalar.Read(row, stored)
+}
+
+// printed takes the row's spare room after a value was appended to it.
+func (c *Column) printed(row *serde.Row, grown []byte, isCanonical bool) error {
+	text := row.Adopt(grown)
+	if !isCanonical {
+		return c.scalar.Read(row, text)
+	}
+	row.AppendText(text)
+	return nil
+}

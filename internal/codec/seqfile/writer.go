@@ -1,0 +1,119 @@
+package seqfile
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+
+	"github.com/streamserde/streamserde/internal/codec/compression"
+)
+
+// These are Hadoop's defaults.
+const (
+	syncInterval = 100 << 10
+	blockSize    = 1_000_000
+)
+
+// emptyBytes is the key of every record, as in Hive's files.
+const emptyBytes = "\x00\x00\x00\x00"
+
+// A Writer appends one file after another, with values of BytesWritable. With a codec it compresses by the block.
+type Writer struct {
+	codec     Codec
+	started   bool
+	sync      [syncSize]byte
+	sinceSync int
+
+	count  int // of the records in parts
+	parts  [blockParts][]byte
+	packed bytes.Buffer
+}
+
+// NewWriter returns a writer for any codec but [Bzip2].
+func NewWriter(codec Codec) *Writer { return &Writer{codec: codec} }
+
+// Append adds a record, and appends to dst what is ready of the file.
+func (w *Writer) Append(dst, value []byte) ([]byte, error) {
+	dst = w.start(dst)
+	if w.codec == None {
+		if w.sinceSync >= syncInterval {
+			dst, w.sinceSync = w.appendSync(dst), 0
+		}
+		before := len(dst)
+		var room [4]byte
+		dst = appendRecord(dst, appendInt(room[:0], len(value)), value)
+		w.sinceSync += len(dst) - before
+		return dst, nil
+	}
+	w.count++
+	w.parts[keyLengths] = appendLength(w.parts[keyLengths], len(emptyBytes))
+	w.parts[keys] = append(w.parts[keys], emptyBytes...)
+	w.parts[valueLengths] = appendLength(w.parts[valueLengths], 4+len(value))
+	w.parts[values] = append(appendInt(w.parts[values], len(value)), value...)
+	if w.Held() < blockSize {
+		return dst, nil
+	}
+	return w.appendBlock(dst)
+}
+
+// Held returns the bytes of the block that has yet to be appended.
+func (w *Writer) Held() (size int) {
+	for _, part := range w.parts {
+		size += len(part)
+	}
+	return size
+}
+
+// End appends the rest of the file. The next record begins another.
+func (w *Writer) End(dst []byte) ([]byte, error) {
+	dst = w.start(dst)
+	if w.started = false; w.count == 0 {
+		return dst, nil
+	}
+	return w.appendBlock(dst)
+}
+
+func (w *Writer) start(dst []byte) []byte {
+	if w.started {
+		return dst
+	}
+	w.started, w.sinceSync = true, 0
+	_, _ = rand.Read(w.sync[:]) // it never fails
+	return appendHeader(dst, bytesClass, w.codec, w.sync)
+}
+
+func appendRecord(dst, length, value []byte) []byte {
+	dst = appendInt(appendInt(dst, len(emptyBytes)+len(length)+len(value)), len(emptyBytes))
+	return append(append(append(dst, emptyBytes...), length...), value...)
+}
+
+func appendHeader(dst []byte, valueClass string, codec Codec, sync [syncSize]byte) []byte {
+	dst = appendText(appendText(append(append(dst, Magic...), version), bytesClass), valueClass)
+	if codec == None {
+		dst = append(dst, 0, 0)
+	} else {
+		dst = appendText(append(dst, 1, 1), codecPackage+codecs[codec].class)
+	}
+	const metadataPairs = 0
+	return append(appendInt(dst, metadataPairs), sync[:]...)
+}
+
+func (w *Writer) appendSync(dst []byte) []byte { return append(append(dst, syncMark...), w.sync[:]...) }
+
+func (w *Writer) appendBlock(dst []byte) ([]byte, error) {
+	dst = appendLength(w.appendSync(dst), w.count)
+	w.count = 0
+	for i, part := range w.parts {
+		w.packed.Reset()
+		stream, err := compression.NewWriter(codecs[w.codec].extension, &w.packed)
+		if err != nil {
+			return dst, err
+		}
+		_, err = stream.Write(part)
+		if err = errors.Join(err, stream.Close()); err != nil {
+			return dst, err
+		}
+		dst, w.parts[i] = append(appendLength(dst, w.packed.Len()), w.packed.Bytes()...), part[:0]
+	}
+	return dst, nil
+}

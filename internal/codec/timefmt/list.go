@@ -1,0 +1,211 @@
+package timefmt
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf16"
+
+	"github.com/streamserde/streamserde/internal/codec/scalar"
+	"github.com/streamserde/streamserde/internal/support/show"
+)
+
+// The ways in which text can fail to be a time, beside those of package scalar.
+var (
+	ErrWeekday  = errors.New("the weekday is not the date's")
+	ErrCentury  = errors.New("the century is in doubt")
+	ErrSkipped  = errors.New("the clocks skipped this time")
+	ErrRepeated = errors.New("the clocks showed this time twice")
+	ErrThrown   = errors.New("an exception in Hive")
+)
+
+// An AmbiguousError names two patterns that read one text differently.
+type AmbiguousError struct{ First, Second string }
+
+func (e *AmbiguousError) Error() string {
+	return fmt.Sprintf("is one time by %s and another by %s", show.Quote([]byte(e.First)), show.Quote([]byte(e.Second)))
+}
+
+// Options say how a list is used.
+type Options struct {
+	Hive bool           // Hive 4's dialect, which only reads
+	Date bool           // the values are dates
+	Zone *time.Location // where times with no offset were taken; nil means UTC
+
+	// Year is that of a time whose pattern has none: a number, or [Recent]. With zero,
+	// every pattern needs a year.
+	Year int
+}
+
+// A List is the patterns of one property, behind which stand the default forms.
+// It is immutable.
+type List struct {
+	Options
+	patterns []pattern
+}
+
+// Compile takes patterns with commas between them, or none. A backslash goes
+// before a comma or a backslash that belongs to a pattern.
+func Compile(patterns string, o Options) (*List, error) {
+	sources, err := split(patterns)
+	if err != nil {
+		return nil, err
+	}
+	if o.Hive {
+		sources = inHiveOrder(sources)
+	}
+	l := &List{Options: o}
+	for _, source := range sources {
+		if !o.Hive {
+			source = strings.Trim(source, " \t") // as the values are
+		}
+		p, err := compilePattern(source, o)
+		if err != nil {
+			if len(sources) > 1 && strings.Contains(err.Error(), "has no ") {
+				err = fmt.Errorf(`%w; a comma within a pattern is written \,`, err)
+			}
+			return nil, fmt.Errorf("the pattern %s %w", show.Quote([]byte(source)), err)
+		}
+		l.patterns = append(l.patterns, p)
+	}
+	return l, nil
+}
+
+func split(list string) (patterns []string, err error) {
+	var current []byte
+	for i := 0; i < len(list); i++ {
+		switch list[i] {
+		case ',':
+			patterns, current = append(patterns, string(current)), nil
+			continue
+		case '\\':
+			if i++; i == len(list) || list[i] != ',' && list[i] != '\\' {
+				return nil, errors.New(`a backslash may stand only before a comma or another backslash`)
+			}
+		}
+		current = append(current, list[i])
+	}
+	patterns = append(patterns, string(current))
+	for len(patterns) > 0 && patterns[len(patterns)-1] == "" {
+		patterns = patterns[:len(patterns)-1]
+	}
+	return patterns, nil
+}
+
+// inHiveOrder sorts patterns as Hive tries them: millis, and then the others as
+// they fall in a Java HashSet.
+func inHiveOrder(patterns []string) []string {
+	buckets := 16
+	for buckets < len(patterns)*4/3+1 {
+		buckets *= 2
+	}
+	bucket := func(pattern string) int {
+		if pattern == "millis" {
+			return -1
+		}
+		var hash uint32
+		for _, unit := range utf16.Encode([]rune(pattern)) {
+			hash = 31*hash + uint32(unit)
+		}
+		return int((hash ^ hash>>16) % uint32(buckets))
+	}
+	slices.SortStableFunc(patterns, func(a, b string) int { return cmp.Compare(bucket(a), bucket(b)) })
+	return patterns
+}
+
+// First returns the pattern that is written, or "" if there is none.
+func (l *List) First() string {
+	if len(l.patterns) == 0 || l.Hive {
+		return ""
+	}
+	return l.patterns[0].source
+}
+
+// Parse reads a time by the strict dialect, and returns it in UTC. All patterns
+// that read text must agree. The default forms get only text that has the shape of
+// none.
+func (l *List) Parse(text []byte) (time.Time, error) { return l.ParseAt(text, time.Time{}) }
+
+// ParseAt is [List.Parse] for text that was written at a known time, which a [Recent]
+// year goes by.
+func (l *List) ParseAt(text []byte, written time.Time) (time.Time, error) {
+	var result time.Time
+	var reader *pattern
+	failure := scalar.ErrSyntax
+	for i := range l.patterns {
+		p := &l.patterns[i]
+		t, err := l.settle(p.parseStrict(text, yearSource{&l.Options, written}))
+		switch {
+		case errors.Is(err, scalar.ErrSyntax):
+		case errors.Is(err, scalar.ErrRange), errors.Is(err, ErrWeekday):
+			failure = err
+		case err != nil:
+			return t, err // it may well be this pattern's, so no other may have it
+		case reader == nil:
+			result, reader = t, p
+		case !t.Equal(result):
+			return t, &AmbiguousError{reader.source, p.source}
+		}
+	}
+	switch {
+	case reader != nil:
+		return result, nil
+	case errors.Is(failure, scalar.ErrSyntax):
+		return l.settle(scalar.ParseClock(text))
+	default:
+		return result, failure
+	}
+}
+
+func (l *List) settle(c scalar.Clock, err error) (time.Time, error) {
+	switch {
+	case err != nil:
+		return time.Time{}, err
+	case l.Date && !c.IsMidnight():
+		return time.Time{}, scalar.ErrFraction
+	}
+	t, err := Instant(&c, l.Zone)
+	if year := t.Year(); max(year, -year) > scalar.MaxYear {
+		return t, scalar.ErrRange
+	}
+	return t, err
+}
+
+// A Result is a time as Hive reads it.
+type Result struct {
+	scalar.Clock
+	Cut     bool // it lost fraction digits
+	Altered bool // it differs from the text in some other way
+}
+
+// ParseHive reads a timestamp by Hive's dialect. It returns [ErrThrown] where Hive
+// throws, and another error where Hive gives null.
+func (l *List) ParseHive(text []byte) (Result, error) {
+	for i := range l.patterns {
+		if r, err := l.patterns[i].parseHive(text); !errors.Is(err, scalar.ErrSyntax) {
+			return r, err
+		}
+	}
+	c, ok := scalar.ParseHiveTimestamp(text)
+	if !ok {
+		return Result{}, scalar.ErrSyntax
+	}
+	return Result{Clock: c}, nil
+}
+
+// Append writes t by the first pattern, or in the default form. The text may say
+// less than t does, which reading it back will show.
+func (l *List) Append(dst []byte, t time.Time) []byte {
+	t = t.In(cmp.Or(l.Zone, time.UTC))
+	switch {
+	case l.First() != "":
+		return l.patterns[0].append(dst, t, l.Date)
+	case l.Date:
+		return scalar.AppendDate(dst, t)
+	default:
+		return scalar.AppendTimestamp(dst, t)
+	}
+}

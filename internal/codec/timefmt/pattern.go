@@ -1,0 +1,147 @@
+package timefmt
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/streamserde/streamserde/internal/codec/scalar"
+)
+
+// A pattern is one entry of a list: Java's letters, or a form with a name.
+type pattern struct {
+	source string
+	form   form
+	steps  []step
+	unit   int // of an epoch form
+
+	yearless bool
+}
+
+type form uint8
+
+const (
+	letters form = iota
+	epoch
+	iso8601
+	rfc1123
+)
+
+func compilePattern(source string, o Options) (p pattern, err error) {
+	p.source = source
+	unit, counts := epochUnits[source]
+	switch {
+	case counts && (!o.Hive || source == "millis"):
+		p.form, p.unit = epoch, unit
+	case counts:
+		err = errors.New("is not known to Hive; use millis, or strict mode")
+	case source == "iso8601":
+		p.form = iso8601
+		p.steps, err = compileSteps("uuuu-MM-dd'T'HH:mm:ss[.[S]]XXXXX")
+		fraction := flatten(p.steps)[12]
+		fraction.most = 9
+	case source == "rfc1123":
+		p.form = rfc1123
+		p.steps, err = compileSteps("[EEE, ]d MMM uuuu HH:mm[:ss] X")
+		steps := flatten(p.steps)
+		zone := steps[len(steps)-1]
+		zone.text = "GMT"
+		if !o.Hive {
+			zone.least = 2
+		}
+		for _, s := range steps {
+			if s.kind == numberStep && o.Hive { // Java reads this form leniently
+				s.least, s.most, s.sign = 1, 9, unsigned
+			}
+		}
+	case source == "" && !o.Hive:
+		err = errors.New("is empty; remove the spare comma")
+	case strings.HasPrefix(source, "%") && !o.Hive:
+		err = errors.New("looks like a strftime format; write it in Java's letters, such as yyyy-MM-dd HH:mm:ss")
+	default:
+		if p.steps, err = compileSteps(source); err != nil || o.Hive {
+			break
+		}
+		steps := flatten(p.steps)
+		if len(steps) == 0 {
+			return p, errors.New("has no fields")
+		}
+		p.yearless = !slices.ContainsFunc(steps, func(s *step) bool { return anyYear.has(s.field) })
+		err = checkTraps(steps, o)
+		loosen(steps)
+	}
+	return p, err
+}
+
+func (p *pattern) parseStrict(text []byte, years yearSource) (scalar.Clock, error) {
+	switch p.form {
+	case epoch:
+		return parseEpoch(text, p.unit)
+	case iso8601:
+		return scalar.ParseClock(text)
+	default:
+		fields := parser{rest: text, foldCase: true, strict: true}
+		if !fields.steps(p.steps) || len(fields.rest) > 0 {
+			return scalar.Clock{}, scalar.ErrSyntax
+		}
+		if p.yearless {
+			m, d := fields.values[month], fields.values[day]
+			fields.set(year, years.yearOf(m, d))
+			if m == 2 && d == 29 && scalar.DaysIn(fields.values[year], m) < d {
+				return scalar.Clock{}, ErrLeapDay
+			}
+		}
+		return fields.resolveStrict()
+	}
+}
+
+func (p *pattern) parseHive(text []byte) (r Result, err error) {
+	if p.form == epoch {
+		r, err = parseHiveMillis(text)
+	} else {
+		r, err = p.parseHiveFields(text)
+	}
+	r.Cut = r.Cut || r.Nano%1e6 != 0
+	if r.Nano -= r.Nano % 1e6; err == nil && !fitsMillis(r.Time()) {
+		err = ErrThrown
+	}
+	return r, err
+}
+
+func (p *pattern) parseHiveFields(text []byte) (Result, error) {
+	fields := parser{rest: text, foldCase: p.form != letters}
+	if !fields.steps(p.steps) || len(fields.rest) > 0 {
+		return Result{}, scalar.ErrSyntax
+	}
+	v := &fields.values
+	leapSecond := p.form == iso8601 && v[hour] == 23 && v[minute] == 59 && v[second] == 60
+	if leapSecond {
+		v[second] = 59
+	}
+	r, err := fields.resolveHive()
+	if p.form == iso8601 && r.Altered {
+		return r, scalar.ErrSyntax // this form alone has no April 31
+	}
+	r.Altered = r.Altered || leapSecond
+	return r, err
+}
+
+// append writes t, which is in the table's zone.
+func (p *pattern) append(dst []byte, t time.Time, date bool) []byte {
+	switch {
+	case p.form == epoch:
+		return appendEpoch(dst, t, p.unit)
+	case p.form == iso8601 && date:
+		return scalar.AppendDate(dst, t)
+	case p.form == iso8601:
+		start := len(dst)
+		dst = scalar.AppendTimestamp(dst, t.UTC())
+		dst[start+bytes.IndexByte(dst[start:], ' ')] = 'T'
+		return append(dst, 'Z')
+	default:
+		c := scalar.ClockOf(t)
+		return appendSteps(dst, p.steps, &c)
+	}
+}

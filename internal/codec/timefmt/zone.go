@@ -1,0 +1,171 @@
+package timefmt
+
+import (
+	"bytes"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // a container may have no zone files
+
+	"github.com/streamserde/streamserde/internal/codec/scalar"
+	"github.com/streamserde/streamserde/internal/codec/scan"
+)
+
+func (p *parser) offset(s *step) bool {
+	if s.text != "" && p.skip(s.text) {
+		return p.set(offset, 0)
+	}
+	sign := p.sign()
+	if sign == 0 || scan.Digits(p.rest) < 2 {
+		return false
+	}
+	hours := p.digits(2)
+	seconds, parts := p.offsetParts(s.most, s.colon)
+	return parts >= s.least && hours <= 23 && p.set(offset, sign*(hours*3600+seconds))
+}
+
+func (p *parser) sign() int {
+	switch {
+	case p.skip("+"):
+		return 1
+	case p.skip("-"):
+		return -1
+	default:
+		return 0
+	}
+}
+
+// offsetParts reads any minutes and seconds that follow an offset's hours.
+func (p *parser) offsetParts(most int, colon bool) (seconds, parts int) {
+	parts = 1
+	for unit := 60; parts < most; unit /= 60 {
+		before := p.rest
+		if colon && !p.skip(":") || scan.Digits(p.rest) < 2 || p.rest[0] > '5' {
+			p.rest = before
+			break
+		}
+		seconds += unit * p.digits(2)
+		parts++
+	}
+	return seconds, parts
+}
+
+func (p *parser) gmt(s *step) bool {
+	if !p.skip("GMT") {
+		return false
+	}
+	sign := p.sign()
+	if sign == 0 {
+		return p.set(offset, 0)
+	}
+	digits := min(scan.Digits(p.rest), 2)
+	hours := p.digits(digits)
+	seconds, parts := p.offsetParts(3, true)
+	return min(digits, parts) >= s.least && p.set(offset, sign*(hours*3600+seconds))
+}
+
+// abbreviations are the usual ones. Java takes each for its region, and so reads
+// PST in July as PDT. The strict dialect takes it at its word, unless it has
+// another meaning somewhere.
+var abbreviations = map[string]struct {
+	region    string
+	hours     int
+	ambiguous bool
+}{
+	"EST": {"America/New_York", -5, false}, "EDT": {"America/New_York", -4, false},
+	"CST": {"America/Chicago", -6, true}, "CDT": {"America/Chicago", -5, false},
+	"MST": {"America/Denver", -7, false}, "MDT": {"America/Denver", -6, false},
+	"PST": {"America/Los_Angeles", -8, false}, "PDT": {"America/Los_Angeles", -7, false},
+	"CET": {"Europe/Paris", 1, false}, "CEST": {"Europe/Paris", 2, false},
+	"EET": {"Europe/Bucharest", 2, false}, "EEST": {"Europe/Bucharest", 3, false},
+	"JST": {"Asia/Tokyo", 9, false}, "KST": {"Asia/Seoul", 9, false},
+}
+
+var zoneOffset = step{least: 2, most: 3, colon: true}
+
+func (p *parser) zoneName(s *step) bool {
+	name := p.rest[:len(p.rest)-len(bytes.TrimLeftFunc(p.rest, func(r rune) bool { return r < 0x80 && isLetter(byte(r)) }))]
+	after := p.rest[len(name):]
+	if known, found := abbreviations[string(name)]; found && s.letters != "VV" {
+		if p.rest = after; p.strict {
+			return !known.ambiguous && p.set(offset, known.hours*3600)
+		}
+		p.zone = region(known.region)
+		return p.zone != nil
+	}
+	switch string(name) {
+	case "", "UTC", "GMT", "UT":
+		if p.rest = after; p.offset(&zoneOffset) {
+			return true
+		}
+		p.rest = after
+		return len(name) > 0 && p.set(offset, 0)
+	case "Z":
+		p.rest = after
+		return p.set(offset, 0)
+	}
+	after = bytes.TrimLeftFunc(after, func(r rune) bool {
+		return r < 0x80 && (isLetter(byte(r)) || strings.ContainsRune("/_+-0123456789", r))
+	})
+	p.zone, p.rest = region(scan.String(p.rest[:len(p.rest)-len(after)])), after
+	return p.zone != nil
+}
+
+var regions = struct {
+	sync.RWMutex
+	byName map[string]*time.Location
+}{byName: map[string]*time.Location{}}
+
+// region returns the zone with an IANA name, or nil. It does not keep name.
+func region(name string) *time.Location {
+	const longestName, mostKept = 40, 4096
+	if len(name) > longestName || name == "Local" || name[0] > 'Z' { // the others are a machine's own files
+		return nil
+	}
+	regions.RLock()
+	zone, known := regions.byName[name]
+	regions.RUnlock()
+	if known {
+		return zone
+	}
+	name = strings.Clone(name)
+	zone, _ = time.LoadLocation(name) // nil is the answer for an unknown one
+	regions.Lock()
+	defer regions.Unlock()
+	if len(regions.byName) >= mostKept {
+		clear(regions.byName)
+	}
+	regions.byName[name] = zone
+	return zone
+}
+
+// Instant returns the time that c shows, in UTC. A clock with no offset stands in
+// zone, where nil means UTC. For a time that the zone's clocks skipped or showed
+// twice it returns [ErrSkipped] or [ErrRepeated], along with Java's choice: the
+// offset from before the change.
+func Instant(c *scalar.Clock, zone *time.Location) (time.Time, error) {
+	wall := c.Time()
+	if c.HasOffset || zone == nil {
+		return wall, nil
+	}
+	offsetAt := func(t time.Time) time.Duration {
+		_, seconds := t.In(zone).Zone()
+		return time.Duration(seconds) * time.Second
+	}
+	// No zone is a day from UTC, or has changed twice within two days.
+	before, after := offsetAt(wall.Add(-24*time.Hour)), offsetAt(wall.Add(24*time.Hour))
+	early, late := wall.Add(-before), wall.Add(-after)
+	if before == after {
+		return early, nil
+	}
+	switch isEarly, isLate := offsetAt(early) == before, offsetAt(late) == after; {
+	case isEarly && isLate:
+		return early, ErrRepeated
+	case isEarly:
+		return early, nil
+	case isLate:
+		return late, nil
+	default:
+		return early, ErrSkipped
+	}
+}

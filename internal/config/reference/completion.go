@@ -1,0 +1,81 @@
+package reference
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/config/preset"
+	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// offerProperties has an editor complete and explain the properties that a table's SerDe and
+// framing read. It refuses nothing, as Hive tables carry many others.
+func offerProperties(root *schema) {
+	root.Definitions = map[string]*schema{}
+	define := func(name string, properties []serde.Property) *schema {
+		root.Definitions[name] = &schema{Properties: map[string]*schema{"properties": propertiesSchema(properties)}}
+		return &schema{Ref: "#/definitions/" + name}
+	}
+	table := root.Properties["tables"].AdditionalProperties.(*schema)
+	for _, format := range formats() {
+		table.AllOf = append(table.AllOf, &schema{If: mayUse(format), Then: define("serde."+format.Name, pipeline.KnownProperties(format))})
+	}
+	for _, framing := range framings() {
+		if len(framing.Properties) > 0 {
+			table.AllOf = append(table.AllOf, &schema{
+				If:   keyIs("framing", append([]string{framing.Name}, framing.Classes...)),
+				Then: define("framing."+framing.Name, framing.Properties),
+			})
+		}
+	}
+}
+
+// mayUse holds for a table that names the format, or leaves its SerDe to something that may bring it.
+func mayUse(format *serde.Format) *schema {
+	bringers := eachOf("ddl")
+	var presets []string
+	for _, name := range preset.Names() {
+		if ready, _ := preset.Lookup(name); ready.SerDe == format.Name {
+			presets = append(presets, name)
+		}
+	}
+	if presets != nil {
+		bringers = append(bringers, keyIs("preset", presets))
+	}
+	if format.Name == config.DefaultSerDe {
+		bringers = append(bringers, &schema{Not: &schema{Required: []string{"preset"}}})
+	}
+	return &schema{AnyOf: []*schema{
+		keyIs("serde", append([]string{format.Name}, format.Classes...)),
+		{Not: &schema{Required: []string{"serde"}}, AnyOf: bringers},
+	}}
+}
+
+func keyIs(key string, values []string) *schema {
+	return &schema{Required: []string{key}, Properties: map[string]*schema{key: {Enum: values}}}
+}
+
+func propertiesSchema(properties []serde.Property) *schema {
+	s := &schema{Properties: map[string]*schema{}, PatternProperties: map[string]*schema{}}
+	for _, p := range properties {
+		described := &schema{Description: propertyMeaning(p)}
+		if prefix, isFamily := strings.CutSuffix(p.Name, "*"); isFamily {
+			s.PatternProperties["^"+regexp.QuoteMeta(prefix)] = described
+		} else {
+			s.Properties[p.Name] = described
+		}
+	}
+	return s
+}
+
+func propertyMeaning(p serde.Property) string {
+	switch {
+	case p.Delimiter:
+		return p.Doc + " Hive's escapes apply, as in `'\\001'`."
+	case p.File:
+		return p.Doc + " The path is relative to the config."
+	}
+	return p.Doc
+}

@@ -1,0 +1,97 @@
+package storage
+
+import (
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/streamserde/streamserde/internal/codec/compression"
+)
+
+// An Input is an open file, or the standard input.
+type Input struct {
+	// Content is decompressed. For a container that can be read where it lies, it is
+	// an [*io.SectionReader].
+	Content io.Reader
+	// Written is when a regular file was last changed, and zero for a stream.
+	Written time.Time
+
+	file  *os.File     // nil for stdin
+	count atomic.Int64 // a decompressor may read on a goroutine of its own
+}
+
+// Name returns what to call a path of a [List] in a message.
+func Name(path string) string {
+	if path == Stdin {
+		return "stdin"
+	}
+	return path
+}
+
+// Open opens a path of a [List]. A regular file that begins with one of the magics is
+// a container. The error leaves it to the caller to name the file.
+func Open(path string, stdin io.Reader, magics ...string) (_ *Input, err error) {
+	in, stored := new(Input), stdin
+	if path != Stdin {
+		if in.file, err = os.Open(path); err != nil {
+			return nil, errors.Unwrap(err)
+		}
+		stored = in.file
+		// Whatever is wrong here shows when it is read as a stream.
+		if info, err := in.file.Stat(); err == nil && info.Mode().IsRegular() {
+			if in.Written = info.ModTime(); slices.ContainsFunc(magics, in.beginsWith) {
+				in.Content = io.NewSectionReader(countingFile{in.file, &in.count}, 0, info.Size())
+				return in, nil
+			}
+		}
+	}
+	if in.Content, err = compression.NewReader(path, countingReader{stored, &in.count}); err != nil {
+		in.Close()
+		return nil, err
+	}
+	return in, nil
+}
+
+func (in *Input) beginsWith(magic string) bool {
+	head := make([]byte, len(magic))
+	_, err := in.file.ReadAt(head, 0)
+	return err == nil && magic != "" && string(head) == magic
+}
+
+// Stored returns how many bytes have been read, before decompression.
+func (in *Input) Stored() int64 { return in.count.Load() }
+
+// Stat describes the file as it is now. It fails for the standard input.
+func (in *Input) Stat() (os.FileInfo, error) { return in.file.Stat() }
+
+// Close leaves the standard input open.
+func (in *Input) Close() {
+	if in.file != nil {
+		in.file.Close()
+	}
+}
+
+type countingReader struct {
+	in    io.Reader
+	count *atomic.Int64
+}
+
+func (c countingReader) Read(p []byte) (int, error) {
+	n, err := c.in.Read(p)
+	c.count.Add(int64(n))
+	return n, err
+}
+
+type countingFile struct {
+	in    io.ReaderAt
+	count *atomic.Int64
+}
+
+func (c countingFile) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := c.in.ReadAt(p, offset)
+	c.count.Add(int64(n))
+	return n, err
+}

@@ -1,0 +1,182 @@
+//go:build unix
+
+package faults
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"syscall"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/streamserde/streamserde/internal/support/pause"
+)
+
+// A Kind is a kind of fault.
+type Kind struct {
+	Name string
+	// OfCluster says that it strikes the brokers or the way to them, and not an instance.
+	OfCluster bool
+	// Do causes the fault and heals it. It takes all its choices from the step.
+	Do func(ctx context.Context, s *Step)
+}
+
+// A Step is one fault of a trial.
+type Step struct {
+	*rand.Rand
+	*trial
+	kind Kind
+	// missed says that the fault found nothing to strike, so that it does not count.
+	missed bool
+}
+
+// Hold waits for a random part of the trial's timeout, between two fractions of it.
+func (s *Step) Hold(ctx context.Context, least, most float64) { pause.For(ctx, s.span(least, most)) }
+
+// Abandon ends the trial, for a reason that is not the product's.
+func (s *Step) Abandon(err error) { s.abandon(err) }
+
+func (s *Step) span(least, most float64) time.Duration {
+	return time.Duration((least + s.Float64()*(most-least)) * float64(s.Timeout))
+}
+
+// killWithOutputUnsent is the fault that an early commit cannot survive.
+var killWithOutputUnsent = Kind{Name: "kill with output unsent", Do: func(ctx context.Context, s *Step) {
+	s.killDuring(ctx, &trouble{effect: blackHole, keys: []kmsg.Key{kmsg.Produce}})
+}}
+
+// Kinds returns the faults that any cluster can be given.
+func Kinds() []Kind {
+	return []Kind{
+		{Name: "kill", Do: func(ctx context.Context, s *Step) {
+			s.fleet[s.IntN(len(s.fleet))].kill()
+			s.Hold(ctx, 0, 0.3)
+		}},
+		killWithOutputUnsent,
+		{Name: "kill with a commit unanswered", Do: func(ctx context.Context, s *Step) {
+			s.killDuring(ctx, &trouble{effect: blackHole, responses: true, keys: s.commitKeys()})
+		}},
+		{Name: "stop and start", Do: func(ctx context.Context, s *Step) { s.stop(ctx, s.fleet[s.IntN(len(s.fleet))]) }},
+		{Name: "remove", Do: func(ctx context.Context, s *Step) {
+			s.stop(ctx, s.fleet[s.IntN(len(s.fleet))])
+			s.Hold(ctx, 0.5, 1.3)
+		}},
+		{Name: "add", Do: func(ctx context.Context, s *Step) {
+			extra := s.start([]string{"", "extra"}[s.IntN(2)])
+			s.Hold(ctx, 0.5, 1)
+			s.stop(ctx, extra)
+		}},
+		{Name: "pause", Do: func(ctx context.Context, s *Step) { s.pause(ctx, 0.1, 0.7) }},
+		{Name: "pause past the timeouts", Do: func(ctx context.Context, s *Step) { s.pause(ctx, 1.3, 2) }},
+		{Name: "replace a paused instance", Do: replacePaused},
+
+		network("delay requests", delay, false),
+		network("delay responses", delay, true),
+		network("cut at requests", cut, false),
+		network("cut at responses", cut, true),
+		network("black-hole requests", blackHole, false),
+		network("black-hole responses", blackHole, true),
+		{Name: "deliver requests after their retries", OfCluster: true, Do: func(ctx context.Context, s *Step) {
+			s.disturb(ctx, s.Proxies, &trouble{effect: straggle, keys: s.someKeys(), limit: 3})
+		}},
+	}
+}
+
+func (s *Step) pause(ctx context.Context, least, most float64) {
+	p := s.fleet[s.IntN(len(s.fleet))]
+	p.signal(syscall.SIGSTOP)
+	s.Hold(ctx, least, most)
+	p.signal(syscall.SIGCONT)
+}
+
+// killDuring kills an instance once a trouble has struck, and before it ends.
+func (s *Step) killDuring(ctx context.Context, t *trouble) {
+	victim := s.fleet[s.IntN(len(s.fleet))]
+	defer s.stall(t)()
+	await(ctx, s.Timeout, func() bool { return int(t.struck.Load()) >= len(s.fleet) })
+	s.Hold(ctx, 0.1, 0.2)
+	victim.kill()
+}
+
+// stall puts a trouble on every proxy until it is released.
+func (t *trial) stall(with *trouble) (release func()) {
+	with.over = make(chan struct{})
+	for _, p := range t.Proxies {
+		p.stall.Store(with)
+	}
+	return func() {
+		for _, p := range t.Proxies {
+			p.stall.Store(nil)
+		}
+		close(with.over)
+	}
+}
+
+// replacePaused wakes an instance whose successor is at work. One of the two must give way.
+func replacePaused(ctx context.Context, s *Step) {
+	slot := s.IntN(len(s.fleet) - 1) // the last has no name
+	old := s.fleet[slot]
+	old.signal(syscall.SIGSTOP)
+	successor := s.start(old.instance)
+	await(ctx, 2*s.Timeout, func() bool { return successor.hasExited() || successor.says("reading partition") })
+	s.Hold(ctx, 0, 0.2)
+	old.signal(syscall.SIGCONT)
+
+	if !await(ctx, 2*stopPatience, func() bool { return old.hasExited() || successor.hasExited() }) {
+		s.abandon(fmt.Errorf("two processes go on as instance %s: see %s and %s", old.instance, old.log, successor.log))
+	}
+	if old.hasExited() {
+		s.fleet[slot] = successor
+	}
+	for _, p := range []*process{old, successor} {
+		if p.wasReplaced() {
+			p.told.Store(true)
+			break
+		}
+	}
+}
+
+// network returns a fault that strikes all the traffic of one broker, or one sort of it at every broker.
+func network(name string, e effect, responses bool) Kind {
+	return Kind{Name: name, OfCluster: true, Do: func(ctx context.Context, s *Step) {
+		t := &trouble{effect: e, responses: responses, lag: s.span(0.02, 0.3)}
+		proxies := s.Proxies
+		if s.IntN(3) == 0 {
+			proxies = proxies[s.IntN(len(proxies)):][:1]
+		} else {
+			t.keys = s.someKeys()
+		}
+		s.disturb(ctx, proxies, t)
+	}}
+}
+
+func (s *Step) disturb(ctx context.Context, proxies []*Proxy, t *trouble) {
+	t.over = make(chan struct{})
+	for _, p := range proxies {
+		p.network.Store(t)
+	}
+	s.missed = !await(ctx, 2*s.Timeout, func() bool { return t.struck.Load() > 0 })
+	s.Hold(ctx, 0.2, 1.3)
+	for _, p := range proxies {
+		p.network.Store(nil)
+	}
+	close(t.over)
+}
+
+func (s *Step) someKeys() []kmsg.Key {
+	return [][]kmsg.Key{
+		{kmsg.Produce},
+		s.commitKeys(),
+		s.commitKeys(),
+		{kmsg.Fetch, kmsg.ListOffsets, kmsg.OffsetFetch, kmsg.InitProducerID},
+		{kmsg.Heartbeat, kmsg.JoinGroup, kmsg.SyncGroup, kmsg.LeaveGroup},
+	}[s.IntN(5)]
+}
+
+// commitKeys picks one of the steps of a commit.
+func (s *Step) commitKeys() []kmsg.Key {
+	last := []kmsg.Key{kmsg.EndTxn, kmsg.EndTxn, kmsg.TxnOffsetCommit, kmsg.AddOffsetsToTxn}[s.IntN(4)]
+	return []kmsg.Key{kmsg.OffsetCommit, last}
+}

@@ -1,0 +1,147 @@
+package pipeline
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/streamserde/streamserde/internal/support/show"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// A Test picks records by their text, before any rewrite or SerDe.
+type Test struct {
+	Prefix  string
+	Pattern *regexp.Regexp // if set, it is looked for in place of the prefix
+}
+
+type tests []Test
+
+func (ts tests) pass(text []byte) bool {
+	for _, t := range ts {
+		if t.Pattern != nil && t.Pattern.Match(text) ||
+			t.Pattern == nil && len(text) >= len(t.Prefix) && string(text[:len(t.Prefix)]) == t.Prefix {
+			return true
+		}
+	}
+	return false
+}
+
+// A claim says which of a topic's records are a conversion's.
+type claim struct {
+	match, ignore tests
+
+	// The records that fail match are bad, unless they pass others or another
+	// conversion answers for all the rest.
+	others     tests
+	restIsSafe bool
+}
+
+func (c *claim) takesAll() bool { return len(c.match)+len(c.ignore) == 0 }
+
+func (c *claim) takes(text []byte) bool {
+	return !c.ignore.pass(text) && (len(c.match) == 0 || c.match.pass(text))
+}
+
+// Beside returns c as one of the conversions that read a topic: a record that it
+// does not match is then bad only if none of them matches or ignores it.
+func (c *Conversion) Beside(all []*Conversion) *Conversion {
+	if len(c.claim.match) == 0 {
+		return c
+	}
+	beside := *c
+	beside.claim.others = nil
+	for _, other := range all {
+		if len(other.claim.match) == 0 {
+			beside.claim.restIsSafe = true
+		} else if c.CutsLike(other) { // else it may never see the record as c does
+			beside.claim.others = slices.Concat(beside.claim.others, other.claim.match, other.claim.ignore)
+		}
+	}
+	return &beside
+}
+
+// HasMatch reports whether the conversion takes only the records that pass a test.
+func (c *Conversion) HasMatch() bool { return len(c.claim.match) > 0 }
+
+// TakesAll reports whether the conversion has no test that picks its records.
+func (c *Conversion) TakesAll() bool { return c.claim.takesAll() }
+
+// CutsLike reports whether two conversions find the same records in a message.
+func (c *Conversion) CutsLike(other *Conversion) bool {
+	return c.options.Field == other.options.Field && slices.Equal(c.from.cutting(), other.from.cutting())
+}
+
+// shareOut returns each pipeline's conversion, such that a record that none of them claims is
+// reported once: by the first that keeps dead letters, or else the first that stops.
+func shareOut(pipelines []*Pipeline) []*Conversion {
+	all := make([]*Conversion, len(pipelines))
+	for i, p := range pipelines {
+		all[i] = p.Conversion
+	}
+	rank := [...]int{DeadLetter: 0, Stop: 1, Skip: 2}
+	shared := make([]*Conversion, len(all))
+	for i, p := range pipelines {
+		shared[i] = p.Conversion.Beside(all)
+		for j, other := range pipelines {
+			comesFirst := rank[other.OnError] < rank[p.OnError] || other.OnError == p.OnError && j < i
+			if comesFirst && len(p.Conversion.claim.match) > 0 && p.Conversion.CutsLike(other.Conversion) {
+				shared[i].claim.restIsSafe = true
+			}
+		}
+	}
+	return shared
+}
+
+// readClaimed is [reader.read] for a record that is the conversion's. Any other has no rows.
+func (c *converter) readClaimed(record []byte, isMessage bool) ([]*serde.Row, error) {
+	r := c.reader
+	text, altered, fault := r.decode(record)
+	if text = r.trim(text, isMessage); !c.claim.takes(text) {
+		return nil, c.passOver(record, text, isMessage)
+	}
+	if err := cmp.Or(r.checkLength(record), fault); err != nil {
+		return nil, err
+	}
+	return r.parse(text, altered)
+}
+
+// passOver counts a record that is not the conversion's, or refuses one that would be lost.
+func (c *converter) passOver(record, text []byte, isMessage bool) error {
+	switch {
+	case !isMessage && c.swallowsLines(record, text):
+		return serde.Bad(serde.FaultSyntax, "an open quote joins %s into one record, which would be passed over with lines that this pipeline takes; close the quote", show.Quote(text))
+	case c.claim.ignore.pass(text):
+		c.passed.ignored++
+	case c.from.format.Text && isBlank(text): // there is nothing to lose
+	case c.claim.restIsSafe || c.claim.others.pass(text):
+		c.passed.unmatched++
+	default:
+		return serde.Bad(serde.FaultUnclaimed, "no pipeline of the topic matches or ignores %s; add it to one's from.match or from.ignore", show.Quote(text))
+	}
+	return nil
+}
+
+// swallowsLines reports whether a record that is not the conversion's has run on into lines
+// that are, as a comment with a stray quote does in CSV. One that reads as a row is whole.
+func (c *converter) swallowsLines(record, text []byte) bool {
+	table := c.reader.table
+	multiline, canRunOn := table.codec.(serde.Multiline)
+	if !canRunOn {
+		return false
+	}
+	end := []byte(strings.Replace(table.framing.lineEnd, "\r\n", "\n", 1))
+	_, rest, _ := bytes.Cut(text, end)
+	for line := range bytes.SplitSeq(rest, end) {
+		if line = bytes.TrimSuffix(line, []byte("\r")); len(line) > 0 && c.claim.takes(line) {
+			if multiline.Continues(text, false) {
+				return true
+			}
+			rows, err := c.reader.read(record, false)
+			return err != nil || len(rows) > 0 && len(rows[0].Changes()) > 0
+		}
+	}
+	return false
+}

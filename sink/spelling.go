@@ -1,0 +1,85 @@
+package sink
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/streamserde/streamserde/internal/support/show"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// A spelling keeps region=EU out of region=eu, on a file system that takes them for one
+// folder. It makes each folder when it is first asked for, so the first spelling
+// wins, for every instance and on every reading.
+type spelling struct {
+	root *os.Root
+
+	mu    sync.Mutex
+	exact map[string]bool // by folder
+}
+
+const mostSpellings = 10_000
+
+// newSpelling returns nil for a file system that heeds case.
+func newSpelling(root *os.Root) *spelling {
+	if ignoresCase, _ := exists(root, strings.ToUpper(hiddenFolder)); !ignoresCase {
+		return nil
+	}
+	return &spelling{root: root, exact: map[string]bool{}}
+}
+
+// check returns a bad record if a folder is there under another spelling.
+func (s *spelling) check(folder []byte) (bad, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	exact, known := s.exact[string(folder)]
+	if !known {
+		if exact, err = s.claim(string(folder)); errors.Is(err, syscall.EILSEQ) { // as macOS answers for a character that it does not know
+			return serde.Bad(serde.FaultUnwritable, "the file system does not take the characters in the folder %s", show.Quote(folder)), nil
+		} else if err != nil {
+			return nil, err
+		}
+		if len(s.exact) >= mostSpellings {
+			clear(s.exact)
+		}
+		s.exact[string(folder)] = exact
+	}
+	if exact {
+		return nil, nil
+	}
+	return serde.Bad(serde.FaultUnwritable, "the file system takes the folder %s for one that is spelt otherwise, so the value would not read back; use a file system that heeds case",
+		show.Quote(folder)), nil
+}
+
+func (s *spelling) claim(folder string) (exact bool, _ error) {
+	parent := "."
+	for name := range strings.FieldsFuncSeq(folder, func(c rune) bool { return c == '/' }) {
+		if err := s.root.MkdirAll(path.Join(parent, name), folderMode); err != nil {
+			return false, err
+		}
+		entries, err := fs.ReadDir(s.root.FS(), parent)
+		if err != nil || !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name && e.IsDir() }) {
+			return false, err
+		}
+		parent = path.Join(parent, name)
+	}
+	return true, nil
+}
+
+// checkWindowsFolder returns a bad record for a path that Windows would refuse or alter.
+// The other characters that it forbids are escaped.
+func checkWindowsFolder(folder []byte) error {
+	for name := range bytes.SplitSeq(folder, []byte("/")) {
+		if bytes.ContainsAny(name, "<>|") || bytes.HasSuffix(name, []byte(".")) || bytes.HasSuffix(name, []byte(" ")) {
+			return serde.Bad(serde.FaultUnwritable, "Windows takes no folder named %s: a partition value cannot hold <, > or |, or end in a dot or a space", show.Quote(name))
+		}
+	}
+	return nil
+}
