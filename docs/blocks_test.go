@@ -28,6 +28,10 @@ var configsOnly = []string{"docs/install.md", "docs/performance.md", "docs/refer
 
 func TestThePagesDoWhatTheySay(t *testing.T) {
 	t.Parallel()
+	// A page's workspace reads the go.mod of every module in the graph, which a build of ours does not fetch.
+	if output, err := exec.CommandContext(t.Context(), "go", "mod", "graph").CombinedOutput(); err != nil {
+		t.Fatalf("go mod graph: %v\n%s", err, output)
+	}
 	for name, p := range allPages(t) {
 		inFull := (name == "README.md" || strings.HasPrefix(name, "docs/")) && !slices.Contains(configsOnly, name)
 		t.Run(name, func(t *testing.T) {

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"strings"
@@ -28,12 +29,14 @@ type layout struct {
 }
 
 // layPatiently waits out trouble with a cluster that has served this run before.
-// At the start, the same trouble more likely means a mistake in the config.
+// At the start, the same trouble more likely means a mistake in the config. Topics that
+// change under its eyes are looked at again in any case.
 func (r *Runner) layPatiently(ctx context.Context, cluster *kafka.Cluster) (*layout, error) {
 	var warned time.Time
 	for {
 		l, err := r.lay(ctx, cluster)
-		if err == nil || r.current.Load() == nil || !kafka.IsPassing(err) || !pause.For(ctx, rejoinPause) {
+		mayPass := errors.Is(err, kafka.ErrChanged) || r.current.Load() != nil && kafka.IsPassing(err)
+		if err == nil || !mayPass || !pause.For(ctx, rejoinPause) {
 			return l, err
 		}
 		if time.Since(warned) >= outageReminder {

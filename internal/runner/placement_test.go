@@ -5,10 +5,12 @@ import (
 	"hash/crc32"
 	"hash/fnv"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
@@ -119,6 +121,26 @@ func TestKeysKeepTheirPlacesWhateverElseTheSourceHolds(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestASourceMayGrowWhileARunStarts(t *testing.T) {
+	inBothDeliveries(t, func(t *testing.T, f *feedRig) {
+		f.Create("out", 1, "cleanup.policy=compact")
+		f.writeKeys(producers["Java"], 1, "1")
+		f.runToEnd()
+		f.addPartition("in")
+		// The run has seen two partitions by the time that it asks for their committed ends.
+		var grow sync.Once
+		f.ControlKey(int16(kmsg.ListOffsets), func(req kmsg.Request) (kmsg.Response, error, bool) {
+			if list, ok := req.(*kmsg.ListOffsetsRequest); ok && list.IsolationLevel == 1 && list.Topics[0].Topic == "in" {
+				f.SleepControl(func() { grow.Do(func() { f.addPartition("in") }) })
+			}
+			return nil, nil, false
+		})
+		r := f.start(false)
+		r.log.Await("partition=2")
+		r.stop()
+	})
 }
 
 func TestKeysKeepTheirPlacesWhenTheSourceGrowsUnnoticed(t *testing.T) {
