@@ -19,7 +19,7 @@ import (
 	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 	"github.com/streamserde/streamserde/pipeline"
-	"github.com/streamserde/streamserde/sink"
+	"github.com/streamserde/streamserde/sink/directory"
 )
 
 // A crashPoint is where a member's files stop getting further.
@@ -71,9 +71,9 @@ func (c crashing) Publish(id string) error {
 
 // sendToFiles makes each row due at once, unless it comes with others.
 func (b *bench) sendToFiles(p *pipeline.Pipeline, cfg *consumer.Config) {
-	dir, err := sink.OpenDirectory(sink.DirectoryConfig{
+	dir, err := directory.Open(directory.Config{
 		Path: b.directory, Group: cfg.Group, Pipeline: p.Name, Topic: "in", Conversion: p.Conversion,
-		FileBytes: 1 << 20, Files: sink.NewOpenFiles(10, 1<<20), Log: cfg.Log,
+		FileBytes: 1 << 20, Files: directory.NewOpenFiles(10, 1<<20), Log: cfg.Log,
 	})
 	kafkatest.Must(b.t, err)
 	b.t.Cleanup(func() { dir.Close() })

@@ -8,7 +8,7 @@ import (
 
 	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/sink"
+	"github.com/streamserde/streamserde/sink/directory"
 )
 
 // bookmarksTopic starts with two underscores, so that no from.pattern matches it.
@@ -83,7 +83,7 @@ func (r *Runner) checkFirstRun(ctx context.Context, l *layout, bookmarks string)
 func (r *Runner) firstWritten(ctx context.Context, l *layout) (string, error) {
 	for _, p := range l.pipelines {
 		if p.Directory != nil {
-			if sink.HasWritten(p.Directory.Path, r.cfg.Kafka.Group, p.Name, p.From) {
+			if directory.HasWritten(p.Directory.Path, r.cfg.Kafka.Group, p.Name, p.From) {
 				return p.Target(), nil
 			}
 			continue

@@ -8,22 +8,22 @@ import (
 	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/pipeline"
-	"github.com/streamserde/streamserde/sink"
+	"github.com/streamserde/streamserde/sink/directory"
 )
 
 // directories are the open sinks of a session's pipelines that write files.
-type directories map[feed]*sink.Directory
+type directories map[feed]*directory.Directory
 
 // A feed is a pipeline with one of its sources.
 type feed struct{ pipeline, topic string }
 
 func (r *Runner) openDirectories(l *layout) (directories, error) {
-	opened, files := directories{}, sink.NewOpenFiles(r.cfg.Limits.OpenFiles, r.cfg.Limits.FileMemory)
+	opened, files := directories{}, directory.NewOpenFiles(r.cfg.Limits.OpenFiles, r.cfg.Limits.FileMemory)
 	for _, p := range l.pipelines {
 		if p.Directory == nil {
 			continue
 		}
-		dir, err := sink.OpenDirectory(sink.DirectoryConfig{
+		dir, err := directory.Open(directory.Config{
 			Path: p.Directory.Path, Group: r.cfg.Kafka.Group, Pipeline: p.Name, Topic: p.From,
 			Conversion: p.Conversion, Compression: p.Directory.Compression, FileBytes: p.Directory.FileBytes, FileAge: p.Directory.FileAge,
 			Files: files, Log: r.log, LogValues: r.Disclosure.Values,

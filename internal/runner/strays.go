@@ -11,7 +11,7 @@ import (
 	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/support/pause"
-	"github.com/streamserde/streamserde/sink"
+	"github.com/streamserde/streamserde/sink/directory"
 )
 
 // publishingTime is how long a live writer may take from sealing a batch to publishing it.
@@ -25,7 +25,7 @@ func (r *Runner) reportHiddenBatches(ctx context.Context, l *layout, history *co
 	if len(strays) > 0 && pause.For(ctx, publishingTime) {
 		before := strays
 		strays, err = r.findStrays(l, history)
-		strays = slices.DeleteFunc(strays, func(b sink.HiddenBatch) bool { return !slices.Contains(before, b) })
+		strays = slices.DeleteFunc(strays, func(b directory.HiddenBatch) bool { return !slices.Contains(before, b) })
 	}
 	for _, b := range strays {
 		switch {
@@ -44,7 +44,7 @@ func (r *Runner) reportHiddenBatches(ctx context.Context, l *layout, history *co
 }
 
 // findStrays looks in the directories that are written now, and in those that the commits name.
-func (r *Runner) findStrays(l *layout, history *consumer.History) (strays []sink.HiddenBatch, _ error) {
+func (r *Runner) findStrays(l *layout, history *consumer.History) (strays []directory.HiddenBatch, _ error) {
 	var directories []string
 	sources := l.sources()
 	for _, topic := range sources {
@@ -55,10 +55,10 @@ func (r *Runner) findStrays(l *layout, history *consumer.History) (strays []sink
 	}
 	directories = slices.DeleteFunc(directories, func(name string) bool { return !filepath.IsAbs(name) }) // the topics
 	slices.Sort(directories)
-	for _, directory := range slices.Compact(directories) {
-		for _, b := range sink.FindHiddenBatches(directory) {
+	for _, dir := range slices.Compact(directories) {
+		for _, b := range directory.FindHiddenBatches(dir) {
 			isOurs := b.Group == r.cfg.Kafka.Group && slices.ContainsFunc(l.pipelines, func(p config.Pipeline) bool {
-				return p.Name == b.Pipeline && p.From == b.Topic && targetName(p) == directory
+				return p.Name == b.Pipeline && p.From == b.Topic && targetName(p) == dir
 			})
 			if isOurs || !slices.Contains(sources, b.Topic) {
 				continue

@@ -1,4 +1,4 @@
-package sink
+package directory
 
 import (
 	"bytes"
@@ -56,7 +56,7 @@ func (g *gathered) Encode(dst []byte, row *serde.Row) ([]byte, error) {
 // A lake takes records "value|place" of partition 0 to files, in folders by place.
 type lake struct {
 	t        *testing.T
-	cfg      DirectoryConfig
+	cfg      Config
 	from, to pipeline.Definition
 	onError  pipeline.OnError
 
@@ -71,7 +71,7 @@ func newLake(t *testing.T) *lake {
 	kafkatest.Must(t, err)
 	return &lake{
 		t: t,
-		cfg: DirectoryConfig{Path: filepath.Join(t.TempDir(), "a", "lake"), Group: "g", Pipeline: "p", Topic: "in",
+		cfg: Config{Path: filepath.Join(t.TempDir(), "a", "lake"), Group: "g", Pipeline: "p", Topic: "in",
 			FileBytes: 1 << 20, FileAge: time.Hour, Files: NewOpenFiles(100, 1<<30), Log: slog.New(slog.DiscardHandler), LogValues: true},
 		from: pipeline.Definition{Table: serde.Table{Columns: columns, Properties: map[string]string{"field.delim": "|"}}},
 		to:   pipeline.Definition{Table: serde.Table{Columns: columns[:1]}, PartitionedBy: columns[1:]},
@@ -90,7 +90,7 @@ func (l *lake) take(batch string) *lake {
 	var err error
 	l.cfg.Conversion, err = pipeline.NewConversion(from, to, pipeline.Options{ToFiles: true})
 	kafkatest.Must(l.t, err)
-	dir, err := OpenDirectory(l.cfg)
+	dir, err := Open(l.cfg)
 	kafkatest.Must(l.t, err)
 	l.batches, err = dir.Take(0)
 	kafkatest.Must(l.t, err)
@@ -307,8 +307,8 @@ func TestNextOwnerFinishesOneBatchAndDiscardsTheRest(t *testing.T) {
 
 func TestOtherWritersOfADirectoryAreLeftAlone(t *testing.T) {
 	first := newLake(t).take("7-a").seal("0|a")
-	for i, change := range []func(*DirectoryConfig){
-		func(c *DirectoryConfig) { c.Group = "h" }, func(c *DirectoryConfig) { c.Pipeline = "q" }, func(c *DirectoryConfig) { c.Topic = "other" },
+	for i, change := range []func(*Config){
+		func(c *Config) { c.Group = "h" }, func(c *Config) { c.Pipeline = "q" }, func(c *Config) { c.Topic = "other" },
 	} {
 		other := first.rival()
 		change(&other.cfg)

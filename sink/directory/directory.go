@@ -1,4 +1,5 @@
-package sink
+// Package directory writes a table's files in Hive's layout.
+package directory
 
 import (
 	"crypto/sha256"
@@ -22,8 +23,8 @@ const (
 	stagingRoot  = hiddenFolder + "/v1"
 )
 
-// DirectoryConfig says what a [Directory] writes.
-type DirectoryConfig struct {
+// Config says what a [Directory] writes.
+type Config struct {
 	Path string
 	// Group, Pipeline and Topic set the writer apart from others in the same directory.
 	Group, Pipeline, Topic string
@@ -44,7 +45,7 @@ type DirectoryConfig struct {
 // A Directory is a [pipeline.FileSink] that writes a table's files in Hive's layout, and
 // the [pipeline.BatchStore] that shows them. It touches nothing outside its path.
 type Directory struct {
-	cfg      DirectoryConfig
+	cfg      Config
 	root     *os.Root
 	writer   string // in the names of its files and its hidden folders
 	spelling *spelling
@@ -54,8 +55,8 @@ type Directory struct {
 	held map[int32]*shelf
 }
 
-// OpenDirectory creates the directory if it must. The caller must call Close.
-func OpenDirectory(cfg DirectoryConfig) (*Directory, error) {
+// Open creates the directory if it must. The caller must call Close.
+func Open(cfg Config) (*Directory, error) {
 	d := &Directory{cfg: cfg, writer: writerName(cfg.Group, cfg.Pipeline, cfg.Topic), held: map[int32]*shelf{}}
 	err := makeRoot(cfg.Path)
 	if err == nil {

@@ -1,4 +1,4 @@
-package sink
+package directory
 
 import (
 	"errors"

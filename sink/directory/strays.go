@@ -1,4 +1,4 @@
-package sink
+package directory
 
 import (
 	"fmt"
@@ -59,7 +59,7 @@ func (b HiddenBatch) PublishIfMarked() (isMarked bool, _ error) {
 		return true, err
 	}
 	defer root.Close()
-	dir := &Directory{root: root, cfg: DirectoryConfig{Path: b.directory, Group: b.Group, Pipeline: b.Pipeline, Topic: b.Topic}}
+	dir := &Directory{root: root, cfg: Config{Path: b.directory, Group: b.Group, Pipeline: b.Pipeline, Topic: b.Topic}}
 	return true, (&shelf{Directory: dir, partition: b.Partition, folder: b.folder}).Publish(b.id)
 }
 
