@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/streamserde/streamserde/internal/codec/charset"
 )
 
 var startsAsScript = regexp.MustCompile(`(?i)^(?:\s|-- .*\n)*(?:create|use|drop) +\w`)
@@ -16,9 +18,7 @@ var startsAsScript = regexp.MustCompile(`(?i)^(?:\s|-- .*\n)*(?:create|use|drop)
 // document parses the file's one YAML document.
 func (l *loader) document(source []byte) (root node, ok bool) {
 	start := node{line: 1}
-	if l.source, ok = l.decode(source, start); !ok {
-		return root, false
-	}
+	l.source = charset.FileText(source)
 	if startsAsScript.MatchString(l.source) {
 		l.fail(start, "this is a script, not YAML; give the file a name that ends in .hql or .sql")
 		return root, false

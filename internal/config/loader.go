@@ -7,9 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	xunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/streamserde/streamserde/internal/ddl"
 	"github.com/streamserde/streamserde/internal/registry"
 	"github.com/streamserde/streamserde/pipeline"
@@ -90,15 +87,6 @@ func (l *loader) loadYAML(source []byte, cfg *Config) {
 		cfg.add(tables[table.at.name], declared)
 	}
 	cfg.Pipelines = l.compilePipelines(file.pipelines, tables)
-}
-
-// decode returns a file's text, by its byte-order mark if it has one.
-func (l *loader) decode(source []byte, start node) (string, bool) {
-	decoded, _, err := transform.Bytes(xunicode.BOMOverride(transform.Nop), source)
-	if err != nil {
-		l.fail(start, "%v; save the file as UTF-8", err)
-	}
-	return string(decoded), err == nil
 }
 
 // beside resolves a path that stands in a file.

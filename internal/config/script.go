@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/streamserde/streamserde/internal/codec/charset"
 	"github.com/streamserde/streamserde/internal/ddl"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -58,18 +59,13 @@ func (s *script) find(name string) (*ddl.Table, error) {
 
 // parseScript returns nil for a script with a mistake.
 func (l *loader) parseScript(path string, source []byte) *script {
-	start := node{file: path, line: 1}
-	statements, ok := l.decode(source, start)
-	if !ok {
-		return nil
-	}
-	parsed, err := ddl.ParseScript(statements)
+	parsed, err := ddl.ParseScript(charset.FileText(source))
 	if mistake, ok := errors.AsType[*ddl.Error](err); ok {
 		l.failWith(node{file: path, line: mistake.Line, column: mistake.Column}, mistake.Excerpt, "%s", mistake.Problem)
 		return nil
 	}
 	if len(parsed.Tables) == 0 {
-		l.fail(start, "the file has no CREATE TABLE statement")
+		l.fail(node{file: path, line: 1}, "the file has no CREATE TABLE statement")
 		return nil
 	}
 	s := &script{parsed, path}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/streamserde/streamserde/internal/codec/charset"
 )
 
 type tokenKind uint8
@@ -94,9 +96,10 @@ func inWord(r rune) bool {
 	return r == '_' || unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
 }
 
-func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' }
+// isBlank also accepts a byte-order mark, which concatenating scripts leaves between statements.
+func isBlank(r rune) bool { return unicode.IsSpace(r) || string(r) == charset.ByteOrderMark }
 
-// skipBlanks passes over white space, byte-order marks and comments. It stops
+// skipBlanks skips white space and comments. It stops
 // at a comment that is never closed.
 func (l *lexer) skipBlanks() {
 	for {

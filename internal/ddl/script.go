@@ -19,7 +19,7 @@ func (s *Script) Position(at Offset) (line, column int) { return position(s.text
 
 // ParseScript reads statements. Its error is an [*Error].
 func ParseScript(text string) (*Script, error) {
-	text = unbox(strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"))
+	text = unbox(strings.ReplaceAll(text, "\r\n", "\n"))
 	p := &scriptParser{
 		parser:   newParser(text),
 		script:   &Script{text: text},

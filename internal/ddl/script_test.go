@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/streamserde/streamserde/internal/codec/charset"
 )
 
 // summary shows a script's tables, with only the classes that are not the default.
@@ -98,7 +100,7 @@ var scripts = []struct{ text, want string }{
 
 func TestScripts(t *testing.T) {
 	for _, c := range scripts {
-		for _, text := range []string{c.text, "\uFEFF" + strings.ReplaceAll(c.text, "\n", "\r\n")} {
+		for _, text := range []string{c.text, charset.FileText([]byte("\uFEFF" + strings.ReplaceAll(c.text, "\n", "\r\n")))} {
 			s, err := ParseScript(text)
 			if err != nil {
 				t.Errorf("%s\n%v", text, err)
@@ -201,7 +203,7 @@ func FuzzParseScript(f *testing.F) {
 		if strings.ContainsAny(text, "\r\uFEFF") {
 			return
 		}
-		saved, err := ParseScript("\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n"))
+		saved, err := ParseScript(charset.FileText([]byte("\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n"))))
 		if err != nil || summary(saved) != summary(s) {
 			t.Fatalf("with a byte-order mark and CRLF: %v", err)
 		}

@@ -39,7 +39,7 @@ func (s *Sample) decode(name string) (err error) {
 			lineEnd, _ := set.Bytes(s.lineEnd)
 			f.trim(lineEnd, len(lineEnd))
 		}
-		f.text = strings.NewReplacer("\r\n", "\n", s.lineEnd, "\n").Replace(strings.TrimPrefix(s.toUTF8(f.raw), "\ufeff"))
+		f.text = strings.NewReplacer("\r\n", "\n", s.lineEnd, "\n").Replace(charset.TrimMark(s.toUTF8(f.raw)))
 	}
 	s.files = slices.DeleteFunc(s.files, func(f *file) bool { return strings.Trim(f.text, blanks) == "" })
 	return nil
@@ -54,7 +54,8 @@ func (s *Sample) toUTF8(raw []byte) string {
 
 // utf16Name knows UTF-16 by its mark, or by a NUL in most units.
 func utf16Name(raw []byte) string {
-	if bytes.HasPrefix(raw, []byte("\xff\xfe")) && !bytes.HasPrefix(raw, []byte("\xff\xfe\x00\x00")) || bytes.HasPrefix(raw, []byte("\xfe\xff")) {
+	const utf32Start = "\xff\xfe\x00\x00"
+	if charset.HasUTF16Mark(raw) && !bytes.HasPrefix(raw, []byte(utf32Start)) {
 		return "UTF-16"
 	}
 	var nuls [2]int

@@ -15,7 +15,7 @@ import (
 const (
 	mostFiles = 32
 	lineEnds  = "\r\n\x15" // the last is EBCDIC's
-	blanks    = " \t\r\n\ufeff"
+	blanks    = " \t\r\n" + charset.ByteOrderMark
 )
 
 // A Sample is the beginnings of some files.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/streamserde/streamserde/internal/codec/charset"
 )
 
 // A Secret says where a password is kept. It never holds the password, so no way
@@ -27,8 +29,8 @@ func (s Secret) Read() (string, error) {
 	if err != nil {
 		return "", &Error{Credentials, fmt.Sprintf("the file that %s_file names cannot be read: %v", s.Key, withoutPath(err)), pathFix}
 	}
-	value := strings.TrimPrefix(string(content), "\ufeff")
-	if value = strings.TrimSuffix(strings.TrimSuffix(value, "\n"), "\r"); value == "" {
+	value := strings.TrimSuffix(strings.TrimSuffix(charset.FileText(content), "\n"), "\r")
+	if value == "" {
 		return "", &Error{Credentials, fmt.Sprintf("the file that %s_file names is empty", s.Key), "put the secret in it"}
 	}
 	return value, nil

@@ -21,7 +21,7 @@ import (
 const secret = "s3cret"
 
 func TestASecretFileIsReadAsPeopleSaveIt(t *testing.T) {
-	for content, want := range map[string]string{"a b": "a b", "a\n": "a", "\ufeffa\r\n": "a", " a \n": " a "} {
+	for content, want := range map[string]string{"a b": "a b", "a\n": "a", "\ufeffa\r\n": "a", "\xff\xfea\x00\r\x00\n\x00": "a", " a \n": " a "} {
 		if got, err := (Secret{File: securitytest.File(t, content)}).Read(); got != want || err != nil {
 			t.Errorf("%q gives %q, %v", content, got, err)
 		}

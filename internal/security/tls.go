@@ -8,7 +8,10 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"strings"
 	"time"
+
+	"github.com/streamserde/streamserde/internal/codec/charset"
 )
 
 // DialTimeout bounds connecting, with the TLS handshake.
@@ -76,12 +79,13 @@ func loadRoots(key, path string) (*x509.CertPool, *Error) {
 }
 
 func readPEM(key, path string) ([]byte, *Error) {
-	text, err := os.ReadFile(path)
+	contents, err := os.ReadFile(path)
 	if err != nil {
 		return nil, &Error{Certificate, fmt.Sprintf("the file that %s names cannot be read: %v", key, withoutPath(err)), pathFix}
 	}
-	if !bytes.Contains(text, []byte("-----BEGIN")) {
+	text := charset.FileText(contents)
+	if !strings.Contains(text, "-----BEGIN") {
 		return nil, &Error{Certificate, key + " is not a PEM file", "convert a JKS, PKCS #12 or DER file with keytool or openssl"}
 	}
-	return bytes.TrimPrefix(text, []byte("\ufeff")), nil
+	return []byte(text), nil
 }

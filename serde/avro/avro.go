@@ -13,8 +13,8 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"strings"
 
+	"github.com/streamserde/streamserde/internal/codec/charset"
 	"github.com/streamserde/streamserde/internal/codec/property"
 	"github.com/streamserde/streamserde/internal/codec/scan"
 	"github.com/streamserde/streamserde/serde"
@@ -80,7 +80,7 @@ func declaredSchema(t *serde.Table) (text, key string) {
 		return literal, literalProperty
 	}
 	if url := t.Properties[urlProperty]; url != "" && url != unset {
-		return strings.TrimPrefix(string(t.Files[urlProperty].Contents), "\uFEFF"), urlProperty
+		return charset.FileText(t.Files[urlProperty].Contents), urlProperty
 	}
 	return "", ""
 }

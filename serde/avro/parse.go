@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/streamserde/streamserde/internal/codec/charset"
 	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -40,7 +41,7 @@ func parseRecord(nesting int, texts ...string) (s *schema, err error) {
 			return nil, fmt.Errorf("the schema is longer than %d bytes", mostSchemaBytes)
 		}
 		var whole json.RawMessage
-		if err := json.Unmarshal([]byte(strings.TrimPrefix(text, "\uFEFF")), &whole); err != nil {
+		if err := json.Unmarshal([]byte(charset.TrimMark(text)), &whole); err != nil {
 			return nil, notJSON(text, err)
 		}
 		if s, err = p.parse(whole, "", 0); err != nil {

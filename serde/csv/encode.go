@@ -3,6 +3,7 @@ package csv
 import (
 	"cmp"
 
+	"github.com/streamserde/streamserde/internal/codec/charset"
 	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -12,7 +13,7 @@ type encoder struct{ *codec }
 
 func (e encoder) Encode(dst []byte, row *serde.Row) ([]byte, error) {
 	written, err := e.record(dst, row, e.quoteAll)
-	if record := written[len(dst):]; err == nil && (len(record) == 0 || starts(record, "\uFEFF") || isSeparatorLine(record)) {
+	if record := written[len(dst):]; err == nil && (len(record) == 0 || starts(record, charset.ByteOrderMark) || isSeparatorLine(record)) {
 		// The whole would pass for a blank line, a byte-order mark or a note.
 		return e.record(dst, row, true)
 	}

@@ -29,11 +29,11 @@ func compileFraming(table *serde.Table) (serde.Framer, error) {
 	}
 	f := &framer{charset: r.charset}
 	f.space, _ = r.charset.Bytes(" ")
-	if mark, known := r.charset.Bytes("\uFEFF"); known {
+	if mark, known := r.charset.Bytes(charset.ByteOrderMark); known {
 		f.marks = append(f.marks, mark)
 	}
-	if swapped := []byte("\xff\xfe"); r.charset.For(swapped) != r.charset {
-		f.marks = append(f.marks, swapped)
+	if c := r.charset; c != nil && c.Mark != nil { // UTF-16 may come in either byte order
+		f.marks = append(f.marks, []byte{c.Mark[1], c.Mark[0]})
 	}
 	f.length, err = recordLength(table, len(f.space))
 	return f, err

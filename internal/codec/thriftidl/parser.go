@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/streamserde/streamserde/internal/codec/charset"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -63,7 +64,7 @@ type parser struct {
 
 func parse(file serde.File) (*document, error) {
 	p := &parser{
-		lexer:    lexer{strings.TrimPrefix(string(file.Contents), "\uFEFF"), Place{file.Name, 1}},
+		lexer:    lexer{charset.FileText(file.Contents), Place{file.Name, 1}},
 		document: &document{name: file.Name, includes: map[string]*document{}, types: map[string]*definition{}, constants: map[string]*constant{}},
 	}
 	for p.advance(); p.token.kind != end; p.separator() {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"github.com/streamserde/streamserde/internal/codec/charset"
 	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -78,7 +79,7 @@ func (t *Table) inHiveTerms() (class string, properties map[string]string, notes
 		class, properties["field.delim"] = multiDelimitClass, delimiter
 	case isInFile: // whose path means nothing to Hive
 		delete(properties, avroSchemaFile)
-		properties["avro.schema.literal"] = strings.TrimSpace(string(schema.Contents))
+		properties["avro.schema.literal"] = strings.TrimSpace(charset.FileText(schema.Contents))
 	case t.SerDe == "csv":
 		notes = append(notes, "Hive itself reads every column of this SerDe as a string.")
 		if properties["escapeChar"] == "" {
