@@ -23,6 +23,15 @@ type RowReader interface {
 	ReadRow(row *Row) error
 }
 
+// RowChecker is implemented by a file encoder that can say whether it takes a row
+// without taking it. The rows of one message can then reach their files all or none.
+type RowChecker interface {
+	// CheckRow returns the [*BadRecord] that Encode would, and notes on the row the
+	// changes that Encode would. It adds nothing to any file. No file encoder of
+	// the table may refuse a row that it has accepted.
+	CheckRow(row *Row) error
+}
+
 // Gatherer is implemented by an encoder that holds rows back.
 type Gatherer interface {
 	// Held returns about how many bytes of memory those rows take.

@@ -26,9 +26,10 @@ var blockCodecs = map[string]compression.BlockCodec{
 
 // A fileEncoder writes container files.
 type fileEncoder struct {
-	rows   encoder
-	isOpen bool
-	sync   [syncSize]byte
+	rows         encoder
+	cellOverhead int // the most bytes that a value takes beyond the length of its text
+	isOpen       bool
+	sync         [syncSize]byte
 
 	block, packed []byte
 	count         int64
@@ -39,24 +40,53 @@ func (c *codec) NewFileEncoder() (serde.Encoder, error) {
 	if c.unwritable != nil {
 		return nil, c.unwritable
 	}
-	return &fileEncoder{rows: encoder{codec: c}}, nil
+	const varints = 3 * binary.MaxVarintLen64 // a union's branch, and a number or a length
+	return &fileEncoder{rows: encoder{codec: c}, cellOverhead: varints + largestFixed(c.writings)}, nil
 }
 
 func (f *fileEncoder) Held() int { return len(f.block) }
 
 func (f *fileEncoder) Encode(dst []byte, row *serde.Row) ([]byte, error) {
-	block, err := f.rows.Encode(f.block, row)
+	block, err := f.appendRow(f.block, row)
 	if err != nil {
 		return dst, err
 	}
-	if limit := f.rows.table.Limits.RecordBytes; len(block)-len(f.block) > limit {
-		return dst, rowTooLong(limit)
-	}
-	// The count is for rows that take no bytes.
-	if f.block, f.count = block, f.count+1; len(block) < blockSize && f.count < blockSize {
+	f.block, f.count = block, f.count+1
+	if len(block) < blockSize && f.count < blockSize { // the count ends a block of rows that take no bytes
 		return dst, nil
 	}
 	return f.appendBlock(dst)
+}
+
+func (f *fileEncoder) appendRow(dst []byte, row *serde.Row) ([]byte, error) {
+	grown, err := f.rows.Encode(dst, row)
+	if limit := f.rows.table.Limits.RecordBytes; err == nil && len(grown)-len(dst) > limit {
+		return dst, rowTooLong(limit)
+	}
+	return grown, err
+}
+
+// CheckRow encodes only the columns that may be refused or changed, unless the row may be too long.
+func (f *fileEncoder) CheckRow(row *serde.Row) (err error) {
+	cells, columns := row.Cells(), f.rows.writings
+	longest := len(cells) * f.cellOverhead
+	for i := range cells {
+		longest += len(cells[i].Text())
+	}
+	if longest > f.rows.table.Limits.RecordBytes {
+		_, err = f.appendRow(nil, row)
+		return err
+	}
+	f.rows.row = row
+	for i := range columns {
+		if !columns[i].takesAll || columns[i].null == absent && cells[0].IsNull() {
+			if f.packed, err = f.rows.members(f.packed[:0], columns[i:i+1], cells); err != nil {
+				return err
+			}
+		}
+		cells = cells[cells[0].Size():]
+	}
+	return nil
 }
 
 func rowTooLong(limit int) error {

@@ -21,6 +21,9 @@ type writing struct {
 
 	parts   []writing // an item, a struct's members or a union's alternatives
 	symbols map[string]int
+
+	// takesAll is set for a column or a member of which no value but null can be refused or changed.
+	takesAll bool
 }
 
 const (
@@ -38,7 +41,7 @@ func planMembers(column string, record *schema, members []serde.Field) ([]writin
 		if parts[i], err = planWriting(cmp.Or(column, m.Name), record.fields[i].schema, m.Type); err != nil {
 			return nil, inField(m.Name, err)
 		}
-		parts[i].name = m.Name
+		parts[i].name, parts[i].takesAll = m.Name, !parts[i].canLose()
 	}
 	return parts, nil
 }
@@ -90,6 +93,29 @@ func planBare(column string, s *schema, typ *serde.Type) (w writing, err error) 
 		}
 	}
 	return w, err
+}
+
+// canLose reports whether [encoder.value] may refuse or change a value other than null.
+func (w *writing) canLose() bool {
+	switch {
+	case w.branch == absent, w.kind == serde.Union, w.kind == serde.Date, w.kind == serde.Timestamp:
+		return true
+	case w.schema.kind == enumKind, w.schema.kind == fixedKind:
+		return true
+	default:
+		return slices.ContainsFunc(w.parts, func(part writing) bool { return part.null == absent || part.canLose() })
+	}
+}
+
+// largestFixed returns the size of the largest fixed type, to which a short decimal is padded.
+func largestFixed(plans []writing) (size int) {
+	for _, w := range plans {
+		if w.schema.kind == fixedKind {
+			size = max(size, w.schema.size)
+		}
+		size = max(size, largestFixed(w.parts))
+	}
+	return size
 }
 
 // holds reports whether the values of a type can be written as a schema's, leaving aside what they contain.

@@ -6,7 +6,15 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// checkMembers looks for times that ORC cannot hold, before any of a row is taken.
+// CheckRow looks for dates and timestamps that ORC cannot hold. Every other value fits.
+func (e *encoder) CheckRow(row *serde.Row) error {
+	root := e.columns[0]
+	if !root.hasTimes {
+		return nil
+	}
+	return e.checkMembers(root, row, row.Cells())
+}
+
 func (e *encoder) checkMembers(c *columnWriter, row *serde.Row, cells []serde.Cell) error {
 	for i, child := range c.children {
 		if err := e.check(child, row, cells); err != nil {

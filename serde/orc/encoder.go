@@ -76,11 +76,8 @@ func (e *encoder) addColumn(typ *serde.Type, owner string) *columnWriter {
 }
 
 func (e *encoder) Encode(dst []byte, row *serde.Row) ([]byte, error) {
-	root := e.columns[0]
-	if root.hasTimes {
-		if err := e.checkMembers(root, row, row.Cells()); err != nil {
-			return dst, err
-		}
+	if err := e.CheckRow(row); err != nil {
+		return dst, err
 	}
 	if e.stride > 0 && e.rows%e.stride == 0 {
 		for _, c := range e.columns {
@@ -90,6 +87,7 @@ func (e *encoder) Encode(dst []byte, row *serde.Row) ([]byte, error) {
 			c.startGroup()
 		}
 	}
+	root := e.columns[0]
 	root.group.count++
 	root.addChildren(row.Cells())
 	if e.rows++; e.stripeHeld() >= e.stripeSize {

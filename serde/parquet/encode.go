@@ -42,13 +42,10 @@ func newEncoder(c *codec) *encoder {
 func (e *encoder) Held() int { return e.weighed + e.unweighed + len(e.groups) }
 
 func (e *encoder) Encode(dst []byte, row *serde.Row) ([]byte, error) {
-	cells := row.Cells()
-	if e.root.hasTimes {
-		if err := e.checkMembers(e.root, cells, row); err != nil {
-			return dst, err
-		}
+	if err := e.CheckRow(row); err != nil {
+		return dst, err
 	}
-	e.shredMembers(e.root, cells, 0)
+	e.shredMembers(e.root, row.Cells(), 0)
 	e.rows++
 	if e.unweighed > e.weighAt {
 		e.weigh()

@@ -63,12 +63,18 @@ type fileEncoder struct {
 	file    *seqfile.Writer
 }
 
-func (e *fileEncoder) Encode(dst []byte, row *serde.Row) (_ []byte, err error) {
-	if e.record, err = e.structs.Encode(e.record[:0], row); err != nil {
-		return dst, err
+// CheckRow encodes the row, and leaves the struct in e.record.
+func (e *fileEncoder) CheckRow(row *serde.Row) (err error) {
+	e.record, err = e.structs.Encode(e.record[:0], row)
+	if err == nil && len(e.record) > e.structs.limits.RecordBytes {
+		return e.structs.tooLong()
 	}
-	if len(e.record) > e.structs.limits.RecordBytes {
-		return dst, e.structs.tooLong()
+	return err
+}
+
+func (e *fileEncoder) Encode(dst []byte, row *serde.Row) ([]byte, error) {
+	if err := e.CheckRow(row); err != nil {
+		return dst, err
 	}
 	return e.file.Append(dst, e.record)
 }

@@ -9,12 +9,17 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-const (
-	julianEpoch = 2440588 // the Julian day number of 1970-01-01
-)
+const julianEpoch = 2440588 // the Julian day number of 1970-01-01
 
-// checkMembers looks for times that would not be stored as they are, before any of the
-// row is taken in. It is given one value for each of f's contents.
+// CheckRow looks for dates and timestamps that would not be stored as they are. Every other value fits.
+func (e *encoder) CheckRow(row *serde.Row) error {
+	if !e.root.hasTimes {
+		return nil
+	}
+	return e.checkMembers(e.root, row.Cells(), row)
+}
+
+// checkMembers is given one value for each of f's contents.
 func (e *encoder) checkMembers(f *field, cells []serde.Cell, row *serde.Row) error {
 	for _, member := range f.contents {
 		size := cells[0].Size()
