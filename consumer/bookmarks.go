@@ -94,7 +94,7 @@ func (c *Consumer) copyCommit(positions marks) {
 	case err := <-c.writeBookmarks(c.aside, positions):
 		if isRefusal(err) {
 			c.fail(err)
-		} else if err != nil && c.bookmarkReminder.isDue() {
+		} else if err != nil && c.bookmarkReminder.IsDue() {
 			c.cfg.Log.Warn("could not copy a commit; trying again with the next", "error", err)
 		}
 	case <-time.After(copyWait):
@@ -176,14 +176,15 @@ func lacksOffsets(assigned map[string]map[int32]kgo.Offset) bool {
 	return false
 }
 
-// Read returns the last bookmark of each partition of the sources. It passes over messages that are none.
+// Read returns the last bookmark of each partition of the sources. It ignores messages that are not bookmarks.
 func (b *Bookmarks) Read(ctx context.Context, group string, sources map[string]Source) (*History, error) {
+	records, err := b.Reader.LastByKey(ctx, b.Topic, kafka.StableEnd)
+	if err != nil {
+		return nil, err
+	}
 	kept := newHistory(group)
-	for record, err := range b.Reader.Records(ctx, kafka.Span{Topic: b.Topic, From: kafka.Earliest, To: kafka.StableEnd}) {
-		if err != nil {
-			return nil, err
-		}
-		topic, rest, _ := strings.Cut(string(record.Key), " ")
+	for key, record := range records {
+		topic, rest, _ := strings.Cut(key, " ")
 		topicID, partition, _ := strings.Cut(rest, " ")
 		number, err := strconv.ParseInt(partition, 10, 32)
 		var last bookmark

@@ -29,6 +29,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/kafka"
+	"github.com/streamserde/streamserde/internal/support/retry"
 	"github.com/streamserde/streamserde/pipeline"
 )
 
@@ -108,8 +109,9 @@ type Consumer struct {
 	cfg    Config
 	client *kgo.Client
 	// aside asks about offsets on connections of its own, where no answer waits behind a poll.
-	aside *kgo.Client
-	admin *kadm.Client
+	aside  *kgo.Client
+	admin  *kadm.Client
+	reader *kafka.Reader
 	// budget bounds what is fetched ahead, and pace what is polled of it.
 	budget *kafka.FetchBudget
 	pace   *pace
@@ -131,7 +133,7 @@ type Consumer struct {
 	// assigned is closed at the first join, and claimed when the transactional id is ours.
 	assigned, claimed chan struct{}
 
-	groupReminder, commitReminder, bookmarkReminder reminder
+	groupReminder, commitReminder, bookmarkReminder retry.Reminder
 
 	// committing is held from reading the ledger to the broker's answer, so that
 	// commits keep their order and none outlives its partition's assignment.
@@ -170,7 +172,7 @@ func New(ctx context.Context, cfg Config, opts ...kgo.Opt) (*Consumer, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Consumer{cfg: cfg, aside: aside, admin: kadm.NewClient(aside), assigned: make(chan struct{}), claimed: make(chan struct{})}
+	c := &Consumer{cfg: cfg, aside: aside, admin: kadm.NewClient(aside), reader: kafka.NewReader(aside), assigned: make(chan struct{}), claimed: make(chan struct{})}
 	if err := c.inherit(ctx); err != nil {
 		aside.Close()
 		return nil, err

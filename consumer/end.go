@@ -3,7 +3,6 @@ package consumer
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sort"
@@ -11,12 +10,11 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/internal/support/retry"
 )
 
 // The end is looked for as soon as work dries up, and less often while other members are at it.
@@ -53,7 +51,7 @@ func (c *Consumer) awaitTransactions(ctx context.Context, topics []string) (open
 	if err != nil {
 		return nil, err
 	}
-	var reminder reminder
+	var reminder retry.Reminder
 	for began := time.Now(); ; {
 		stable, err := listOffsets(ctx, c.admin.ListCommittedOffsets, topics)
 		if err != nil {
@@ -72,7 +70,7 @@ func (c *Consumer) awaitTransactions(ctx context.Context, topics []string) (open
 		case waited >= c.cfg.TransactionTimeout:
 			return fmt.Errorf("a transaction that is still open after %v keeps %s from being read; run again once its producer has ended it, or it has timed out",
 				c.cfg.TransactionTimeout, strings.Join(left, ", and ")), nil
-		case waited >= time.Second && reminder.isDue():
+		case waited >= time.Second && reminder.IsDue():
 			c.cfg.Log.Info("waiting for an open transaction to end", "holds_back", left[0], "at_most", c.cfg.TransactionTimeout)
 		}
 		if !pause.For(ctx, 100*time.Millisecond) {
@@ -81,21 +79,19 @@ func (c *Consumer) awaitTransactions(ctx context.Context, topics []string) (open
 	}
 }
 
+// listOffsets waits for the leaders of a topic that was just created, or whose broker has gone.
 func listOffsets(ctx context.Context, list kafka.Lister, topics []string) (map[partitionID]int64, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	for {
-		listed, err := list(ctx, topics...)
-		if err = cmp.Or(err, listed.Error()); err == nil {
-			offsets := map[partitionID]int64{}
-			listed.Each(func(o kadm.ListedOffset) { offsets[partitionID{o.Topic, o.Partition}] = o.Offset })
-			return offsets, nil
-		}
-		// The leaders of a topic that was just created take a moment, as do those after a broker has gone.
-		if !kafka.IsPassing(err) || !pause.For(ctx, 100*time.Millisecond) {
-			return nil, fmt.Errorf("listing the end offsets of topics %v: %w", topics, err)
-		}
+	var listed kadm.ListedOffsets
+	err := kafka.Retry(ctx, requestTimeout, func(ctx context.Context) (err error) {
+		listed, err = list(ctx, topics...)
+		return cmp.Or(err, listed.Error())
+	})
+	if err != nil {
+		return nil, fmt.Errorf("listing the end offsets of topics %v: %w", topics, err)
 	}
+	offsets := map[partitionID]int64{}
+	listed.Each(func(o kadm.ListedOffset) { offsets[partitionID{o.Topic, o.Partition}] = o.Offset })
+	return offsets, nil
 }
 
 // beforeEnd returns the records that this run is to convert. It stops fetching a
@@ -116,7 +112,7 @@ func (c *Consumer) beforeEnd(id partitionID, records []*kgo.Record) []*kgo.Recor
 // which partition, and however often they change hands.
 func (c *Consumer) stopAtEnd() {
 	var before int64
-	var reminder reminder
+	var reminder retry.Reminder
 	for wait := minEndCheck; pause.For(c.running, wait); {
 		retired, busy := c.ledger.progress()
 		if busy || retired != before || !c.joined.Load() {
@@ -132,7 +128,7 @@ func (c *Consumer) stopAtEnd() {
 			c.stop()
 		case isRefusal(err):
 			c.fail(err)
-		case err != nil && !isRebalance(err) && c.running.Err() == nil && reminder.isDue():
+		case err != nil && !isRebalance(err) && c.running.Err() == nil && reminder.IsDue():
 			c.cfg.Log.Warn("could not tell whether the end is reached; trying again", "error", err)
 		}
 		wait = min(2*wait, maxEndCheck)
@@ -194,59 +190,5 @@ func (c *Consumer) hurryFiles(ctx context.Context) error {
 // A poll never tells: when compaction has removed a partition's tail, or it is
 // all aborted messages, the client just has nothing to return.
 func (c *Consumer) isEmpty(ctx context.Context, id partitionID, from, end int64) (bool, error) {
-	leader, topicID, err := c.leaderOf(ctx, id)
-	if err != nil {
-		return false, err
-	}
-	decompressor, _ := c.aside.OptValue(kgo.WithDecompressor).(kgo.Decompressor)
-	for from < end {
-		wanted := kmsg.NewFetchRequestTopicPartition()
-		wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = id.number, from, 1 // one batch, as more might decompress to any size
-		req := kmsg.NewPtrFetchRequest()
-		req.IsolationLevel = 1 // read committed
-		req.Topics = []kmsg.FetchRequestTopic{{Topic: id.topic, TopicID: topicID, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
-		resp, err := req.RequestWith(ctx, leader)
-		if err != nil {
-			return false, fmt.Errorf("reading the tail of %s: %w", id, err)
-		}
-		if len(resp.Topics) == 0 || len(resp.Topics[0].Partitions) == 0 { // throttled
-			return false, kerr.ErrorForCode(resp.ErrorCode)
-		}
-		raw := &resp.Topics[0].Partitions[0]
-		fetched, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{
-			KeepControlRecords: true, IsolationLevel: kgo.ReadCommitted(),
-			Topic: id.topic, Partition: id.number, Offset: from,
-		}, raw, decompressor, nil)
-
-		tooLarge, isTooLarge := errors.AsType[*kgo.ErrDecompressTooLarge](fetched.Err)
-		switch {
-		case len(fetched.Records) > 0:
-			return fetched.Records[0].Offset >= end, nil
-		case isTooLarge:
-			return tooLarge.Offset >= end, nil
-		case errors.Is(fetched.Err, kerr.OffsetOutOfRange): // the partition's owner has a gap to report first
-			return false, nil
-		case fetched.Err != nil:
-			return false, fmt.Errorf("reading the tail of %s: %w", id, fetched.Err)
-		case next <= from:
-			return len(raw.RecordBatches) == 0 && raw.LastStableOffset >= end, nil
-		}
-		from = next
-	}
-	return true, nil
-}
-
-func (c *Consumer) leaderOf(ctx context.Context, id partitionID) (leader *kgo.Broker, topicID [16]byte, err error) {
-	meta, err := kafka.Metadata(ctx, c.aside, []string{id.topic})
-	if err != nil {
-		return nil, topicID, fmt.Errorf("looking up %s: %w", id, err)
-	}
-	for _, t := range meta.Topics {
-		for _, p := range t.Partitions {
-			if p.Partition == id.number && p.Leader >= 0 {
-				return c.aside.Broker(int(p.Leader)), t.TopicID, nil
-			}
-		}
-	}
-	return nil, topicID, fmt.Errorf("%s has no leader", id)
+	return c.reader.IsEmpty(ctx, kafka.Span{Topic: id.topic, Partition: id.number, From: from, To: end})
 }

@@ -53,7 +53,7 @@ func (c *Consumer) judge(failure, last error) error {
 
 // mayPass reports whether a fresh start could get past a transaction's failure.
 func mayPass(err error) bool {
-	return kafka.IsPassing(err) || isRebalance(err) || isOneOf(err, errInDoubt, pipeline.ErrBatchGone, pipeline.ErrMustAbort,
+	return kafka.IsTransient(err) || isRebalance(err) || isOneOf(err, errInDoubt, pipeline.ErrBatchGone, pipeline.ErrMustAbort,
 		kerr.ProducerFenced, kerr.InvalidProducerEpoch, // also how a transaction that timed out shows
 		kerr.InvalidTxnState, kerr.TransactionAbortable, kerr.ConcurrentTransactions, kerr.OperationNotAttempted,
 		kerr.InvalidProducerIDMapping, kerr.UnknownProducerID, kerr.OutOfOrderSequenceNumber, kerr.TransactionCoordinatorFenced,

@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/support/pause"
 )
 
 // A History is what a group had committed at one moment.
@@ -37,10 +35,9 @@ func (c commit) note() note {
 
 // ReadHistory asks for a group's commits. It does not join the group.
 func ReadHistory(ctx context.Context, admin *kadm.Client, group string) (*History, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	for {
-		h := newHistory(group)
+	var h *History
+	err := kafka.Retry(ctx, requestTimeout, func(ctx context.Context) error {
+		h = newHistory(group)
 		offsets, err := admin.FetchOffsets(ctx, group)
 		offsets.Each(func(o kadm.OffsetResponse) {
 			if o.Err == nil && o.At >= 0 {
@@ -49,13 +46,12 @@ func ReadHistory(ctx context.Context, admin *kadm.Client, group string) (*Histor
 				err = cmp.Or(err, o.Err)
 			}
 		})
-		if err == nil || errors.Is(err, kerr.GroupIDNotFound) {
-			return h, nil
-		}
-		if !kafka.IsPassing(err) || !pause.For(ctx, 100*time.Millisecond) {
-			return nil, fmt.Errorf("fetching the offsets of group %s: %w", group, err)
-		}
+		return err
+	})
+	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+		return nil, fmt.Errorf("fetching the offsets of group %s: %w", group, err)
 	}
+	return h, nil
 }
 
 func newHistory(group string) *History {
@@ -72,6 +68,12 @@ func (h *History) set(id partitionID, c commit) {
 func (h *History) has(id partitionID) bool {
 	_, found := h.commits[id.topic][id.number]
 	return found
+}
+
+// Offset returns the offset that the group has committed for a partition, if it has one.
+func (h *History) Offset(topic string, partition int32) (offset int64, found bool) {
+	c, found := h.commits[topic][partition]
+	return c.at.Offset, found
 }
 
 // IsEmpty reports whether the group has no offset at all.

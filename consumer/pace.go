@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/streamserde/streamserde/internal/support/retry"
 )
 
 const (
@@ -28,7 +30,7 @@ const (
 // through at once before it begins to throttle.
 type pace struct {
 	log      *slog.Logger
-	reminder reminder
+	reminder retry.Reminder
 	largest  atomic.Int64 // the bytes of the largest record that was fetched
 
 	mu sync.Mutex
@@ -96,7 +98,7 @@ func (p *pace) isThrottled() bool {
 
 // OnBrokerThrottle implements [kgo.HookBrokerThrottle]. What came before says nothing of the quota.
 func (p *pace) OnBrokerThrottle(broker kgo.BrokerMetadata, delay time.Duration, _ bool) {
-	if p.reminder.isDue() {
+	if p.reminder.IsDue() {
 		p.log.Warn("the broker is throttling this client; slowing down to fit. To go faster, raise its quota: producer_byte_rate, consumer_byte_rate or request_percentage",
 			"broker", broker.NodeID, "delay", delay)
 	}

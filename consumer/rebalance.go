@@ -101,7 +101,7 @@ func (c *Consumer) commitStarts(ctx context.Context) error {
 			c.fail(err) // it could yet land, after a transaction's
 			return err
 		}
-		if c.commitReminder.isDue() {
+		if c.commitReminder.IsDue() {
 			c.cfg.Log.Warn("could not commit the starting offsets; trying again", "error", err)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/internal/support/retry"
 	"github.com/streamserde/streamserde/pipeline"
 )
 
@@ -26,7 +27,7 @@ func (c *Consumer) runRounds(converters []*converter) {
 }
 
 func (c *Consumer) commitRegularly() {
-	var reminder reminder
+	var reminder retry.Reminder
 	for pause.For(c.running, commitEvery) {
 		// Stopping lets a commit finish: one cut short could still land, after the last.
 		ctx, cancel := context.WithTimeout(c.patience, lastCommitTimeout)
@@ -36,7 +37,7 @@ func (c *Consumer) commitRegularly() {
 		case err == nil || isRebalance(err) || errors.Is(err, errInDoubt):
 		case isRefusal(err):
 			c.fail(err)
-		case reminder.isDue():
+		case reminder.IsDue():
 			c.cfg.Log.Warn("could not commit; trying again", "error", err)
 		}
 	}

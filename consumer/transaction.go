@@ -7,11 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/support/pause"
 )
 
 const (
@@ -19,8 +17,6 @@ const (
 	// it, and later while there is a backlog, since ending it stalls the work.
 	promptTransaction  = 100 * time.Millisecond
 	backlogTransaction = time.Second
-
-	abortTimeout = 3 * time.Second
 )
 
 // A producedFlag is a client hook that notes whether the broker has taken any record.
@@ -44,28 +40,10 @@ func (c *Consumer) claim() {
 	case <-c.running.Done():
 		return
 	}
-	var reminder reminder
-	for {
-		ctx, cancel := context.WithTimeout(c.running, requestTimeout)
-		_, _, err := c.client.ProducerID(ctx)
-		cancel()
-		switch {
-		case err == nil:
-			close(c.claimed)
-			return
-		case c.running.Err() != nil:
-			return
-		case errors.Is(err, kerr.InvalidTransactionTimeout):
-			c.fail(fmt.Errorf("starting transactions: %w; set kafka.transaction_timeout no higher than the broker's transaction.max.timeout.ms", err))
-			return
-		case !kafka.IsPassing(err) && !isOneOf(err, kerr.ConcurrentTransactions):
-			c.fail(fmt.Errorf("starting transactions as %s: %w", c.transactionalID, err))
-			return
-		case reminder.isDue():
-			c.cfg.Log.Warn("cannot start transactions yet; trying again. A cluster of fewer than three brokers needs a lower transaction.state.log.replication.factor",
-				"transactional_id", c.transactionalID, "error", err)
-		}
-		pause.For(c.running, 200*time.Millisecond)
+	if err := kafka.ClaimTransactionalID(c.running, c.client, c.cfg.Log); err == nil {
+		close(c.claimed)
+	} else if c.running.Err() == nil {
+		c.fail(err)
 	}
 }
 
@@ -117,7 +95,9 @@ func (c *Consumer) transact(converters []*converter, fetches kgo.Fetches) error 
 	err := c.finish()
 	if err != nil {
 		c.counts.aborts.Add(1)
-		c.abort()
+		if err := kafka.AbortTransaction(context.Background(), c.client); err != nil {
+			c.cfg.Log.Debug("could not abort the transaction", "error", err)
+		}
 	}
 	return err
 }
@@ -168,8 +148,8 @@ func (c *Consumer) finish() (err error) {
 	if err := c.addOffsets(positions); err != nil {
 		return fmt.Errorf("adding the offsets of group %s to a transaction: %w", c.cfg.Group, err)
 	}
-	if err := c.client.EndTransaction(c.patience, kgo.TryCommit); err != nil {
-		return fmt.Errorf("committing a transaction: %w", err)
+	if err := kafka.CommitTransaction(c.patience, c.client); err != nil {
+		return err
 	}
 	c.ledger.setAllCommitted(positions)
 	c.counts.commits.Add(1)
@@ -188,18 +168,4 @@ func (c *Consumer) commitWithoutOutput() error {
 	}
 	tally.Count()
 	return nil
-}
-
-// abort frees readers at once. Where it fails, the next claim or the broker's
-// timeout aborts the transaction.
-func (c *Consumer) abort() {
-	ctx, cancel := context.WithTimeout(context.Background(), abortTimeout)
-	defer cancel()
-	err := c.client.AbortBufferedRecords(ctx)
-	if err == nil {
-		err = c.client.EndTransaction(ctx, kgo.TryAbort)
-	}
-	if err != nil {
-		c.cfg.Log.Debug("could not abort the transaction", "error", err)
-	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/internal/support/retry"
 )
 
 // stallAfter is how long output may go unacknowledged before it is worth a warning.
@@ -58,7 +59,7 @@ func (c *Consumer) handleFetchError(id partitionID, err error) {
 			c.fail(fmt.Errorf("joining group %s: %w; set kafka.session_timeout between the broker's group.min.session.timeout.ms and group.max.session.timeout.ms", c.cfg.Group, session.Err))
 		case isRefusal(err):
 			c.fail(fmt.Errorf("joining group %s: %w", c.cfg.Group, session.Err))
-		case c.groupReminder.isDue():
+		case c.groupReminder.IsDue():
 			c.cfg.Log.Warn("out of the group; joining again", "group", c.cfg.Group, "error", session.Err)
 		}
 		return
@@ -69,7 +70,7 @@ func (c *Consumer) handleFetchError(id partitionID, err error) {
 	case errors.Is(err, kerr.UnknownTopicID):
 		// Not wrapped, as Kafka counts it among the errors that pass.
 		c.fail(fmt.Errorf("topic %s was deleted: %s", id.topic, err.Error()))
-	case kafka.IsPassing(err):
+	case kafka.IsTransient(err):
 		c.cfg.Log.Warn("could not fetch; trying again", "topic", id.topic, "partition", id.number, "error", err)
 	default:
 		c.fail(fmt.Errorf("reading %s: %w", id, err))
@@ -115,12 +116,12 @@ func (c *Consumer) pastEndError(id partitionID, offset, end int64) error {
 // retries without end and without a word.
 func (c *Consumer) warnOfStalls() {
 	var since map[stretch]time.Time
-	var reminder reminder
+	var reminder retry.Reminder
 	for pause.For(c.running, time.Second) {
 		waiting := map[stretch]time.Time{}
 		for _, s := range c.ledger.oldestInFlight() {
 			waiting[s] = cmp.Or(since[s], time.Now())
-			if time.Since(waiting[s]) >= stallAfter && !c.pace.isThrottled() && reminder.isDue() {
+			if time.Since(waiting[s]) >= stallAfter && !c.pace.isThrottled() && reminder.IsDue() {
 				c.cfg.Log.Warn("the broker is not acknowledging output; holding back the input and trying again",
 					"source", s.id.topic, "partition", s.id.number, "offset", s.offset)
 			}

@@ -3,6 +3,7 @@ package consumer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/internal/support/retry"
 )
 
 // The client's own way to put offsets in a transaction takes all that was polled,
@@ -37,12 +38,10 @@ func explicitOffsets() kgo.Opt {
 func (c *Consumer) addOffsets(positions marks) error {
 	ctx, cancel := context.WithTimeout(c.patience, min(requestTimeout, c.cfg.TransactionTimeout))
 	defer cancel()
-	for {
-		err := c.sendOffsets(ctx, positions)
-		if err == nil || !isRebalance(err) && !kafka.IsPassing(err) && !isOneOf(err, kerr.ConcurrentTransactions) || !pause.For(ctx, 20*time.Millisecond) {
-			return err
-		}
+	canRetry := func(err error) bool {
+		return isRebalance(err) || kafka.IsTransient(err) || errors.Is(err, kerr.ConcurrentTransactions)
 	}
+	return retry.Policy{If: canRetry, Backoff: 20 * time.Millisecond}.Do(ctx, func() error { return c.sendOffsets(ctx, positions) })
 }
 
 func (c *Consumer) sendOffsets(ctx context.Context, positions marks) error {

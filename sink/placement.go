@@ -120,7 +120,7 @@ func (p *Placement) lookAgain(m *pipeline.Message) error {
 		return nil
 	}
 	err := p.look(context.Background()) // the reader's patience ends it
-	if kafka.IsPassing(err) {
+	if kafka.IsTransient(err) {
 		return fmt.Errorf("%w, or may have: %w", kafka.ErrChanged, err)
 	}
 	return err

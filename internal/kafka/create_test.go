@@ -46,7 +46,7 @@ func TestABookkeepingTopicIsAsSafeAsTheSafestGiven(t *testing.T) {
 		"more":     {[]*Topic{source(4, "2"), source(3, "3")}, 4, "3"},
 		"too-many": {[]*Topic{source(7, "6")}, 5, "5"},
 	} {
-		topic, err := c.Create(t.Context(), name, 1, Compacted, log.Logger, tc.like...)
+		topic, err := c.OpenBookmarks(t.Context(), name, true, log.Logger, tc.like...)
 		kafkatest.Must(t, err)
 		if topic.replicas != tc.replicas || topic.settings[minInSync] != tc.inSync || !topic.Compacted() || topic.settings[segmentBytes] != "4194304" {
 			t.Errorf("%s has %d replicas and %v, want %d with %s in sync", name, topic.replicas, topic.settings, tc.replicas, tc.inSync)
@@ -58,12 +58,12 @@ func TestABookkeepingTopicIsAsSafeAsTheSafestGiven(t *testing.T) {
 		t.Errorf("%d warnings, want 2", n)
 	}
 
-	again, err := c.Create(t.Context(), "more", 1, Compacted, log.Logger)
+	again, err := c.Create(t.Context(), "more", 1, false, log.Logger)
 	if err != nil || again.replicas != 4 {
 		t.Errorf("creating it again gave %v, %v", again, err)
 	}
 	fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.CreateTopics}, Err: kerr.TopicAuthorizationFailed})
-	if _, err := c.Create(t.Context(), "denied", 1, Compacted, log.Logger); !errors.Is(err, kerr.TopicAuthorizationFailed) {
+	if _, err := c.OpenBookmarks(t.Context(), "denied", true, log.Logger); !errors.Is(err, kerr.TopicAuthorizationFailed) {
 		t.Errorf("a denial came as %v", err)
 	}
 }
@@ -94,7 +94,7 @@ func TestAPolicyCostsOnlyTheOptionalSettingsThatItRefuses(t *testing.T) {
 				return
 			}
 			kafkatest.Must(t, err)
-			topics["marks"], err = c.Create(t.Context(), "marks", 1, Compacted, log.Logger, topics["in"])
+			topics["marks"], err = c.OpenBookmarks(t.Context(), "marks", true, log.Logger, topics["in"])
 			kafkatest.Must(t, err)
 			for setting, want := range tc.want {
 				if got := topics[tc.topic].settings[setting]; got != want {

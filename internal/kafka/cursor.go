@@ -130,32 +130,8 @@ func (c *Cursor) offset(ctx context.Context, ask Lister, otherwise int64) (int64
 
 // fetch moves the cursor on, or fails.
 func (c *Cursor) fetch(ctx context.Context, hasFailed bool) error {
-	l, err := c.reader.layoutOf(ctx, c.span.Topic, hasFailed)
-	if err != nil {
-		return err
-	}
-	leader, exists := l.leaders[c.span.Partition]
-	if !exists || leader < 0 {
-		return kerr.LeaderNotAvailable
-	}
-	wanted := kmsg.NewFetchRequestTopicPartition()
-	wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = c.span.Partition, c.span.From, c.reader.FetchBytes
-	req := kmsg.NewPtrFetchRequest()
-	req.IsolationLevel = 1 // read committed
-	req.Topics = []kmsg.FetchRequestTopic{{Topic: c.span.Topic, TopicID: l.id, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
-	resp, err := req.RequestWith(ctx, c.reader.client.Broker(int(leader)))
-	if err != nil {
-		return err
-	}
-	if err := kerr.ErrorForCode(resp.ErrorCode); err != nil {
-		return err
-	}
-	if len(resp.Topics) == 0 || len(resp.Topics[0].Partitions) == 0 {
-		return kerr.ThrottlingQuotaExceeded
-	}
-
-	fetched := resp.Topics[0].Partitions[0]
-	switch err := kerr.ErrorForCode(fetched.ErrorCode); {
+	fetched, err := c.reader.fetch(ctx, c.span, c.reader.FetchBytes, hasFailed)
+	switch {
 	case errors.Is(err, kerr.OffsetOutOfRange):
 		return c.passDeleted(ctx)
 	case err != nil:
@@ -193,14 +169,11 @@ func (c *Cursor) batchLength() int {
 func (c *Cursor) decode() error {
 	batch, length := c.fetched, c.batchLength()
 	batch.RecordBatches = batch.RecordBatches[:length]
-	decoded, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{
-		KeepControlRecords: true, IsolationLevel: kgo.ReadCommitted(),
-		Topic: c.span.Topic, Partition: c.span.Partition, Offset: c.span.From,
-	}, &batch, c.reader.decompressor, func(m kgo.FetchBatchMetrics) { c.recordBytes = batchMemory(m) })
+	decoded, next := c.reader.decode(c.span, &batch, func(m kgo.FetchBatchMetrics) { c.recordBytes = batchMemory(m) })
 
 	if tooLarge, ok := errors.AsType[*kgo.ErrDecompressTooLarge](decoded.Err); ok {
 		if tooLarge.Offset < c.span.To {
-			return fmt.Errorf("the batch at offset %d decompresses to more than %d bytes; raise limits.batch_bytes", tooLarge.Offset, c.reader.batchBytes)
+			return fmt.Errorf("the batch at offset %d decompresses to more than %d bytes; raise limits.batch_bytes", tooLarge.Offset, c.reader.client.OptValue(kgo.MaxDecompressBatchBytes))
 		}
 		next = c.span.To
 	} else if decoded.Err != nil {

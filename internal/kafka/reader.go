@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -13,8 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-
-	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // These stand for offsets in a [Span], which are looked up when it is first read.
@@ -22,8 +22,6 @@ const (
 	Earliest  = -2 // the partition's first message
 	StableEnd = -1 // as far as a reader of committed messages can get
 )
-
-const retryPause = 250 * time.Millisecond
 
 // The errors of a [Reader] whose topic is gone.
 var (
@@ -56,7 +54,6 @@ type Reader struct {
 	client       *kgo.Client
 	admin        *kadm.Client
 	decompressor kgo.Decompressor
-	batchBytes   int
 
 	mu      sync.Mutex
 	layouts map[string]layout // by topic
@@ -68,18 +65,22 @@ type layout struct {
 	leaders map[int32]int32 // by partition
 }
 
-// NewReader returns a reader that refuses a batch which decompresses to more than
-// batchBytes. The options say how to reach the cluster. The caller must call Close.
-func NewReader(opts []kgo.Opt, batchBytes int) (*Reader, error) {
-	client, err := kgo.NewClient(append(slices.Clip(opts), kgo.MaxDecompressBatchBytes(batchBytes))...)
+// NewReader returns a reader with connections of its own, which refuses a batch that
+// decompresses to more than batchBytes. The caller must call Close.
+func (c *Cluster) NewReader(batchBytes int) (*Reader, error) {
+	client, err := kgo.NewClient(append(c.ClientOptions(), kgo.MaxDecompressBatchBytes(batchBytes))...)
 	if err != nil {
 		return nil, err
 	}
+	return NewReader(client), nil
+}
+
+// NewReader returns a reader that uses a client's connections, and its limit on the size of a batch.
+func NewReader(client *kgo.Client) *Reader {
 	return &Reader{
 		Patience: time.Minute, FetchBytes: 1 << 20,
-		client: client, admin: kadm.NewClient(client), decompressor: DecompressorOf(client), batchBytes: batchBytes,
-		layouts: map[string]layout{},
-	}, nil
+		client: client, admin: kadm.NewClient(client), decompressor: DecompressorOf(client), layouts: map[string]layout{},
+	}
 }
 
 // Close ends the reader's connections.
@@ -113,15 +114,72 @@ func (r *Reader) Records(ctx context.Context, spans ...Span) iter.Seq2[*kgo.Reco
 	}
 }
 
-// Partitions asks the cluster, once, for the numbers of a topic's partitions, in order.
+// IsEmpty reports whether a span is known to hold no committed message and no transaction
+// marker, as when compaction has removed them. It does not retry.
+func (r *Reader) IsEmpty(ctx context.Context, span Span) (bool, error) {
+	for span.From < span.To {
+		raw, err := r.fetch(ctx, span, 1, true) // one batch, as more might decompress to any size
+		if errors.Is(err, kerr.ThrottlingQuotaExceeded) || errors.Is(err, kerr.OffsetOutOfRange) {
+			return false, nil
+		} else if err != nil {
+			return false, fmt.Errorf("reading the tail of topic %s partition %d: %w", span.Topic, span.Partition, err)
+		}
+		decoded, next := r.decode(span, &raw, nil)
+		tooLarge, isTooLarge := errors.AsType[*kgo.ErrDecompressTooLarge](decoded.Err)
+		switch {
+		case len(decoded.Records) > 0:
+			return decoded.Records[0].Offset >= span.To, nil
+		case isTooLarge:
+			return tooLarge.Offset >= span.To, nil
+		case decoded.Err != nil:
+			return false, fmt.Errorf("reading the tail of topic %s partition %d: %w", span.Topic, span.Partition, decoded.Err)
+		case next <= span.From:
+			return len(raw.RecordBatches) == 0 && raw.LastStableOffset >= span.To, nil
+		}
+		span.From = next
+	}
+	return true, nil
+}
+
+// fetch asks a partition's leader for committed batches from the start of a span. The
+// broker sends one whole batch even if that is larger than maxBytes.
+func (r *Reader) fetch(ctx context.Context, span Span, maxBytes int32, refreshMetadata bool) (fetched kmsg.FetchResponseTopicPartition, _ error) {
+	l, err := r.layoutOf(ctx, span.Topic, refreshMetadata)
+	if err != nil {
+		return fetched, err
+	}
+	leader, exists := l.leaders[span.Partition]
+	if !exists || leader < 0 {
+		return fetched, kerr.LeaderNotAvailable
+	}
+	wanted := kmsg.NewFetchRequestTopicPartition()
+	wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = span.Partition, span.From, maxBytes
+	req := kmsg.NewPtrFetchRequest()
+	req.IsolationLevel = 1 // read committed
+	req.Topics = []kmsg.FetchRequestTopic{{Topic: span.Topic, TopicID: l.id, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
+	resp, err := req.RequestWith(ctx, r.client.Broker(int(leader)))
+	if err != nil {
+		return fetched, err
+	}
+	if len(resp.Topics) == 0 || len(resp.Topics[0].Partitions) == 0 {
+		return fetched, cmp.Or(kerr.ErrorForCode(resp.ErrorCode), error(kerr.ThrottlingQuotaExceeded))
+	}
+	fetched = resp.Topics[0].Partitions[0]
+	return fetched, kerr.ErrorForCode(cmp.Or(resp.ErrorCode, fetched.ErrorCode))
+}
+
+// decode returns the committed records and the transaction markers that were fetched for a span, and the next offset.
+func (r *Reader) decode(span Span, fetched *kmsg.FetchResponseTopicPartition, onBatch func(kgo.FetchBatchMetrics)) (kgo.FetchPartition, int64) {
+	return kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{
+		KeepControlRecords: true, IsolationLevel: kgo.ReadCommitted(),
+		Topic: span.Topic, Partition: span.Partition, Offset: span.From,
+	}, fetched, r.decompressor, onBatch)
+}
+
+// Partitions returns the numbers of a topic's partitions, in order. It does not retry.
 func (r *Reader) Partitions(ctx context.Context, topic string) ([]int32, error) {
 	l, err := r.lookUp(ctx, topic)
-	var numbers []int32
-	for number := range l.leaders {
-		numbers = append(numbers, number)
-	}
-	slices.Sort(numbers)
-	return numbers, err
+	return slices.Sorted(maps.Keys(l.leaders)), err
 }
 
 // lookUp fails if the topic is not the one that had its name before.
@@ -185,13 +243,7 @@ func (r *Reader) Offsets(ctx context.Context, ask Lister, topic string, partitio
 	})
 }
 
-// Retry tries again after the kind of trouble that a broker's restart causes, while its patience lasts.
-func (r *Reader) Retry(ctx context.Context, try func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, r.Patience)
-	defer cancel()
-	for {
-		if err := try(ctx); err == nil || !IsPassing(err) || !pause.For(ctx, retryPause) {
-			return err
-		}
-	}
+// Retry is the package's [Retry], for as long as the reader allows each request.
+func (r *Reader) Retry(ctx context.Context, attempt func(context.Context) error) error {
+	return Retry(ctx, r.Patience, attempt)
 }

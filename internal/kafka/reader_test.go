@@ -12,10 +12,7 @@ import (
 
 func startReader(t *testing.T, c *kafkatest.Cluster) *Reader {
 	t.Helper()
-	r, err := NewReader(c.ClientOptions(), 1<<20)
-	kafkatest.Must(t, err)
-	t.Cleanup(r.Close)
-	return r
+	return NewReader(c.Client(kgo.MaxDecompressBatchBytes(1 << 20)))
 }
 
 func readSpans(t *testing.T, r *Reader, spans ...Span) (string, error) {

@@ -25,7 +25,7 @@ func (c *Cluster) TrySessionTimeout(ctx context.Context, group string, timeout t
 		err = kerr.ErrorForCode(answer.ErrorCode)
 	}
 	switch {
-	case IsPassing(err):
+	case IsTransient(err):
 		return noCoordinator("group "+group, "offsets.topic.replication.factor", err)
 	case answer != nil && answer.ErrorCode == kerr.InvalidSessionTimeout.Code:
 		return fmt.Errorf("the broker refuses kafka.session_timeout, %v; keep it between the broker's group.min.session.timeout.ms and group.max.session.timeout.ms, by default 6s and 30m", timeout)
@@ -46,7 +46,7 @@ func (c *Cluster) TryTransactionTimeout(ctx context.Context, group string, timeo
 	}
 	switch {
 	case answer != nil && answer.ErrorCode == kerr.ConcurrentTransactions.Code: // another check is under way
-	case IsPassing(err):
+	case IsTransient(err):
 		return noCoordinator("transactions", "transaction.state.log.replication.factor", err)
 	case answer != nil && answer.ErrorCode == kerr.InvalidTransactionTimeout.Code:
 		return fmt.Errorf("the broker refuses kafka.transaction_timeout, %v; keep it within the broker's transaction.max.timeout.ms, by default 15m", timeout)

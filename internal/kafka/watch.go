@@ -4,23 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"strconv"
 	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/internal/support/retry"
 )
 
 const (
-	// remindEvery spaces the warnings about trouble that lasts.
-	remindEvery = 30 * time.Second
 	// missingChecks is how often in a row a topic must be absent to count as
 	// deleted: one broker's view may lag.
 	missingChecks = 4
@@ -28,16 +24,6 @@ const (
 
 // ErrChanged says that the topics must be looked at again.
 var ErrChanged = errors.New("the topics have changed")
-
-// IsPassing reports whether err is the kind of trouble that a broker's restart causes.
-func IsPassing(err error) bool {
-	if errors.Is(err, kerr.TransactionalIDAuthorizationFailed) { // the client would ask for its coordinator for ever
-		return false
-	}
-	_, network := errors.AsType[net.Error](err)
-	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.DeadlineExceeded) ||
-		kerr.IsRetriable(err) || kgo.IsRetryableBrokerErr(err)
-}
 
 // Watch checks the cluster at once and at each interval until ctx ends, because to a
 // client a lost broker or topic looks just like a quiet one. It warns of trouble that
@@ -148,7 +134,7 @@ func (w *watcher) report(troubles map[trouble]error) {
 	warned := map[trouble]time.Time{}
 	for t, cause := range troubles {
 		warned[t] = w.warned[t]
-		if time.Since(warned[t]) >= remindEvery {
+		if time.Since(warned[t]) >= retry.RemindEvery {
 			w.log.Warn(t.what+"; waiting for it", t.kind, t.name, "error", cause)
 			warned[t] = time.Now()
 		}

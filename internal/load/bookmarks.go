@@ -1,7 +1,6 @@
 package load
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -20,7 +19,7 @@ import (
 // expire; a compacted topic keeps the last bookmark for good.
 type bookmarks struct {
 	topic   *kafka.Topic
-	options []kgo.Opt // for a client
+	cluster *kafka.Cluster
 	key     []byte
 }
 
@@ -50,7 +49,7 @@ func (b *bookmarks) recall(ctx context.Context, client *kgo.Client, saved *check
 	var committed progress
 	last, err := b.last(ctx, client)
 	if err == nil && last != nil {
-		err = json.Unmarshal(last, &committed)
+		err = json.Unmarshal(last.Value, &committed)
 	}
 	switch {
 	case err != nil:
@@ -67,31 +66,17 @@ func (b *bookmarks) recall(ctx context.Context, client *kgo.Client, saved *check
 
 // last returns the load's latest bookmark, or nil. It reads up to a message of its own,
 // which is a sure end whatever compaction and other loads' transactions have left.
-func (b *bookmarks) last(ctx context.Context, producer *kgo.Client) (value []byte, err error) {
-	end := &kgo.Record{Topic: b.topic.Name, Key: slices.Concat(b.key, []byte(" resumed"))} // a tombstone, which will not stay
-	if err := producer.BeginTransaction(); err != nil {
+func (b *bookmarks) last(ctx context.Context, producer *kgo.Client) (*kgo.Record, error) {
+	end := &kgo.Record{Topic: b.topic.Name, Key: slices.Concat(b.key, []byte(" resumed"))} // a tombstone, which compaction removes
+	if err := kafka.Transact(ctx, producer, func() error { return producer.ProduceSync(ctx, end).FirstErr() }); err != nil {
 		return nil, err
 	}
-	if err := producer.ProduceSync(ctx, end).FirstErr(); err != nil {
-		return nil, err
-	}
-	if err := producer.EndTransaction(ctx, kgo.TryCommit); err != nil {
-		return nil, err
-	}
-
-	reader, err := kafka.NewReader(b.options, bookmarkBatchBytes)
+	reader, err := b.cluster.NewReader(bookmarkBatchBytes)
 	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
 	reader.Patience = math.MaxInt64 // for a broker that is away, and for other loads' transactions
-	for record, err := range reader.Records(ctx, kafka.Span{Topic: b.topic.Name, From: kafka.Earliest, To: end.Offset}) {
-		if err != nil {
-			return nil, err
-		}
-		if bytes.Equal(record.Key, b.key) {
-			value = record.Value
-		}
-	}
-	return value, nil
+	records, err := reader.LastByKey(ctx, b.topic.Name, end.Offset)
+	return records[string(b.key)], err
 }

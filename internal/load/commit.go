@@ -1,46 +1,14 @@
 package load
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/support/pause"
 )
-
-const (
-	claimTimeout = 15 * time.Second
-	abortTimeout = 3 * time.Second
-)
-
-// claim takes over the load's transactional id. That fences any earlier run, and ends
-// its last transaction one way or the other.
-func (s *sender) claim(ctx context.Context) error {
-	for warned := time.Now(); ; {
-		asking, cancel := context.WithTimeout(ctx, claimTimeout)
-		_, _, err := s.client.ProducerID(asking)
-		cancel()
-		switch {
-		case err == nil:
-			return nil
-		case errors.Is(err, kerr.TransactionalIDAuthorizationFailed):
-			return fmt.Errorf("not allowed to use the transactional id %s; grant Write on the ids that start as it does, up to the slash", s.saved.ID)
-		case !kafka.IsPassing(err) && !errors.Is(err, kerr.ConcurrentTransactions):
-			return fmt.Errorf("starting transactions as %s: %w", s.saved.ID, err)
-		case time.Since(warned) >= claimTimeout:
-			s.job.Log.Warn("cannot start transactions yet; trying again. A cluster of fewer than three brokers needs a lower transaction.state.log.replication.factor", "error", err)
-			warned = time.Now()
-		}
-		if !pause.For(ctx, 200*time.Millisecond) {
-			return ctx.Err()
-		}
-	}
-}
 
 func (s *sender) begin() error {
 	s.inRound, s.began = true, time.Now()
@@ -72,8 +40,8 @@ func (s *sender) commit() (err error) {
 		}
 	}
 	if s.transactional {
-		if err := s.client.EndTransaction(s.working, kgo.TryCommit); err != nil {
-			return explainFence(fmt.Errorf("committing a transaction: %w", err))
+		if err := kafka.CommitTransaction(s.working, s.client); err != nil {
+			return explainFence(err)
 		}
 	}
 	s.inRound, s.saved.Progress = false, s.at.clone()
@@ -81,19 +49,6 @@ func (s *sender) commit() (err error) {
 		return nil // the bookmark is enough
 	}
 	return s.saved.save()
-}
-
-// abort frees the topic's readers at once. Where it fails, the next run or the
-// broker's timeout does.
-func (s *sender) abort() {
-	if !s.transactional || !s.inRound {
-		return
-	}
-	ctx, cancel := context.WithTimeout(s.working, abortTimeout)
-	defer cancel()
-	if s.client.AbortBufferedRecords(ctx) == nil {
-		_ = s.client.EndTransaction(ctx, kgo.TryAbort)
-	}
 }
 
 // explainFence knows each answer that a broker gives for a transaction that it has already aborted.

@@ -172,7 +172,7 @@ func (j *Job) run(ctx context.Context, conversion *pipeline.Conversion) (*Summar
 func (j *Job) settle(ctx context.Context, s *sender, inputs []input, conversion *pipeline.Conversion) error {
 	saved := s.saved
 	if s.transactional {
-		if err := s.claim(ctx); err != nil {
+		if err := kafka.ClaimTransactionalID(ctx, s.client, j.Log); err != nil {
 			return err
 		}
 	}

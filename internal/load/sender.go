@@ -93,8 +93,8 @@ func (s *sender) run(ctx context.Context, batches <-chan *batch) error {
 	if err == nil {
 		err = cmp.Or(s.commit(), s.saved.save())
 	}
-	if err != nil {
-		s.abort()
+	if err != nil && s.transactional && s.inRound {
+		_ = kafka.AbortTransaction(s.working, s.client) // the first failure is the one to report
 	}
 	if err = cmp.Or(err, ending, s.bad.end()); err != nil && s.working.Err() != nil {
 		return context.Cause(s.working)

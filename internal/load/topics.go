@@ -24,59 +24,53 @@ func (j *Job) prepareTopics(ctx context.Context, cluster *kafka.Cluster, saved *
 		return nil, nil, err
 	}
 
+	topic, err := cluster.Find(ctx, j.Topic)
+	if err != nil {
+		return nil, nil, err
+	}
+	mayCreate := saved.isNew && j.Kafka.CreateTopics
 	var marks *bookmarks
 	if hasBookmarks {
 		var like []*kafka.Topic // the position must be as safe as the messages
-		if target, err := cluster.Find(ctx, j.Topic); err != nil {
-			return nil, nil, err
-		} else if target != nil {
-			like = append(like, target)
+		if topic != nil {
+			like = append(like, topic)
 		}
-		topic, err := j.prepare(ctx, cluster, saved, &saved.Bookmarks, 1, kafka.Compacted, like...)
+		marks = &bookmarks{cluster: cluster, key: []byte(saved.ID)}
+		marks.topic, err = cluster.OpenBookmarks(ctx, saved.Bookmarks.Name, mayCreate, j.Log, like...)
+		if err == nil || marks.topic != nil { // that it is another topic matters more than its settings
+			err = cmp.Or(j.bindTopic(cluster, saved, &saved.Bookmarks, marks.topic), err)
+		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("%w; exactly_once keeps a load's position in that topic, which needs cleanup.policy=compact", err)
 		}
-		if topic.Retention() > 0 {
-			return nil, nil, fmt.Errorf("topic %s keeps the positions of loads, and would delete them after %v; set its cleanup.policy=compact", topic.Name, topic.Retention())
-		}
-		marks = &bookmarks{topic: topic, options: cluster.ClientOptions(), key: []byte(saved.ID)}
 	}
-
-	keeping := kafka.Expiring
-	if setsTimes {
-		keeping = kafka.Forever
+	if topic == nil && mayCreate {
+		if topic, err = cluster.Create(ctx, j.Topic, max(j.Partitions, 1), setsTimes, j.Log); err != nil {
+			return nil, nil, err
+		}
 	}
 	saved.Topic.Name = j.Topic
-	topic, err := j.prepare(ctx, cluster, saved, &saved.Topic, max(j.Partitions, 1), keeping)
-	if err != nil {
+	if err := j.bindTopic(cluster, saved, &saved.Topic, topic); err != nil {
 		return nil, nil, err
 	}
 	return topic, marks, j.checkTarget(topic, saved, setsTimes)
 }
 
-// prepare finds or creates a topic. For a resumed load, it must be the very one that
-// the earlier runs wrote.
-func (j *Job) prepare(ctx context.Context, cluster *kafka.Cluster, saved *checkpoint, known *topicIdentity, partitions int32, keeping kafka.Keeping, like ...*kafka.Topic) (*kafka.Topic, error) {
-	topic, err := cluster.Find(ctx, known.Name)
+// bindTopic records a topic in a new checkpoint. For a resumed load, it fails unless the
+// topic is the one that the earlier runs wrote. The topic is nil if it does not exist.
+func (j *Job) bindTopic(cluster *kafka.Cluster, saved *checkpoint, known *topicIdentity, topic *kafka.Topic) error {
 	switch {
-	case err != nil:
-		return nil, err
-	case !saved.isNew && (topic == nil || topic.ID() != known.ID):
-		return nil, fmt.Errorf("%s belongs to a topic %s that is not at %s: it was deleted, or this is another cluster; to load from the start, remove the checkpoint",
+	case saved.isNew && topic == nil:
+		return fmt.Errorf("topic %s does not exist at %s; create it, or set kafka.create_topics: true", known.Name, cluster)
+	case saved.isNew:
+		known.ID, known.Partitions = topic.ID(), topic.Partitions
+	case topic == nil || topic.ID() != known.ID:
+		return fmt.Errorf("%s belongs to a topic %s that is not at %s: it was deleted, or this is another cluster; to load from the start, remove the checkpoint",
 			saved.path, known.Name, cluster)
-	case topic == nil && !j.Kafka.CreateTopics:
-		return nil, fmt.Errorf("topic %s does not exist at %s; create it, or set kafka.create_topics: true", known.Name, cluster)
-	case topic == nil:
-		if topic, err = cluster.Create(ctx, known.Name, partitions, keeping, j.Log, like...); err != nil {
-			return nil, err
-		}
-	case !saved.isNew && topic.Partitions != known.Partitions:
+	case topic.Partitions != known.Partitions:
 		j.Log.Info(keepsPartitions, "topic", topic.Name, "partitions", topic.Partitions, "before", known.Partitions)
 	}
-	if saved.isNew {
-		known.ID, known.Partitions = topic.ID(), topic.Partitions
-	}
-	return topic, nil
+	return nil
 }
 
 func (j *Job) checkTarget(topic *kafka.Topic, saved *checkpoint, setsTimes bool) error {

@@ -76,7 +76,7 @@ func (f *follower) poll(ctx context.Context) error {
 	for _, failed := range fetches.Errors() {
 		if _, lost := errors.AsType[*kgo.ErrDataLoss](failed.Err); lost {
 			f.visitor.Note(failed.Err.Error())
-		} else if !kafka.IsPassing(failed.Err) {
+		} else if !kafka.IsTransient(failed.Err) {
 			return failed.Err
 		}
 	}
@@ -96,7 +96,7 @@ func (f *follower) check(ctx context.Context) error {
 			return nil
 		}
 		return errors.New("it was deleted")
-	case kafka.IsPassing(err):
+	case kafka.IsTransient(err):
 		if !f.troubled {
 			f.visitor.Note(fmt.Sprintf("waiting for the brokers at %s: %v", f.cluster, err))
 		}

@@ -50,7 +50,7 @@ type Visitor interface {
 // the partitions and in order within each. Then, if it is to follow, it visits new
 // ones until ctx ends.
 func Read(ctx context.Context, cluster *kafka.Cluster, query Query, visitor Visitor) error {
-	reader, err := kafka.NewReader(cluster.ClientOptions(), query.BatchBytes)
+	reader, err := cluster.NewReader(query.BatchBytes)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package redrive
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -17,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/pipeline"
 )
@@ -90,7 +90,7 @@ func (r *redrive) resume(ctx context.Context) (*progress, error) {
 				return nil, err
 			}
 			// A config that writes elsewhere has had none of those letters.
-			if s := other.served; s != nil && s.Pipeline == r.name && s.To == r.Pipeline.To && r.fallBack(at, other, nil) {
+			if s := other.served; s != nil && s.Pipeline == r.name && s.To == r.Pipeline.To && r.fallBack(at, other, new(consumer.History)) {
 				r.Log.Info("going on from the progress that was made under another kafka.group", "topic", topic)
 				before = s
 			}
@@ -116,18 +116,18 @@ func (r *redrive) resume(ctx context.Context) (*progress, error) {
 
 // findProgress returns a group's offsets, and its bookmarks where it has none.
 func (r *redrive) findProgress(ctx context.Context, group string) (*progress, error) {
-	asking, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	committed, err := r.reader.Admin().FetchOffsets(asking, group)
-	if err = cmp.Or(err, committed.Error()); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
-		return nil, fmt.Errorf("fetching the offsets of group %s: %w", group, err)
+	committed, err := consumer.ReadHistory(ctx, r.reader.Admin(), group)
+	if err != nil {
+		return nil, err
 	}
 	at := &progress{next: offsets{}}
-	committed.Each(func(o kadm.OffsetResponse) {
-		if r.letters[o.Topic] != nil && o.At >= 0 {
-			at.next.set(o.Topic, o.Partition, o.At)
+	for name, topic := range r.letters {
+		for partition := range topic.Partitions {
+			if offset, found := committed.Offset(name, partition); found {
+				at.next.set(name, partition, offset)
+			}
 		}
-	})
+	}
 	if topic := bookmarksTopic(group); slices.Contains(r.topics, topic) {
 		if at.saved, err = r.readBookmarks(ctx, topic); err != nil {
 			return nil, err
@@ -138,11 +138,11 @@ func (r *redrive) findProgress(ctx context.Context, group string) (*progress, er
 }
 
 // fallBack takes the bookmarks of the partitions that have no committed offset, and reports whether any moved one on.
-func (r *redrive) fallBack(at *progress, from saved, committed kadm.OffsetResponses) (took bool) {
+func (r *redrive) fallBack(at *progress, from saved, committed *consumer.History) (took bool) {
 	for name, topic := range r.letters {
 		for partition := range topic.Partitions {
-			offset, isKnown := committed.Lookup(name, partition)
-			if next := from.next[bookmarkKey(topic, partition)]; (!isKnown || offset.At < 0) && next > at.next[name][partition] {
+			_, isCommitted := committed.Offset(name, partition)
+			if next := from.next[bookmarkKey(topic, partition)]; !isCommitted && next > at.next[name][partition] {
 				at.next.set(name, partition, next)
 				at.forgotten.Add(kadm.Offset{Topic: name, Partition: partition, At: next, LeaderEpoch: -1})
 				took = true
@@ -154,17 +154,14 @@ func (r *redrive) fallBack(at *progress, from saved, committed kadm.OffsetRespon
 
 func (r *redrive) readBookmarks(ctx context.Context, topic string) (saved, error) {
 	found := saved{next: map[string]int64{}}
-	for record, err := range r.reader.Records(ctx, kafka.Span{Topic: topic, From: kafka.Earliest, To: kafka.StableEnd}) {
-		if err != nil {
-			return found, err
-		}
-		switch key := string(record.Key); {
-		case record.Value == nil:
-			delete(found.next, key)
-		case key == servedKey:
-			found.served = new(served)
-			err = json.Unmarshal(record.Value, found.served)
-		default:
+	records, err := r.reader.LastByKey(ctx, topic, kafka.StableEnd)
+	if err != nil {
+		return found, err
+	}
+	for key, record := range records {
+		if key == servedKey {
+			err = json.Unmarshal(record.Value, &found.served)
+		} else {
 			found.next[key], err = strconv.ParseInt(string(record.Value), 10, 64)
 		}
 		if err != nil {
@@ -228,16 +225,10 @@ func (r *redrive) secureProgress(ctx context.Context, at *progress) error {
 // group has offsets, for then it knows what was redriven.
 func (r *redrive) prepareBookmarks(ctx context.Context, at *progress) (*kafka.Topic, error) {
 	name := bookmarksTopic(r.group)
-	topic, err := r.cluster.Find(ctx, name)
+	topic, err := r.cluster.OpenBookmarks(ctx, name, r.Config.Kafka.CreateTopics, r.Log, slices.Collect(maps.Values(r.letters))...)
 	switch {
-	case err != nil:
-		return nil, err
-	case topic != nil && topic.Retention() > 0:
-		return nil, fmt.Errorf("topic %s keeps the redrive's progress, and would delete it after %v; set its cleanup.policy=compact", name, topic.Retention())
-	case topic != nil:
-		return topic, nil
-	case r.Config.Kafka.CreateTopics:
-		return r.cluster.Create(ctx, name, 1, kafka.Compacted, r.Log, slices.Collect(maps.Values(r.letters))...)
+	case topic != nil || err != nil:
+		return topic, err
 	case len(at.next) > 0:
 		r.Log.Warn("once the group's offsets expire, redrive will refuse to run; create this topic with cleanup.policy=compact before the next one", "topic", name, "group", r.group)
 		return nil, nil

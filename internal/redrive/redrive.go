@@ -22,7 +22,7 @@ import (
 	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/internal/runner"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/sink"
 )
@@ -33,7 +33,6 @@ const (
 	instance = "redrive"
 
 	requestTimeout = 20 * time.Second
-	rejoinPause    = 200 * time.Millisecond
 )
 
 // A job is a pipeline laid over a cluster's topics.
@@ -82,7 +81,7 @@ type redrive struct {
 }
 
 func (j *job) run(ctx context.Context) (*Summary, error) {
-	reader, err := kafka.NewReader(j.cluster.ClientOptions(), j.Config.Limits.BatchBytes)
+	reader, err := j.cluster.NewReader(j.Config.Limits.BatchBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -158,28 +157,23 @@ func (r *redrive) deliver(ctx context.Context, ends offsets, marks *bookmarks, m
 		SessionTimeout: k.SessionTimeout, TransactionTimeout: k.TransactionTimeout,
 		BatchBytes: r.Config.Limits.BatchBytes, Log: r.Log,
 	}
-	for {
+	err := runner.RunSessions(ctx, config.ExactlyOnce, r.Log, func() error {
 		member, err := consumer.New(ctx, cfg, slices.Concat(r.cluster.ClientOptions(), sink.ClientOptions(targets))...)
 		if err != nil {
 			return err
 		}
-		sinks := r.newSinks(member.Client(), marks)
-		err = member.Run(ctx, func(string) consumer.Worker { return &worker{r.newTrial(meter), sinks} })
-		member.Close()
-		switch {
-		case ctx.Err() != nil:
-			return errors.Join(ctx.Err(), err)
-		case errors.Is(err, consumer.ErrReplaced):
-			return fmt.Errorf("another redrive of pipeline %s has taken over, and goes on from here", r.name)
-		case !errors.Is(err, consumer.ErrInterrupted):
-			return err
-		}
-		r.Log.Warn("going back to the last commit; nothing is lost or repeated", "error", err)
+		defer member.Close()
 		cfg.Previous = member
-		if !pause.For(ctx, rejoinPause) {
-			return ctx.Err()
-		}
+		sinks := r.newSinks(member.Client(), marks)
+		return member.Run(ctx, func(string) consumer.Worker { return &worker{r.newTrial(meter), sinks} })
+	})
+	switch {
+	case ctx.Err() != nil:
+		return errors.Join(ctx.Err(), err)
+	case errors.Is(err, consumer.ErrReplaced):
+		return fmt.Errorf("another redrive of pipeline %s has taken over, and goes on from here", r.name)
 	}
+	return err
 }
 
 func (j *job) outputs() (targets []sink.Target) {

@@ -2,7 +2,6 @@ package redrive
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -89,16 +88,12 @@ func (h *history) writeAgain(ctx context.Context, spans []kafka.Span, last lastR
 	}
 	writes, size := map[pipeline.Sink][]pipeline.Message{}, 0
 	flush := func() error {
-		if err := client.BeginTransaction(); err != nil {
-			return err
-		}
-		done := make(chan error, 1)
-		writeAll(writes, func(err error) { done <- err })
-		writes, size = map[pipeline.Sink][]pipeline.Message{}, 0
-		if err := <-done; err != nil {
-			return errors.Join(err, client.EndTransaction(ctx, kgo.TryAbort))
-		}
-		return client.EndTransaction(ctx, kgo.TryCommit)
+		return kafka.Transact(ctx, client, func() error {
+			done := make(chan error, 1)
+			writeAll(writes, func(err error) { done <- err })
+			writes, size = map[pipeline.Sink][]pipeline.Message{}, 0
+			return <-done
+		})
 	}
 	err = h.eachRow(ctx, spans, func(row pipeline.Message, key digest, at place) error {
 		const batchBytes, rowBytes = 4 << 20, 256

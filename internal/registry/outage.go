@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/internal/support/retry"
 )
 
 const (
@@ -19,13 +20,12 @@ const (
 	quickTries  = 3
 
 	firstPause, longestPause = 100 * time.Millisecond, 5 * time.Second
-	remindEvery              = 30 * time.Second
 )
 
 // An outage is a failure that can pass. It wraps nothing, so that no one takes it for a broker's.
 type outage struct {
-	what  string
-	retry func() error // the call that met it; nil for one that is not remembered
+	what   string
+	repeat func() error // the call that met it; nil for one that is not remembered
 }
 
 func (o *outage) Error() string { return o.what }
@@ -40,21 +40,20 @@ func IsOutage(err error) bool {
 // that failed until it is answered or ctx ends, and the client remembers that answer.
 func Await(ctx context.Context, err error, log *slog.Logger) bool {
 	first, isOutage := errors.AsType[*outage](err)
-	if !isOutage || first.retry == nil {
+	if !isOutage || first.repeat == nil {
 		return false
 	}
 	began := time.Now()
-	var warned time.Time
+	var reminder retry.Reminder
 	for delay := firstPause; IsOutage(err); delay = min(2*delay, longestPause) {
-		if time.Since(warned) >= remindEvery {
+		if reminder.IsDue() {
 			log.Warn("paused until the schema registry answers", "error", err)
-			warned = time.Now()
 		}
 		if !pause.For(ctx, delay) {
 			return true
 		}
 		answered := make(chan error, 1)
-		go func() { answered <- first.retry() }()
+		go func() { answered <- first.repeat() }()
 		select {
 		case err = <-answered:
 		case <-ctx.Done():

@@ -21,7 +21,7 @@ func (r *Runner) prepareBookmarks(ctx context.Context, cluster *kafka.Cluster, l
 	switch {
 	case why == nil:
 		return topic, nil
-	case kafka.IsPassing(why) || ctx.Err() != nil:
+	case kafka.IsTransient(why) || ctx.Err() != nil:
 		return nil, why
 	case r.history != nil: // an earlier session has said so
 		return nil, nil
@@ -35,20 +35,20 @@ func (r *Runner) openBookmarks(ctx context.Context, cluster *kafka.Cluster, l *l
 	if found.Denied != nil {
 		return nil, errors.Join(found.Denied...)
 	}
-	topic, err := cluster.Find(ctx, name)
-	switch {
-	case topic != nil && (!topic.Compacted() || topic.Retention() > 0):
-		return nil, errors.New("the topic would not keep them; set its cleanup.policy=compact")
-	case topic != nil || err != nil:
-		return topic, err
-	case !r.cfg.Kafka.CreateTopics:
-		return nil, errors.New("the topic does not exist; create it with cleanup.policy=compact")
-	}
 	var like []*kafka.Topic
 	for _, source := range l.sources() {
 		like = append(like, l.topics[source])
 	}
-	return cluster.Create(ctx, name, 1, kafka.Compacted, r.log, like...)
+	topic, err := cluster.OpenBookmarks(ctx, name, r.cfg.Kafka.CreateTopics, r.log, like...)
+	switch {
+	case err != nil:
+		return nil, err
+	case topic == nil:
+		return nil, errors.New("the topic does not exist; create it with cleanup.policy=compact")
+	case !topic.Compacted():
+		return nil, errors.New("the topic would not keep them; set its cleanup.policy=compact")
+	}
+	return topic, nil
 }
 
 // bookmarksOf returns nil for a layout that has none.

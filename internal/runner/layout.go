@@ -7,11 +7,10 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/internal/support/retry"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/sink"
 )
@@ -31,25 +30,24 @@ type layout struct {
 // layPatiently waits out trouble with a cluster that has served this run before.
 // At the start, the same trouble more likely means a mistake in the config. Topics that
 // change under its eyes are looked at again in any case.
-func (r *Runner) layPatiently(ctx context.Context, cluster *kafka.Cluster) (*layout, error) {
-	var warned time.Time
-	for {
-		l, err := r.lay(ctx, cluster)
-		mayPass := errors.Is(err, kafka.ErrChanged) || r.current.Load() != nil && kafka.IsPassing(err)
-		if err == nil || !mayPass || !pause.For(ctx, rejoinPause) {
-			return l, err
-		}
-		if time.Since(warned) >= outageReminder {
-			r.log.Warn("cannot look at the topics; trying again", "error", err)
-			warned = time.Now()
-		}
-	}
+func (r *Runner) layPatiently(ctx context.Context, cluster *kafka.Cluster) (l *layout, err error) {
+	err = retry.Policy{
+		If: func(err error) bool {
+			return errors.Is(err, kafka.ErrChanged) || r.current.Load() != nil && kafka.IsTransient(err)
+		},
+		Backoff: rejoinPause,
+		Warn:    func(err error) { r.log.Warn("cannot look at the topics; trying again", "error", err) },
+	}.Do(ctx, func() error {
+		l, err = r.lay(ctx, cluster)
+		return err
+	})
+	return l, err
 }
 
 // lay finds the pipelines' topics, and creates those that it may. The caller must close the layout's reader.
 func (r *Runner) lay(ctx context.Context, cluster *kafka.Cluster) (_ *layout, err error) {
 	l := new(layout)
-	if l.reader, err = kafka.NewReader(cluster.ClientOptions(), r.cfg.Limits.BatchBytes); err != nil {
+	if l.reader, err = cluster.NewReader(r.cfg.Limits.BatchBytes); err != nil {
 		return nil, err
 	}
 	if err := r.fill(ctx, cluster, l); err != nil {

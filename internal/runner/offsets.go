@@ -6,28 +6,22 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafka"
-	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/internal/support/retry"
 	"github.com/streamserde/streamserde/sink"
 )
 
 // readHistory waits for a coordinator that is away, as joining the group would.
-func (r *Runner) readHistory(ctx context.Context, l *layout) (*consumer.History, error) {
-	var warned time.Time
-	for {
-		history, err := consumer.ReadHistory(ctx, l.reader.Admin(), r.cfg.Kafka.Group)
-		if err == nil || !kafka.IsPassing(err) || !pause.For(ctx, rejoinPause) {
-			return history, err
-		}
-		if time.Since(warned) >= outageReminder {
-			r.log.Warn("the group does not answer; waiting for it", "error", err)
-			warned = time.Now()
-		}
-	}
+func (r *Runner) readHistory(ctx context.Context, l *layout) (history *consumer.History, err error) {
+	warn := func(err error) { r.log.Warn("the group does not answer; waiting for it", "error", err) }
+	err = retry.Policy{If: kafka.IsTransient, Backoff: rejoinPause, Warn: warn}.Do(ctx, func() error {
+		history, err = consumer.ReadHistory(ctx, l.reader.Admin(), r.cfg.Kafka.Group)
+		return err
+	})
+	return history, err
 }
 
 // checkHistory refuses a start that would leave a target without rows. It comes
@@ -47,7 +41,7 @@ func (l *layout) checkServed(history *consumer.History) error {
 
 // CheckOffsets fails where a run of the pipelines would refuse the group's offsets, or miss them.
 func CheckOffsets(ctx context.Context, cluster *kafka.Cluster, cfg *config.Config, pipelines []config.Pipeline) error {
-	reader, err := kafka.NewReader(cluster.ClientOptions(), cfg.Limits.BatchBytes)
+	reader, err := cluster.NewReader(cfg.Limits.BatchBytes)
 	if err != nil {
 		return err
 	}

@@ -28,12 +28,8 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-const (
-	// rejoinPause keeps a failure that comes at once from making a busy loop.
-	rejoinPause = 200 * time.Millisecond
-	// outageReminder spaces the warnings while a later session waits for the cluster.
-	outageReminder = 30 * time.Second
-)
+// rejoinPause keeps a failure that comes at once from making a busy loop.
+const rejoinPause = 200 * time.Millisecond
 
 // A Runner is one run of a config's pipelines.
 type Runner struct {
@@ -87,7 +83,9 @@ func (r *Runner) Run(ctx context.Context) error {
 		if err != nil {
 			return unlessStopped(ctx, err)
 		}
-		switch err := r.sessions(ctx, cluster, l); {
+		err = RunSessions(ctx, r.cfg.Kafka.Delivery, r.log, func() error { return r.session(ctx, cluster, l) })
+		l.reader.Close()
+		switch {
 		case err == nil:
 			return nil
 		case r.awaitRegistry(ctx, err):
@@ -103,18 +101,19 @@ func (r *Runner) Run(ctx context.Context) error {
 	}
 }
 
-// sessions begins another on the same layout for as long as each is interrupted.
-func (r *Runner) sessions(ctx context.Context, cluster *kafka.Cluster, l *layout) error {
-	defer l.reader.Close()
+// RunSessions calls session again for as long as its error is [consumer.ErrInterrupted]. Each
+// session must use a new consumer, which goes on from the group's last commit. RunSessions
+// returns the last session's error, or nil if ctx ends between two.
+func RunSessions(ctx context.Context, delivery config.Delivery, log *slog.Logger, session func() error) error {
 	for {
-		err := r.session(ctx, cluster, l)
+		err := session()
 		switch {
 		case !errors.Is(err, consumer.ErrInterrupted):
 			return err
-		case r.cfg.Kafka.Delivery == config.ExactlyOnce:
-			r.log.Warn("going back to the last commit; nothing is lost or repeated", "error", err)
+		case delivery == config.ExactlyOnce:
+			log.Warn("going back to the last commit; nothing is lost or repeated", "error", err)
 		default:
-			r.log.Warn("going back to the last commit; what was written to topics since will be written again", "error", err)
+			log.Warn("going back to the last commit; what was written to topics since will be written again", "error", err)
 		}
 		if !pause.For(ctx, rejoinPause) {
 			return nil

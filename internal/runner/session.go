@@ -39,7 +39,7 @@ func (r *Runner) session(ctx context.Context, cluster *kafka.Cluster, l *layout)
 
 	if errors.Is(news, kafka.ErrChanged) && err != nil {
 		// The stop was our own idea, so trouble that passes must not make it final.
-		passing := kafka.IsPassing(err) || errors.Is(err, consumer.ErrUnacknowledged) || errors.Is(err, consumer.ErrInterrupted)
+		passing := kafka.IsTransient(err) || errors.Is(err, consumer.ErrUnacknowledged) || errors.Is(err, consumer.ErrInterrupted)
 		if !passing || ctx.Err() != nil {
 			return err
 		}
