@@ -52,12 +52,12 @@ func TestPromisesAreKept(t *testing.T) {
 		promised.add("%s", line)
 	}
 	if gone := promised.without(current); len(gone) > 0 {
-		t.Errorf("these promises are gone or changed; bring them back, and put anything new beside them:\n%s", gone)
+		t.Errorf("these promises are gone or changed; bring them back or, if users gain by the break, remove their lines from %s and give the upgrade step in CHANGELOG.md:\n%s", promisesFile, gone)
 	}
 	if *update {
 		must(t, os.WriteFile(promisesFile, []byte(append(promised, current...).sorted().String()), 0o644))
 	} else if added := current.without(promised); len(added) > 0 {
-		t.Errorf("these are new; if they are to be kept for good, run go test ./internal/compat -update:\n%s", added)
+		t.Errorf("these are new; if they are to be promised, run go test ./internal/compat -update:\n%s", added)
 	}
 }
 
