@@ -20,7 +20,7 @@ import (
 type Scalar struct {
 	column        string
 	typ           Type
-	shape         scan.Shape
+	readOp        scan.ReadOp
 	ints          scalar.IntRange
 	bitSize       int
 	shortBooleans bool
@@ -46,34 +46,34 @@ func (t *Table) scalar(column string, typ *Type, year int) (_ *Scalar, err error
 	switch typ.Kind {
 	case TinyInt, SmallInt, Int, BigInt:
 		s.ints = [...]scalar.IntRange{scalar.Int8, scalar.Int16, scalar.Int32, scalar.Int64}[typ.Kind-TinyInt]
-		s.shape = scan.NewShape(scan.Exact, len(s.ints.Max)-1, 0)
+		s.readOp = scan.NewReadOp(scan.Exact, len(s.ints.Max)-1, 0)
 	case Decimal:
-		s.shape = scan.NewShape(scan.Exact, typ.Precision-typ.Scale, typ.Scale)
+		s.readOp = scan.NewReadOp(scan.Exact, typ.Precision-typ.Scale, typ.Scale)
 	case Float:
-		s.shape, s.bitSize = scan.NewShape(scan.Float, 6, 0), 32
+		s.readOp, s.bitSize = scan.NewReadOp(scan.Float, 6, 0), 32
 	case Double:
-		s.shape = scan.NewShape(scan.Float, 15, 0)
+		s.readOp = scan.NewReadOp(scan.Float, 15, 0)
 	case Boolean:
-		s.shape = scan.NewShape(scan.Boolean, 0, 0)
+		s.readOp = scan.NewReadOp(scan.Boolean, 0, 0)
 	case String:
-		s.shape = scan.NewShape(scan.Text, math.MaxInt32, 0)
+		s.readOp = scan.NewReadOp(scan.Text, math.MaxInt32, 0)
 	case Varchar:
-		s.shape = scan.NewShape(scan.Text, typ.Length, 0)
+		s.readOp = scan.NewReadOp(scan.Text, typ.Length, 0)
 	case Date:
-		s.shape = scan.NewShape(scan.Date, 0, 0)
+		s.readOp = scan.NewReadOp(scan.Date, 0, 0)
 		err = s.planTimes(t, 0)
 	case Timestamp:
-		s.shape = scan.NewShape(scan.Timestamp, 0, 0)
+		s.readOp = scan.NewReadOp(scan.Timestamp, 0, 0)
 		err = s.planTimes(t, year)
 	case Char, Binary:
 	default:
 		return nil, Setting("columns", "%s is not a scalar type", typ)
 	}
-	written := s.shape.Class()
+	written := s.readOp.Class()
 	if s.hive && written == scan.Float {
 		written = 0 // Java 17 does not always write the shortest text
 	}
-	s.shortCuts = scan.Seal(s.shape, written)
+	s.shortCuts = scan.Seal(s.readOp, written)
 	return s, err
 }
 
@@ -97,7 +97,7 @@ var ValueProperties = []Property{
 // In hive mode it reads as LazySimpleSerDe does, notes a [Change] for each loss,
 // and fails only where Hive throws.
 func (s *Scalar) Read(row *Row, text []byte) error {
-	if value := scan.Value(text, &s.shape); value != nil {
+	if value := scan.Value(text, &s.readOp); value != nil {
 		row.AppendText(value)
 		return nil
 	}
@@ -109,11 +109,11 @@ func (s *Scalar) readAny(row *Row, text []byte) error {
 	if s.typ.Kind.IsString() {
 		return s.readString(row, text)
 	}
-	if s.shape.Class() == scan.Timestamp && len(text) > scalar.DateLength && text[scalar.DateLength] == 'T' {
+	if s.readOp.Class() == scan.Timestamp && len(text) > scalar.DateLength && text[scalar.DateLength] == 'T' {
 		// This is JSON's spelling, and so worth a short cut of its own.
 		spaced := row.Keep(text)
 		spaced[scalar.DateLength] = ' '
-		if value := scan.Value(spaced, &s.shape); value != nil {
+		if value := scan.Value(spaced, &s.readOp); value != nil {
 			row.AppendText(value)
 			return nil
 		}

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/streamserde/streamserde/internal/codec/fastpath"
 	"github.com/streamserde/streamserde/internal/codec/scan"
-	"github.com/streamserde/streamserde/internal/codec/shortcut"
 	"github.com/streamserde/streamserde/internal/testkit/random"
 	"github.com/streamserde/streamserde/serde"
 	"github.com/streamserde/streamserde/serde/serdetest"
@@ -107,12 +107,12 @@ func checkShortCut(t *testing.T, typ *serde.Type, text string) {
 		return
 	}
 	scalar := compile(t, typ)
-	shapes := []scan.Shape{shortcut.Shape(scalar).Field(scan.Bounds{Separators: []string{"|"}}, "|")}
+	readOps := []scan.ReadOp{fastpath.ReadOp(scalar).Field(scan.Bounds{Separators: []string{"|"}}, "|")}
 	want, wantErr := read(scalar, " "+text)
 	for _, spare := range []string{"7", "0", ".5", "|"} {
 		var row serde.Row
 		padded := []byte(text + strings.Repeat(spare, 40))[:len(text)]
-		if count, next := shortcut.AppendFields(&row, padded, 0, shapes, 1); count == 1 && next > len(text) {
+		if count, next := fastpath.AppendFields(&row, padded, 0, readOps, 1); count == 1 && next > len(text) {
 			if wantErr != nil || want != string(row.Cells()[0].Text()) {
 				t.Fatalf("%s: a run takes %q, which reads as %q, %v", typ, text, want, wantErr)
 			}

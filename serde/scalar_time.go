@@ -33,7 +33,7 @@ func (s *Scalar) planTimes(t *Table, year int) (err error) {
 		return Setting(s.formatsProperty(), "%s", err)
 	}
 	if patterns != "" || options.Zone != nil {
-		s.shape = scan.Shape{} // text that looks canonical may mean another time
+		s.readOp = scan.ReadOp{} // text that looks canonical may mean another time
 	}
 	return nil
 }
@@ -52,7 +52,7 @@ func (s *Scalar) appendTime(dst, text []byte) ([]byte, error) {
 
 func (s *Scalar) appendHiveTimestamp(dst, text []byte) ([]byte, ChangeKind, error) {
 	result, err := s.times.ParseHive(text)
-	if errors.Is(err, timefmt.ErrThrown) {
+	if errors.Is(err, timefmt.ErrHiveException) {
 		err = Bad(FaultValue, "%s fits a pattern of %s but is out of range, and Hive fails on it", show.Quote(text), timestampFormats)
 	}
 	if err != nil {

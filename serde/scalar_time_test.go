@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/streamserde/streamserde/internal/codec/fastpath"
 	"github.com/streamserde/streamserde/internal/codec/scan"
-	"github.com/streamserde/streamserde/internal/codec/shortcut"
 	"github.com/streamserde/streamserde/serde"
 	"github.com/streamserde/streamserde/serde/serdetest"
 )
@@ -107,8 +107,8 @@ func TestWriteTimes(t *testing.T) {
 func TestRunLeavesTimesWithAnotherMeaning(t *testing.T) {
 	for _, table := range []serde.Table{timeTable(t, serde.Strict, "yyyy-dd-MM HH:mm:ss", ""), timeTable(t, serde.Strict, "", newYork)} {
 		var row serde.Row
-		shapes := []scan.Shape{shortcut.Shape(compileIn(t, table, "timestamp")).Field(scan.Bounds{Separators: []string{"|"}}, "|")}
-		if count, _ := shortcut.AppendFields(&row, shortcut.Padded(&row, []byte("2024-03-04 10:00:00")), 0, shapes, 1); count != 0 {
+		readOps := []scan.ReadOp{fastpath.ReadOp(compileIn(t, table, "timestamp")).Field(scan.Bounds{Separators: []string{"|"}}, "|")}
+		if count, _ := fastpath.AppendFields(&row, fastpath.Padded(&row, []byte("2024-03-04 10:00:00")), 0, readOps, 1); count != 0 {
 			t.Errorf("%v, %s: the run took the text as it stands", table.Properties, table.Timezone)
 		}
 	}

@@ -108,8 +108,8 @@ func TestMillionRowsOnceThroughTwentyFaults(t *testing.T) {
 func TestMillionRowCheckFailsBrokenBuilds(t *testing.T) {
 	b := newBench(t)
 	for anomaly, build := range map[faults.Anomaly]func(repository, dir string) (string, error){
-		faults.Lost:     faults.BuildHasty,
-		faults.Repeated: faults.BuildShowy,
+		faults.Lost:     faults.BuildEarlyCommit,
+		faults.Repeated: faults.BuildEarlyPublish,
 	} {
 		t.Run(string(anomaly), func(t *testing.T) {
 			var err error

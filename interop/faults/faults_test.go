@@ -50,7 +50,7 @@ func TestFaults(t *testing.T) {
 		})
 	}
 	t.Run("hasty", func(t *testing.T) {
-		hasty, err := faults.BuildHasty(repository, t.TempDir())
+		hasty, err := faults.BuildEarlyCommit(repository, t.TempDir())
 		must(t, err)
 		report, err := onCluster(t, faults.Trial{Binary: hasty, Delivery: faults.ExactlyOnce, Messages: 10_000, Faults: 1}).RunUntilLoss(t.Context())
 		t.Log(report)

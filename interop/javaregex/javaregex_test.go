@@ -108,7 +108,7 @@ func randomTrials(pattern func(*rand.Rand) string) []trial {
 		for range 8 {
 			tr.records = append(tr.records, regextest.Record(random))
 			if err == nil {
-				sample := []rune(string(p.Sample(random, regex.Shape{})))
+				sample := []rune(string(p.Sample(random, regex.SampleOptions{})))
 				tr.records = append(tr.records, string(sample[:min(len(sample), 12)]))
 			}
 		}

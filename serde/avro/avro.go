@@ -65,7 +65,7 @@ type codec struct {
 
 	own        *reading // of what that schema writes
 	writings   []writing
-	packer     *scan.Packer
+	fastWriter *scan.AvroProgram
 	unwritable error
 
 	compression string
@@ -141,7 +141,7 @@ func (c *codec) planSchema(unit string) (err error) {
 	if c.writings, err = planMembers("", c.schema, t.Columns); err != nil {
 		c.unwritable = serde.Setting("columns", "they cannot be written by %s: %v; leave them out to have the schema's", key, err)
 	}
-	c.packer = packerOf(c.writings)
+	c.fastWriter = planFastWriter(c.writings)
 	if !c.isDerived {
 		c.checkDeclared(key)
 	}

@@ -22,7 +22,7 @@ func (e *encoder) Encode(dst []byte, row *serde.Row) (_ []byte, err error) {
 	cells := row.Cells()
 	for i := 0; i < len(e.writings); i++ {
 		var count int
-		if dst, count, i = scan.Pack(dst, e.packer, i, cells); i == len(e.writings) {
+		if dst, count, i = scan.WriteAvro(dst, e.fastWriter, i, cells); i == len(e.writings) {
 			break
 		}
 		e.row, cells = row, cells[count:]

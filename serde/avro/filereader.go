@@ -246,7 +246,7 @@ func (r *fileReader) expand(limit int) (_ []byte, err error) {
 	if r.compression == "bzip2" {
 		r.plain, err = expandBzip2(r.plain, packed, limit)
 	} else {
-		r.plain, err = r.blocks.Expand(blockCodecs[r.compression], r.plain, packed, limit)
+		r.plain, err = r.blocks.Decompress(blockCodecs[r.compression], r.plain, packed, limit)
 	}
 	switch {
 	case err != nil:

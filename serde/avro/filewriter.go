@@ -108,7 +108,7 @@ func (f *fileEncoder) appendBlock(dst []byte) (_ []byte, err error) {
 	}
 	packed := f.block
 	if codec := blockCodecs[f.rows.compression]; codec != compression.BlockNone {
-		if f.packed, err = f.blocks.Shrink(codec, f.packed[:0], f.block); err != nil {
+		if f.packed, err = f.blocks.Compress(codec, f.packed[:0], f.block); err != nil {
 			return dst, err
 		}
 		if codec == compression.BlockSnappy {

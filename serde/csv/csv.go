@@ -8,8 +8,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/streamserde/streamserde/internal/codec/fastpath"
 	"github.com/streamserde/streamserde/internal/codec/scan"
-	"github.com/streamserde/streamserde/internal/codec/shortcut"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -56,7 +56,7 @@ func compile(table *serde.Table) (serde.Codec, error) {
 type codec struct {
 	syntax
 	columns      []column
-	shapes       []scan.Shape // the short cut through unquoted fields
+	readOps      []scan.ReadOp // the short cut through unquoted fields
 	null         string
 	quoteAll     bool
 	trailing     serde.TrailingDelimiter
@@ -104,7 +104,7 @@ func compileStrict(table *serde.Table, s syntax) (serde.Codec, error) {
 		if !usual {
 			scalar = nil
 		}
-		c.shapes = append(c.shapes, shortcut.Shape(scalar).Field(bounds, c.separator))
+		c.readOps = append(c.readOps, fastpath.ReadOp(scalar).Field(bounds, c.separator))
 	}
 	return c, errors.Join(problems...)
 }

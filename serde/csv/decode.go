@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/streamserde/streamserde/internal/codec/fastpath"
 	"github.com/streamserde/streamserde/internal/codec/hint"
 	"github.com/streamserde/streamserde/internal/codec/scan"
-	"github.com/streamserde/streamserde/internal/codec/shortcut"
 	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -33,7 +33,7 @@ func (d *decoder) Decode(record []byte, rows *serde.Rows) error {
 		return serde.Bad(serde.FaultFields, "%s is a spreadsheet's note of its separator: set %s: %q, and count the line in skip.header.line.count", show.Quote(record), separatorChar, record[len(record)-1:])
 	}
 	row := rows.Add()
-	text := shortcut.Padded(row, record)
+	text := fastpath.Padded(row, record)
 	if d.trailing == serde.TrailingAlways {
 		if !strings.HasSuffix(scan.String(text), d.separator) {
 			return serde.AtOffset(len(text), serde.Bad(serde.FaultFields, "%s", hint.Unterminated(d.separator)))
@@ -42,7 +42,7 @@ func (d *decoder) Decode(record []byte, rows *serde.Rows) error {
 	}
 	at := 0
 	for i := 0; i < len(d.columns); i++ {
-		count, next := shortcut.AppendFields(row, text, at, d.shapes[i:], math.MaxInt)
+		count, next := fastpath.AppendFields(row, text, at, d.readOps[i:], math.MaxInt)
 		if i, at = i+count, next; i == len(d.columns) {
 			break
 		}

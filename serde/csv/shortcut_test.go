@@ -49,7 +49,7 @@ func TestShortCutChangesNothing(t *testing.T) {
 			} else {
 				results[i], read = rowtest.Tape(rows.All()[0]), read+i
 			}
-			clear(c.shapes)
+			clear(c.readOps)
 		}
 		if results[0] != results[1] {
 			t.Fatalf("%q with %q:\nquick %s\nslow  %s", record, table.Properties, results[0], results[1])

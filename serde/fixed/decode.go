@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/streamserde/streamserde/internal/codec/shortcut"
+	"github.com/streamserde/streamserde/internal/codec/fastpath"
 	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -19,7 +19,7 @@ type decoder struct {
 
 func (d *decoder) Decode(record []byte, rows *serde.Rows) error {
 	row := rows.Add()
-	record = shortcut.Padded(row, record)
+	record = fastpath.Padded(row, record)
 	isPlain, width := d.isPlain(record), len(record)
 	if !isPlain {
 		width = d.measure(record)

@@ -23,7 +23,7 @@ func (encoder) Flush(dst []byte) ([]byte, error) { return dst, nil }
 func appendMembers(dst []byte, n *node, cells []serde.Cell) []byte {
 	for i := 0; i < len(n.children); i++ {
 		var count, members int
-		dst, count, members = scan.Fill(dst, n.stencils.From(i), cells)
+		dst, count, members = scan.WriteText(dst, n.writeOps.From(i), cells)
 		if cells, i = cells[count:], i+members; i == len(n.children) {
 			break
 		}

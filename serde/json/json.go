@@ -54,8 +54,8 @@ type node struct {
 	// children are an array's element, a map's key and value, a struct's members
 	// or a union's alternatives.
 	children []node
-	shapes   scan.Layout[scan.Shape]
-	stencils scan.Layout[scan.Stencil]
+	readOps  scan.Program[scan.ReadOp]
+	writeOps scan.Program[scan.TextWriteOp]
 	byName   map[string]int // for keys that come out of order; lower-cased unless case matters
 }
 

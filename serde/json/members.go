@@ -18,7 +18,7 @@ const absent place = -1
 func (d *decoder) members(n *node) error {
 	start, read := len(d.row.Cells()), 0
 	for ; read < len(n.children) && d.takeText(n.children[read].prefix); read++ {
-		if read += d.run(n.shapes.From(read)); read == len(n.children) {
+		if read += d.run(n.readOps.From(read)); read == len(n.children) {
 			return nil
 		}
 		left := len(d.rest)

@@ -1,17 +1,17 @@
 package json
 
 import (
+	"github.com/streamserde/streamserde/internal/codec/fastpath"
 	"github.com/streamserde/streamserde/internal/codec/scan"
-	"github.com/streamserde/streamserde/internal/codec/shortcut"
 	"github.com/streamserde/streamserde/serde"
 )
 
-// planShortCuts gives the row or a struct the shapes and stencils that take many members
+// planShortCuts gives the row or a struct the read and write ops that take many members
 // in one pass, and leave what they cannot take to the complete routines.
 func (n *node) planShortCuts() {
 	for i := range n.children {
-		n.shapes.Add(n.childShapes(i))
-		n.stencils.Add(n.childStencils(i))
+		n.readOps.Add(n.childReadOps(i))
+		n.writeOps.Add(n.childWriteOps(i))
 	}
 }
 
@@ -22,58 +22,58 @@ func (n *node) isQuoted(child int) bool {
 	return n.isKey(child) || !kind.IsNumber() && kind != serde.Boolean
 }
 
-// childShapes returns those for a child and all up to the next one's value, or nil.
-func (n *node) childShapes(i int) []scan.Shape {
+// childReadOps returns those for a child and all up to the next one's value, or nil.
+func (n *node) childReadOps(i int) []scan.ReadOp {
 	child, after := &n.children[i], ","
 	switch {
 	case n.isKey(i):
-		return []scan.Shape{shortcut.Shape(child.scalar).InJSON(true, ":").Key()}
+		return []scan.ReadOp{fastpath.ReadOp(child.scalar).InJSON(true, ":").Key()}
 	case n.kind == serde.Struct && i+1 < len(n.children):
 		after = string(n.children[i+1].prefix)
 	case n.kind == serde.Struct:
 		after = "}"
 	}
 	if child.scalar != nil {
-		return []scan.Shape{shortcut.Shape(child.scalar).InJSON(n.isQuoted(i), after)}
+		return []scan.ReadOp{fastpath.ReadOp(child.scalar).InJSON(n.isQuoted(i), after)}
 	}
-	nesting, usable := shortcut.Nesting(child.kind)
+	nesting, usable := fastpath.Nesting(child.kind)
 	if !usable {
 		return nil
 	}
-	var contents []scan.Shape
+	var contents []scan.ReadOp
 	for j := range child.children {
-		contents = append(contents, scan.OrNone(child.childShapes(j))...)
+		contents = append(contents, scan.OrNone(child.childReadOps(j))...)
 	}
-	return scan.NestedJSON(nesting, string(child.children[0].prefix), contents, after)
+	return scan.NestedJSONReadOps(nesting, string(child.children[0].prefix), contents, after)
 }
 
-// childStencils returns those for a child, with its key or its comma, or nil.
-func (n *node) childStencils(i int) []scan.Stencil {
+// childWriteOps returns those for a child, with its key or its comma, or nil.
+func (n *node) childWriteOps(i int) []scan.TextWriteOp {
 	child, closing := &n.children[i], ","
 	if n.isKey(i) {
 		closing = ":"
 	} else if n.kind == serde.Struct {
 		closing = ""
 	}
-	if shape := shortcut.Shape(child.scalar); child.scalar != nil {
-		return []scan.Stencil{scan.JSONStencil(string(child.prefix), shape.Class(), n.isQuoted(i), closing)}
+	if readOp := fastpath.ReadOp(child.scalar); child.scalar != nil {
+		return []scan.TextWriteOp{scan.JSONWriteOp(string(child.prefix), readOp.Class(), n.isQuoted(i), closing)}
 	}
-	nesting, usable := shortcut.Nesting(child.kind)
+	nesting, usable := fastpath.Nesting(child.kind)
 	if !usable {
 		return nil
 	}
-	var contents []scan.Stencil
+	var contents []scan.TextWriteOp
 	for j := range child.children {
-		contents = append(contents, scan.OrNone(child.childStencils(j))...)
+		contents = append(contents, scan.OrNone(child.childWriteOps(j))...)
 	}
-	return scan.NestedJSONStencils(nesting, string(child.prefix), contents, closing)
+	return scan.NestedJSONWriteOps(nesting, string(child.prefix), contents, closing)
 }
 
 // run takes the members that come next and have the shapes, each with what follows
 // it, and counts them.
-func (d *decoder) run(shapes []scan.Shape) int {
+func (d *decoder) run(readOps []scan.ReadOp) int {
 	cells := len(d.row.Cells())
-	members, next := shortcut.AppendFields(d.row, d.record, len(d.record)-len(d.rest), shapes, d.maxValues)
+	members, next := fastpath.AppendFields(d.row, d.record, len(d.record)-len(d.rest), readOps, d.maxValues)
 	if next > len(d.record) { // it is cut short, and the complete routine says so
 		d.row.Truncate(cells)
 		return 0

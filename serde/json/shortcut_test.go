@@ -11,8 +11,8 @@ import (
 
 func (n *node) slowDown() {
 	if n.kind == serde.Struct {
-		clear(n.shapes.From(0))
-		clear(n.stencils.From(0))
+		clear(n.readOps.From(0))
+		clear(n.writeOps.From(0))
 	}
 	for i := range n.children {
 		n.children[i].slowDown()

@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"strconv"
 
+	"github.com/streamserde/streamserde/internal/codec/fastpath"
 	"github.com/streamserde/streamserde/internal/codec/hint"
 	"github.com/streamserde/streamserde/internal/codec/scan"
-	"github.com/streamserde/streamserde/internal/codec/shortcut"
 	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -28,7 +28,7 @@ func (d *decoder) Decode(record []byte, rows *serde.Rows) error {
 	if d.hive && d.multiDelimit {
 		record = serde.ValidText(row, "", record) // MultiDelimitSerDe splits a Java string, not bytes
 	}
-	return d.members(&d.row, shortcut.Padded(row, record), row)
+	return d.members(&d.row, fastpath.Padded(row, record), row)
 }
 
 func (d *decoder) value(n *node, text []byte, row *serde.Row) (err error) {
@@ -87,7 +87,7 @@ func (d *decoder) piece(n *node, text, separator []byte, row *serde.Row) (int, e
 func (d *decoder) members(n *node, text []byte, row *serde.Row) error {
 	at := 0
 	for i := 0; i < len(n.children); i++ {
-		count, next := shortcut.AppendFields(row, text, at, n.shapes.From(i), d.maxValues)
+		count, next := fastpath.AppendFields(row, text, at, n.readOps.From(i), d.maxValues)
 		if i, at = i+count, next; i == len(n.children) {
 			break
 		}

@@ -107,7 +107,7 @@ func (e *encoder) endPiece(dst []byte, start int, separator []byte, more bool) (
 func (e *encoder) members(dst []byte, n *node, cells []serde.Cell) (_ []byte, err error) {
 	for i := 0; i < len(n.children); i++ {
 		var count, members int
-		dst, count, members = scan.Fill(dst, n.stencils.From(i), cells)
+		dst, count, members = scan.WriteText(dst, n.writeOps.From(i), cells)
 		if cells, i = cells[count:], i+members; i == len(n.children) {
 			break
 		}

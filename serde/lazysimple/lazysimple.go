@@ -83,8 +83,8 @@ type node struct {
 	// or a union's alternatives.
 	children []node
 	// These are the short cut through a struct's members; see planRun.
-	shapes   scan.Layout[scan.Shape]
-	stencils scan.Layout[scan.Stencil]
+	readOps  scan.Program[scan.ReadOp]
+	writeOps scan.Program[scan.TextWriteOp]
 }
 
 func compile(table *serde.Table) (serde.Codec, error) {

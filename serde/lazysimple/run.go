@@ -3,25 +3,25 @@ package lazysimple
 import (
 	"strings"
 
+	"github.com/streamserde/streamserde/internal/codec/fastpath"
 	"github.com/streamserde/streamserde/internal/codec/scan"
-	"github.com/streamserde/streamserde/internal/codec/shortcut"
 	"github.com/streamserde/streamserde/serde"
 )
 
-// planRun gives the row or a struct its short cut: the shapes and stencils that take
+// planRun gives the row or a struct its short cut: the read and write ops that take
 // many members in one pass, and leave what they cannot take to the complete routines.
 func (c *codec) planRun(n *node) {
-	n.shapes, n.stencils = scan.Layout[scan.Shape]{}, scan.Layout[scan.Stencil]{}
+	n.readOps, n.writeOps = scan.Program[scan.ReadOp]{}, scan.Program[scan.TextWriteOp]{}
 	separator := string(n.separator)
 	bounds := scan.Bounds{Separators: []string{separator}, Marker: c.null}
 	for i := range n.children {
 		member, isLast := &n.children[i], i == len(n.children)-1
-		shapes, stencils := c.shapes(member, bounds, separator), c.stencils(member, bounds, between(n, i))
+		readOps, writeOps := c.readOps(member, bounds, separator), c.writeOps(member, bounds, between(n, i))
 		if n.takesRest && isLast {
-			shapes, stencils = nil, nil
+			readOps, writeOps = nil, nil
 		}
-		n.shapes.Add(shapes)
-		n.stencils.Add(stencils)
+		n.readOps.Add(readOps)
+		n.writeOps.Add(writeOps)
 	}
 }
 
@@ -46,52 +46,52 @@ func childBounds(n *node, child int, outer scan.Bounds) (_ scan.Bounds, usable b
 	return bounds, n.kind != serde.Union && (n.kind != serde.Struct || !n.takesRest)
 }
 
-// shapes returns those for a value, or nil.
-func (c *codec) shapes(n *node, bounds scan.Bounds, after string) []scan.Shape {
+// readOps returns those for a value, or nil.
+func (c *codec) readOps(n *node, bounds scan.Bounds, after string) []scan.ReadOp {
 	// A run stops at no escape but a backslash.
 	if bounds.Reserved = string(c.escape); c.escape != nil && c.escape[0] != '\\' {
 		return nil
 	}
 	if n.scalar != nil {
-		return []scan.Shape{shortcut.Shape(n.scalar).Field(bounds, after)}
+		return []scan.ReadOp{fastpath.ReadOp(n.scalar).Field(bounds, after)}
 	}
-	var contents []scan.Shape
+	var contents []scan.ReadOp
 	for i := range n.children {
 		inner, usable := childBounds(n, i, bounds)
 		if !usable {
 			return nil
 		}
-		contents = append(contents, scan.OrNone(c.shapes(&n.children[i], inner, between(n, i)))...)
+		contents = append(contents, scan.OrNone(c.readOps(&n.children[i], inner, between(n, i)))...)
 	}
 	if n.kind == serde.Map {
 		contents[0] = contents[0].Key()
 	}
-	nesting, _ := shortcut.Nesting(n.kind) // childBounds has refused a union
-	return scan.NestedField(nesting, bounds, string(n.separator), contents, after)
+	nesting, _ := fastpath.Nesting(n.kind) // childBounds has refused a union
+	return scan.NestedFieldReadOps(nesting, bounds, string(n.separator), contents, after)
 }
 
-// stencils returns those for a value, or nil.
-func (c *codec) stencils(n *node, bounds scan.Bounds, closing string) []scan.Stencil {
+// writeOps returns those for a value, or nil.
+func (c *codec) writeOps(n *node, bounds scan.Bounds, closing string) []scan.TextWriteOp {
 	// A run writes no escapes, and no text that could be the usual marker.
 	if bounds.Reserved = `\`; c.escape != nil || n.scalar != nil && c.mayBeValue(n.kind) {
 		return nil
 	}
 	if n.scalar != nil {
-		return []scan.Stencil{scan.FieldStencil(scan.WrittenAs(n.scalar), bounds, closing)}
+		return []scan.TextWriteOp{scan.FieldWriteOp(scan.WrittenAs(n.scalar), bounds, closing)}
 	}
-	var contents []scan.Stencil
+	var contents []scan.TextWriteOp
 	for i := range n.children {
 		inner, usable := childBounds(n, i, bounds)
 		if !usable {
 			return nil
 		}
-		contents = append(contents, scan.OrNone(c.stencils(&n.children[i], inner, between(n, i)))...)
+		contents = append(contents, scan.OrNone(c.writeOps(&n.children[i], inner, between(n, i)))...)
 	}
-	nesting, _ := shortcut.Nesting(n.kind) // childBounds has refused a union
-	return scan.NestedFieldStencils(nesting, bounds, string(n.separator), contents, closing)
+	nesting, _ := fastpath.Nesting(n.kind) // childBounds has refused a union
+	return scan.NestedFieldWriteOps(nesting, bounds, string(n.separator), contents, closing)
 }
 
-// mayBeValue reports whether the marker could be a value of a kind that a stencil would write.
+// mayBeValue reports whether the marker could be a value of a kind that a write op would write.
 func (c *codec) mayBeValue(kind serde.Kind) bool {
 	switch {
 	case c.null == "" || strings.Contains(c.null, `\`):

@@ -162,7 +162,7 @@ func (e *encoder) appendChunks(dst, plain []byte, starts *[]int) []byte {
 		note()
 		start := len(dst) + chunkHeader
 		var err error
-		if dst, err = e.blocks.Shrink(codec, append(dst, 0, 0, 0), chunk); err != nil {
+		if dst, err = e.blocks.Compress(codec, append(dst, 0, 0, 0), chunk); err != nil {
 			e.err = err
 			return dst
 		}

@@ -98,7 +98,7 @@ func (s *stream) nextChunk() ([]byte, error) {
 		return nil, err
 	}
 	// A codec may take room for the largest chunk, which few streams need.
-	from.plain, err = from.blocks.Expand(from.codec, from.plain, from.packed, from.chunkSize)
+	from.plain, err = from.blocks.Decompress(from.codec, from.plain, from.packed, from.chunkSize)
 	return append(header[:0], from.plain...), err
 }
 

@@ -73,9 +73,9 @@ func (s *pageSource) read(room *pageRoom, offset int64, h *pageHeader, codec cod
 	if h.uncompressed || len(packed) == 0 {
 		codec = codecNone
 	}
-	body, err := s.blocks.Expand(blockCodecs[codec], room.body, packed, want)
+	body, err := s.blocks.Decompress(blockCodecs[codec], room.body, packed, want)
 	if codec == codecLZ4 && (err != nil || len(body) != want) { // older Arrow wrote it with no framing
-		body, err = s.blocks.Expand(compression.BlockLZ4, room.body, packed, want)
+		body, err = s.blocks.Decompress(compression.BlockLZ4, room.body, packed, want)
 	}
 	if err != nil {
 		return err

@@ -22,7 +22,7 @@ type pageWriter struct {
 // appendPage appends a header and a body, and adds their size before compression to plainBytes.
 func (w *pageWriter) appendPage(dst []byte, header pageHeader, body []byte, plainBytes *int64) []byte {
 	var err error
-	w.packed, err = w.blocks.Shrink(blockCodecs[w.compression], w.packed[:0], body)
+	w.packed, err = w.blocks.Compress(blockCodecs[w.compression], w.packed[:0], body)
 	if max(len(body), len(w.packed)) > math.MaxInt32 {
 		err = errors.New("a row is too large for a Parquet page; lower limits.record_bytes")
 	}

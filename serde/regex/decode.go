@@ -9,8 +9,8 @@ import (
 
 	fastutf8 "github.com/segmentio/asm/utf8"
 
+	"github.com/streamserde/streamserde/internal/codec/fastpath"
 	"github.com/streamserde/streamserde/internal/codec/regex"
-	"github.com/streamserde/streamserde/internal/codec/shortcut"
 	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -58,7 +58,7 @@ func (d *decoder) SetTime(written time.Time) {
 
 func (d *decoder) Decode(record []byte, rows *serde.Rows) error {
 	row := rows.Add()
-	record = shortcut.Padded(row, record)
+	record = fastpath.Padded(row, record)
 	matched, err := d.match(record)
 	if err != nil {
 		return err

@@ -91,13 +91,13 @@ func (c *codec) probe(pattern *regex.Pattern, parts []part) *failedProbe {
 
 // shapesFor includes the extremes, which chance would never reach in a wide
 // table: no nulls or all, and values too short to cut or too long to pad.
-func shapesFor(parts []part) (shapes []regex.Shape) {
+func shapesFor(parts []part) (shapes []regex.SampleOptions) {
 	widest := 0
 	for _, p := range parts {
 		widest = max(widest, p.layout.width)
 	}
 	for _, run := range []int{0, 1, widest} {
-		shapes = append(shapes, regex.Shape{Run: run, Full: true}, regex.Shape{Run: run, Bare: true}, regex.Shape{Run: run})
+		shapes = append(shapes, regex.SampleOptions{Run: run, Full: true}, regex.SampleOptions{Run: run, Bare: true}, regex.SampleOptions{Run: run})
 	}
 	return shapes
 }

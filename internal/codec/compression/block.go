@@ -63,10 +63,10 @@ type Blocks struct {
 	lz4      *lz4.Compressor
 }
 
-// Expand returns what packed holds, in room's memory if that is large enough. It fails
+// Decompress returns what packed holds, in room's memory if that is large enough. It fails
 // if that is more than limit bytes. It may allocate that many, though never more than
 // packed could hold. No error of its is [io.EOF].
-func (b *Blocks) Expand(codec BlockCodec, room, packed []byte, limit int) ([]byte, error) {
+func (b *Blocks) Decompress(codec BlockCodec, room, packed []byte, limit int) ([]byte, error) {
 	limit = int(max(0, min(int64(limit), mostGrowth[codec]*int64(len(packed)))))
 	plain, err := b.expand(codec, room[:0], packed, limit)
 	switch {
@@ -170,8 +170,8 @@ func (b *Blocks) expandChunks(codec BlockCodec, room, packed []byte, limit int) 
 	return room, nil
 }
 
-// Shrink appends plain to dst, compressed.
-func (b *Blocks) Shrink(codec BlockCodec, dst, plain []byte) ([]byte, error) {
+// Compress appends plain to dst, compressed.
+func (b *Blocks) Compress(codec BlockCodec, dst, plain []byte) ([]byte, error) {
 	switch codec {
 	case BlockNone:
 		return append(dst, plain...), nil

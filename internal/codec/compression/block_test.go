@@ -18,10 +18,10 @@ func TestBlocksReadBackWithinTheirLimit(t *testing.T) {
 		for _, plain := range [][]byte{nil, []byte(text), noise, make([]byte, 1<<20)} {
 			packed := shrunk(t, &blocks, codec, plain)
 			for _, room := range [][]byte{nil, make([]byte, 2<<20)} {
-				if got, err := blocks.Expand(codec, room, packed, len(plain)); !bytes.Equal(got, plain) || err != nil {
+				if got, err := blocks.Decompress(codec, room, packed, len(plain)); !bytes.Equal(got, plain) || err != nil {
 					t.Errorf("%s: got %d bytes and %v, want %d", codec, len(got), err, len(plain))
 				}
-				if _, err := blocks.Expand(codec, room, packed, len(plain)-1); err == nil && len(plain) > 0 {
+				if _, err := blocks.Decompress(codec, room, packed, len(plain)-1); err == nil && len(plain) > 0 {
 					t.Errorf("%s: %d bytes passed a smaller limit", codec, len(plain))
 				}
 			}
@@ -35,7 +35,7 @@ func TestACutBlockIsNeverWhole(t *testing.T) {
 	for codec := BlockSnappy; codec <= BlockHadoopLZ4; codec++ {
 		packed := shrunk(t, &blocks, codec, plain)
 		for size := range len(packed) {
-			got, err := blocks.Expand(codec, nil, packed[:size], len(plain))
+			got, err := blocks.Decompress(codec, nil, packed[:size], len(plain))
 			if len(got) == len(plain) || errors.Is(err, io.EOF) {
 				t.Errorf("%s cut to %d bytes gave %d and %v", codec, size, len(got), err)
 			}
@@ -55,7 +55,7 @@ func TestAHadoopBlockMayHaveSeveralChunks(t *testing.T) {
 		}
 		for _, claim := range []int{len(want) - 1, len(want), len(want) + 1} {
 			packed := append(binary.BigEndian.AppendUint32(nil, uint32(claim)), chunks...)
-			got, err := blocks.Expand(framed, nil, packed, 2*len(want))
+			got, err := blocks.Decompress(framed, nil, packed, 2*len(want))
 			if (err == nil) != (claim == len(want)) || err == nil && string(got) != want {
 				t.Errorf("%s, claiming %d of %d bytes: got %q, %v", framed, claim, len(want), got, err)
 			}
@@ -71,7 +71,7 @@ func shrunk(t *testing.T, blocks *Blocks, codec BlockCodec, plain []byte) []byte
 	case BlockHadoopLZ4:
 		return pack(t, "a.hadoop.lz4", plain)
 	}
-	packed, err := blocks.Shrink(codec, []byte("kept"), plain)
+	packed, err := blocks.Compress(codec, []byte("kept"), plain)
 	packed, kept := bytes.CutPrefix(packed, []byte("kept"))
 	if err != nil || !kept {
 		t.Fatalf("%s: %v; appended: %v", codec, err, kept)

@@ -54,7 +54,7 @@ func TestReplacementsLoseNothing(t *testing.T) {
 		}
 		ours, theirs := compile(t, "%{"+name+"}"), regexp.MustCompile(`^(?:`+patterns.Default[name]+`)$`)
 		for range 300 {
-			if text := string(imported.Sample(random, regex.Shape{})); theirs.MatchString(text) && !matches(ours, text) {
+			if text := string(imported.Sample(random, regex.SampleOptions{})); theirs.MatchString(text) && !matches(ours, text) {
 				t.Errorf("%s refuses %q", name, text)
 			}
 		}

@@ -129,7 +129,7 @@ func TestEnginesAgree(t *testing.T) {
 		pattern := regextest.Pattern(random, i%4 > 0)
 		p := mustCompile(t, pattern, Options{})
 		for range 3 {
-			for _, record := range [][]byte{[]byte(regextest.Record(random)), p.Sample(random, Shape{})} {
+			for _, record := range [][]byte{[]byte(regextest.Record(random)), p.Sample(random, SampleOptions{})} {
 				if err := checkEngines(p, record); err != nil {
 					t.Fatalf("%s on %q: %v", pattern, record, err)
 				}

@@ -6,8 +6,8 @@ import "github.com/streamserde/streamserde/internal/codec/scan"
 // first, passing over only what fails at the next byte or literal. So where they get
 // through, which for most tables is every record, theirs is Java's match.
 func (p *plan) planFirstWay() {
-	moves := make([]scan.Move, len(p.steps))
-	at := func(pc int) *scan.Move {
+	moves := make([]scan.MatchOp, len(p.steps))
+	at := func(pc int) *scan.MatchOp {
 		for p.steps[pc].kind == stepJump {
 			pc = p.steps[pc].target
 		}
@@ -25,13 +25,13 @@ func (p *plan) planFirstWay() {
 		}
 		switch st.kind {
 		case stepFork:
-			*m = scan.ForkMove(st.next)
+			*m = scan.ForkOp(st.next)
 			m.Next, m.Other = at(pc+1), at(st.target)
 		case stepLiteral:
 			*m = literalMoves(st.literal, at(pc+1))
 		case stepRun:
 			if *m = st.runMove(at(pc + 1)); p.isTrimmed(pc) {
-				*m = scan.TrimmingMove(st.class.min, new(firstBytes(p.steps[pc+1].class.set)))
+				*m = scan.TrimOp(st.class.min, new(firstBytes(p.steps[pc+1].class.set)))
 				m.Next = at(pc + 1)
 			}
 			m.Start, m.End = start, end
@@ -43,7 +43,7 @@ func (p *plan) planFirstWay() {
 				m.Start = end
 			}
 		case stepBoundary: // no move can test one, so this way fails: no record has this byte
-			*m = scan.LiteralMove("\xff")
+			*m = scan.LiteralOp("\xff")
 		default:
 		}
 	}
@@ -62,34 +62,34 @@ func (p *plan) isTrimmed(pc int) bool {
 		!space.class.decodes && !space.class.takes[0xff]
 }
 
-func literalMoves(literal string, next *scan.Move) scan.Move {
+func literalMoves(literal string, next *scan.MatchOp) scan.MatchOp {
 	literal, next = firstChunk(literal, next)
-	m := scan.LiteralMove(literal)
+	m := scan.LiteralOp(literal)
 	m.Next = next
 	return m
 }
 
 // firstChunk returns as much of a literal as one move takes, and the move that follows that.
-func firstChunk(literal string, next *scan.Move) (string, *scan.Move) {
+func firstChunk(literal string, next *scan.MatchOp) (string, *scan.MatchOp) {
 	if len(literal) <= scan.Chunk {
 		return literal, next
 	}
 	return literal[:scan.Chunk], new(literalMoves(literal[scan.Chunk:], next))
 }
 
-func (st *step) runMove(next *scan.Move) scan.Move {
+func (st *step) runMove(next *scan.MatchOp) scan.MatchOp {
 	c, literal, ahead := st.class, st.literal, st.next
 	run := scan.Run{Takes: &c.takes, Least: c.min, Most: c.max, Lazy: st.lazy && !st.sure}
 	if c.decodes {
-		run.Wide = scan.WideFails
+		run.NonASCII = scan.NonASCIIFails
 	} else if c.takes[0xff] {
-		run.Wide = scan.WideTaken
+		run.NonASCII = scan.NonASCIITaken
 	}
 	if !run.Lazy && (st.sure || literal != "") {
 		ahead = nil // it would tell nothing new
 	}
 	literal, next = firstChunk(literal, next)
-	m := scan.RunMove(run, literal, ahead)
+	m := scan.RunOp(run, literal, ahead)
 	m.Next = next
 	return m
 }

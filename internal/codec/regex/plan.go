@@ -17,8 +17,8 @@ type plan struct {
 	steps    []step
 	segments []segment
 
-	way       *scan.Move // see planFirstWay
-	wayGroups int        // how many groups it can set
+	way       *scan.MatchOp // see planFirstWay
+	wayGroups int           // how many groups it can set
 }
 
 type segment struct {

@@ -11,8 +11,8 @@ const maxSample = 1 << 16
 // ordinary lists the characters that a sample prefers, best first.
 var ordinary = []Set{ranges("19az"), ranges("!~"), ranges("  "), ranges("\x00\ud7ff\ue000\U0010ffff")}
 
-// A Shape steers a sample. What it leaves zero is left to chance.
-type Shape struct {
+// A SampleOptions steers a sample. What it leaves zero is left to chance.
+type SampleOptions struct {
 	Run int // the length of a repeated character, as nearly as its count allows
 
 	// Full takes each optional part and each alternative with a group in it, and
@@ -22,14 +22,14 @@ type Shape struct {
 
 // Sample makes up a record, of letters and digits where there is a choice. It
 // ignores lookaround and assertions, so the pattern may yet refuse it.
-func (p *Pattern) Sample(random *rand.Rand, shape Shape) []byte {
-	s := sampler{Shape: shape, random: random, groups: map[int]string{}}
+func (p *Pattern) Sample(random *rand.Rand, opts SampleOptions) []byte {
+	s := sampler{SampleOptions: opts, random: random, groups: map[int]string{}}
 	s.add(p.tree)
 	return s.text
 }
 
 type sampler struct {
-	Shape
+	SampleOptions
 	random *rand.Rand
 	text   []byte
 	groups map[int]string

@@ -65,7 +65,7 @@ func unset(groups []Span) {
 // place finds the last match of a segment in text, or returns an end of -1.
 func (s *scanner) place(seg *segment, text []byte, atStart, toEnd bool) (start, end int) {
 	if atStart {
-		if end = scan.Follow(s.plan.way, text, s.groups); end == len(text) || end >= 0 && !toEnd {
+		if end = scan.Match(s.plan.way, text, s.groups); end == len(text) || end >= 0 && !toEnd {
 			return 0, end
 		}
 		unset(s.groups[:s.plan.wayGroups])

@@ -42,7 +42,7 @@ func TestScannerAgreesWithGo(t *testing.T) {
 				record = append(record, random.Pick(source, "a", "a", "b", ",", ",", "é", "東", "a", ",", longerThanChunk)...)
 			}
 			if i%2 == 0 {
-				record = p.Sample(rand.New(source), Shape{})
+				record = p.Sample(rand.New(source), SampleOptions{})
 			}
 			if i%4 < 3 { // with no slack, the first way is not tried
 				record = append(record, strings.Repeat("a,", scan.Slack)...)[:len(record)]
@@ -97,7 +97,7 @@ func TestScannerAgreesOnBoundaries(t *testing.T) {
 		})
 		p := mustCompile(t, pattern, Options{})
 		for i := 0; i < 8 && p.IsScanned(); i++ {
-			record := scan.Padded(string(p.Sample(rand.New(source), Shape{})))
+			record := scan.Padded(string(p.Sample(rand.New(source), SampleOptions{})))
 			if err := checkEngines(p, record); err != nil {
 				t.Fatalf("%s on %q: %v", p.text, record, err)
 			}

@@ -4,30 +4,30 @@ package scan
 
 import "golang.org/x/sys/cpu"
 
-// Each assembly routine jumps to its twin on a processor without these.
+// Without these instructions, each assembly routine jumps to its portable version.
 var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 //nolint:unused // the assembly reads it
 
-// fields is the twin of [fieldsByWord].
+// readFields is the assembly version of [readFieldsByWord].
 //
 //go:noescape
-func fields(text []byte, at int, shapes []Shape, first *Cell) (count, members, next int, hasMaps bool)
+func readFields(text []byte, at int, ops []ReadOp, first *Cell) (count, members, next int, hasMaps bool)
 
-// fill is the twin of [fillByWord].
+// writeText is the assembly version of [writeTextByWord].
 //
 //go:noescape
-func fill(room []byte, stencils []Stencil, cells []Cell) (written, count, members int)
+func writeText(room []byte, ops []TextWriteOp, cells []Cell) (written, count, members int)
 
-// pack has no twin but the complete routine, and takes nothing on a processor without those.
+// writeAvro has no portable version. Without AVX2 it writes nothing.
 //
 //go:noescape
-func pack(room []byte, first *Mould, cells []Cell) (written, count, next int)
+func writeAvro(room []byte, first *AvroWriteOp, cells []Cell) (written, count, next int)
 
-// plain is the twin of [plainByWord].
+// plain is the assembly version of [plainByWord].
 //
 //go:noescape
 func plain(text []byte) int
 
-// follow is the twin of [followByByte].
+// match is the assembly version of [matchByByte].
 //
 //go:noescape
-func follow(m *Move, text []byte, slots []int) (at int)
+func match(m *MatchOp, text []byte, slots []int) (at int)

@@ -8,22 +8,22 @@ import (
 // A Cell is one value of a row. It is declared here because assembly reads and writes it.
 type Cell struct {
 	text []byte
-	mark
+	cellInfo
 }
 
-// A mark is all of a cell but its text.
-type mark struct {
+// A cellInfo holds everything in a cell except its text.
+type cellInfo struct {
 	extent uint32
 	tag    uint16
 	form   Form
 	isMap  bool // set only by [AppendFields], which then looks for repeated keys
 }
 
-// cell lets the row have a type of its own for cells.
+// cell matches [Cell] and the type that package serde defines from it.
 type cell interface {
 	~struct {
 		text []byte
-		mark
+		cellInfo
 	}
 }
 
@@ -38,11 +38,11 @@ const (
 )
 
 // TextCell returns the cell for a scalar.
-func TextCell(text []byte) Cell { return Cell{text, mark{form: FormText}} }
+func TextCell(text []byte) Cell { return Cell{text, cellInfo{form: FormText}} }
 
 // HeadCell returns the head of a nested value, whose contents take extent cells.
 func HeadCell(tag, extent int) Cell {
-	return Cell{nil, mark{extent: uint32(extent), tag: uint16(tag), form: FormNested}}
+	return Cell{nil, cellInfo{extent: uint32(extent), tag: uint16(tag), form: FormNested}}
 }
 
 // Text returns a scalar's text.
@@ -57,22 +57,20 @@ func (c *Cell) Extent() int { return int(c.extent) }
 // Tag returns a union's tag.
 func (c *Cell) Tag() int { return int(c.tag) }
 
-// AppendFields checks the members of a row or a struct in text, from at on, against
-// shapes, and appends their cells. It stops at the end of text, or before a member
-// that is not of its shape. Next is where the next member begins, which is past the
-// end of text if no separator followed the last.
-//
-// It takes nothing from a text without [Slack].
-func AppendFields[C cell](row []C, text []byte, at int, shapes []Shape) (_ []C, members, next int) {
-	if cap(text)-len(text) < Slack || shapes[0].class == 0 {
+// AppendFields reads the members of a row or a struct from text[at:] and appends their
+// cells. It stops at the end of text, or before a member that does not fit its op.
+// Next is where the next member begins, which is past the end of text if no separator
+// followed the last one. It reads nothing from a text without [Slack].
+func AppendFields[C cell](row []C, text []byte, at int, ops []ReadOp) (_ []C, members, next int) {
+	if cap(text)-len(text) < Slack || ops[0].class == 0 {
 		return row, 0, at
 	}
-	row = slices.Grow(row, 2*mostSteps) // an item is begun only in the first half
+	row = slices.Grow(row, 2*maxOps) // an item is begun only in the first half
 	first := (*Cell)(unsafe.Pointer(&row[:cap(row)][len(row)]))
-	count, members, next, hasMaps := fields(text, at, shapes[:min(len(shapes), mostSteps)], first)
+	count, members, next, hasMaps := readFields(text, at, ops[:min(len(ops), maxOps)], first)
 	cells := unsafe.Slice(first, count)
 
-	// Assembly must not store a pointer, as the garbage collector would not hear of it.
+	// Assembly must not store a pointer, because it would bypass the write barrier.
 	// It has left each text's length and capacity, and the capacity says where it begins.
 	base := unsafe.Pointer(unsafe.SliceData(text))
 	for i := range cells {
@@ -95,7 +93,7 @@ func memberAround(cells []Cell, inner int) (start, number int) {
 	return start, number
 }
 
-// mayRepeatKeys may compare all pairs, and so leaves a large map to the complete routine.
+// mayRepeatKeys is quadratic at worst, so it leaves a large map to the slow path.
 func mayRepeatKeys(entries []Cell) bool {
 	const fewCells = 128
 	if len(entries) > fewCells {
@@ -116,28 +114,27 @@ func mayRepeatKeys(entries []Cell) bool {
 	return false
 }
 
-// Value returns the canonical text for all of text, by a shape that has no separator.
-// It returns nil if text is not of the shape, or lacks [Slack].
-func Value(text []byte, shape *Shape) []byte {
+// Value returns the canonical text for all of text, using an op that has no separator.
+// It returns nil if text does not fit the op, or lacks [Slack].
+func Value(text []byte, op *ReadOp) []byte {
 	var value Cell
 	if cap(text)-len(text) < Slack {
 		return nil
 	}
-	if count, _, next, _ := fields(text, 0, unsafe.Slice(shape, 1), &value); count == 0 || next != len(text) {
+	if count, _, next, _ := readFields(text, 0, unsafe.Slice(op, 1), &value); count == 0 || next != len(text) {
 		return nil
 	}
 	return text[:len(value.text)]
 }
 
-// Fill appends the members of a row or a struct through their stencils, for as long as
-// those serve, and counts them and their cells. It may overwrite dst's spare capacity
-// beyond the result.
-func Fill[C cell](dst []byte, stencils []Stencil, cells []C) (_ []byte, count, members int) {
+// WriteText appends the members of a row or a struct until an op declines one. It returns
+// how many cells and members it wrote. It may overwrite dst's spare capacity.
+func WriteText[C cell](dst []byte, ops []TextWriteOp, cells []C) (_ []byte, count, members int) {
 	const usualRoom = 4096 // a member that does not fit is left to the caller
-	if stencils[0].action == 0 {
+	if ops[0].action == 0 {
 		return dst, 0, 0
 	}
 	dst = slices.Grow(dst, usualRoom)
-	written, count, members := fill(dst[len(dst):cap(dst)], stencils, unsafe.Slice((*Cell)(unsafe.Pointer(unsafe.SliceData(cells))), len(cells)))
+	written, count, members := writeText(dst[len(dst):cap(dst)], ops, unsafe.Slice((*Cell)(unsafe.Pointer(unsafe.SliceData(cells))), len(cells)))
 	return dst[:len(dst)+written], count, members
 }

@@ -2,18 +2,18 @@
 
 package scan
 
-func fields(text []byte, at int, shapes []Shape, first *Cell) (count, members, next int, hasMaps bool) {
-	return fieldsByWord(text, at, shapes, first)
+func readFields(text []byte, at int, ops []ReadOp, first *Cell) (count, members, next int, hasMaps bool) {
+	return readFieldsByWord(text, at, ops, first)
 }
 
-func fill(room []byte, stencils []Stencil, cells []Cell) (written, count, members int) {
-	return fillByWord(room, stencils, cells)
+func writeText(room []byte, ops []TextWriteOp, cells []Cell) (written, count, members int) {
+	return writeTextByWord(room, ops, cells)
 }
 
-func pack(_ []byte, first *Mould, _ []Cell) (written, count, next int) {
+func writeAvro(_ []byte, first *AvroWriteOp, _ []Cell) (written, count, next int) {
 	return 0, 0, int(first.member)
 }
 
 func plain(text []byte) int { return plainByWord(text) }
 
-func follow(m *Move, text []byte, slots []int) int { return followByByte(m, text, slots) }
+func match(m *MatchOp, text []byte, slots []int) int { return matchByByte(m, text, slots) }

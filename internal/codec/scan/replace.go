@@ -11,7 +11,7 @@ import (
 type Replacer struct {
 	old, replacement []byte
 
-	// Where both fit in a word and the text cannot grow, these are they.
+	// If both texts fit in a word and the result cannot grow, they are kept as words too.
 	short                             bool
 	oldWord, oldMask, replacementWord uint64
 }

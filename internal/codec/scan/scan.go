@@ -6,11 +6,11 @@
 // processor cannot predict. So these functions read whole chunks, past the end
 // of a slice where its capacity allows, and ignore what they find there.
 //
-// It offers four short cuts, each a list of steps that is planned once for a table:
-// a [Shape] reads a field into a [Cell], a [Stencil] writes a cell as text and a [Mould]
-// as Avro, and a [Move] follows a pattern.
-// Each takes only what it is sure of, and refuses nothing. The rest is left to
-// "the complete routine": the caller's own plain code, which would give the same result.
+// It offers four fast paths, each a list of ops that is compiled once for a table:
+// a [ReadOp] reads a field into a [Cell], a [TextWriteOp] writes a cell as text, an
+// [AvroWriteOp] writes one as Avro, and a [MatchOp] matches a part of a regex.
+// An op never reports an error. It declines what it is not sure of, and leaves that to
+// the slow path: the caller's plain code, which gives the same result for every input.
 package scan
 
 import (
@@ -47,7 +47,7 @@ func nonDigits(word uint64) uint64 {
 
 func zeros(word uint64) uint64 { return (word - ones) &^ word & highs }
 
-func unplain(word uint64) uint64 { return word&highs | unquotable(word) }
+func nonPlain(word uint64) uint64 { return word&highs | unquotable(word) }
 
 // unquotable finds control characters, quotes and backslashes.
 func unquotable(word uint64) uint64 {
@@ -77,7 +77,7 @@ func Plain(text []byte) int { return plain(text) }
 func plainByWord(text []byte) int {
 	i, base := 0, unsafe.Pointer(unsafe.SliceData(text))
 	for ; i < len(text) && i+8 <= cap(text); i += 8 {
-		if found := unplain(load(base, i)); found != 0 {
+		if found := nonPlain(load(base, i)); found != 0 {
 			return min(i+bits.TrailingZeros64(found)>>3, len(text))
 		}
 	}

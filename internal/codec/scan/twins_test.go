@@ -28,42 +28,42 @@ func randomInput(rng *rand.Rand) (input string) {
 	return input
 }
 
-// randomValue returns the steps for a value at b, and a text that often fits them.
-func randomValue(rng *rand.Rand, b Bounds, inJSON bool, after string) (shapes []Shape, stencils []Stencil, text string) {
+// randomValue returns the ops for a value at b, and a text that often fits them.
+func randomValue(rng *rand.Rand, b Bounds, inJSON bool, after string) (reads []ReadOp, writes []TextWriteOp, text string) {
 	if len(b.Separators) < 4 && rng.IntN(3) == 0 {
 		return randomNested(rng, b, inJSON, after)
 	}
 	class := Class(1 + rng.IntN(int(Timestamp)))
-	s, quoted := NewShape(class, pick(rng, 2, 15, 1000), pick(rng, 0, 0, 2, 9)), rng.IntN(2) == 0
+	s, quoted := NewReadOp(class, pick(rng, 2, 15, 1000), pick(rng, 0, 0, 2, 9)), rng.IntN(2) == 0
 	text = [...]string{Text: "né\"x", Exact: "-12", Float: pick(rng, "1.50", "0.0", "0.0000001"), Boolean: "true", Date: "2024-02-28", Timestamp: "2024-02-28 10:11:10" + pick(rng, "", ".", ".5", ".120", ".000", ".1234567890")}[class]
 	if text = pick(rng, text, text, text, text, b.Marker, randomInput(rng)); !inJSON {
-		return []Shape{s.Field(b, after)}, []Stencil{FieldStencil(class, b, after)}, text
+		return []ReadOp{s.Field(b, after)}, []TextWriteOp{FieldWriteOp(class, b, after)}, text
 	}
 	if quoted {
 		text = `"` + strings.NewReplacer(" ", "T", `"x`, "").Replace(text) + `"`
 	}
-	return []Shape{s.InJSON(quoted, after)}, []Stencil{JSONStencil(pick(rng, "", `,"name":`), class, quoted, after)}, text
+	return []ReadOp{s.InJSON(quoted, after)}, []TextWriteOp{JSONWriteOp(pick(rng, "", `,"name":`), class, quoted, after)}, text
 }
 
-func randomNested(rng *rand.Rand, b Bounds, inJSON bool, after string) ([]Shape, []Stencil, string) {
+func randomNested(rng *rand.Rand, b Bounds, inJSON bool, after string) ([]ReadOp, []TextWriteOp, string) {
 	kind, separator := pick(rng, Struct, Array), pick(rng, ",", ";", "\x02", "\x03")
 	between, items := separator, rng.IntN(3)
 	if kind == Struct {
 		between, items = "", 1
 	}
-	shapes, stencils, item := randomValue(rng, b.Within(separator), inJSON, between)
-	shapes, stencils = OrNone(shapes), OrNone(stencils)
+	reads, writes, item := randomValue(rng, b.Within(separator), inJSON, between)
+	reads, writes = OrNone(reads), OrNone(writes)
 	text := strings.Join(slices.Repeat([]string{item}, items), separator)
 	switch {
 	case !inJSON:
-		return NestedField(kind, b, separator, shapes, after), NestedFieldStencils(kind, b, separator, stencils, after), text
+		return NestedFieldReadOps(kind, b, separator, reads, after), NestedFieldWriteOps(kind, b, separator, writes, after), text
 	case kind == Array:
 		text = "[" + text + "]"
 	}
-	return NestedJSON(kind, "", shapes, after), NestedJSONStencils(kind, "", stencils, after), text
+	return NestedJSONReadOps(kind, "", reads, after), NestedJSONWriteOps(kind, "", writes, after), text
 }
 
-var scratch = make([]Cell, 2*mostSteps)
+var scratch = make([]Cell, 2*maxOps)
 
 // twinsAgree holds the routines that this machine uses equal to the portable ones, on
 // a record with noise in it. Each works on memory that ends where a page does, with
@@ -72,13 +72,13 @@ func twinsAgree(t *testing.T, pages [2][]byte, seed uint64, noise, slack string)
 	t.Helper()
 	rng := rand.New(rand.NewPCG(seed, 0))
 	b := Bounds{Separators: []string{pick(rng, separators...)}, Marker: pick(rng, `\N`, "null", "", "-"), Reserved: pick(rng, "", `\`)}
-	var shapes Layout[Shape]
-	var stencils Layout[Stencil]
+	var reads Program[ReadOp]
+	var writes Program[TextWriteOp]
 	input, inJSON := "", rng.IntN(3) == 0
 	for range 3 {
-		memberShapes, memberStencils, text := randomValue(rng, b, inJSON, b.Separators[0])
-		shapes.Add(memberShapes)
-		stencils.Add(memberStencils)
+		memberReads, memberWrites, text := randomValue(rng, b, inJSON, b.Separators[0])
+		reads.Add(memberReads)
+		writes.Add(memberWrites)
 		input += text + b.Separators[0]
 	}
 	at := rng.IntN(len(input) + 1)
@@ -94,12 +94,12 @@ func twinsAgree(t *testing.T, pages [2][]byte, seed uint64, noise, slack string)
 	room := pages[0][len(pages[0])-len(input)-Slack:]
 	text := room[:len(input)]
 	restore := func() { clear(room[copy(room, input+slack):]) }
-	for i, twin := range []func([]byte, int, []Shape, *Cell) (int, int, int, bool){fields, fieldsByWord} {
+	for i, twin := range []func([]byte, int, []ReadOp, *Cell) (int, int, int, bool){readFields, readFieldsByWord} {
 		restore()
 		r := &results[i]
-		r.count, r.members, r.next, r.hasMaps = twin(text, 0, shapes.From(0), &scratch[0])
+		r.count, r.members, r.next, r.hasMaps = twin(text, 0, reads.From(0), &scratch[0])
 		for _, cell := range scratch[:r.count] {
-			r.cells += fmt.Sprint(len(cell.text), cap(cell.text), cell.mark)
+			r.cells += fmt.Sprint(len(cell.text), cap(cell.text), cell.cellInfo)
 		}
 		r.text = string(room)
 	}
@@ -108,14 +108,14 @@ func twinsAgree(t *testing.T, pages [2][]byte, seed uint64, noise, slack string)
 	}
 
 	restore()
-	read, _, _ := AppendFields(scratch[:0], text, 0, shapes.From(0))
+	read, _, _ := AppendFields(scratch[:0], text, 0, reads.From(0))
 	cells := append(slices.Clone(read), TextCell(text[rng.IntN(len(text)+1):]))
 	spoilt := &cells[rng.IntN(len(cells))]
 	*spoilt = pick(rng, *spoilt, *spoilt, Cell{}, HeadCell(0, rng.IntN(4)), TextCell(text), TextCell(slices.Clip(text)))
 	out := pages[1][len(pages[1])-rng.IntN(400):]
-	written, count, members := fill(out, stencils.From(0), cells)
+	written, count, members := writeText(out, writes.From(0), cells)
 	got := slices.Clone(out[:written])
-	if n, wantCount, wantMembers := fillByWord(out, stencils.From(0), cells); count != wantCount || members != wantMembers || string(got) != string(out[:n]) {
+	if n, wantCount, wantMembers := writeTextByWord(out, writes.From(0), cells); count != wantCount || members != wantMembers || string(got) != string(out[:n]) {
 		t.Fatalf("seed %d, %q: wrote %d cells as %q, want %d as %q", seed, input, count, got, wantCount, out[:n])
 	}
 	return read
@@ -141,49 +141,49 @@ func FuzzTwinsAgree(f *testing.F) {
 	f.Fuzz(func(t *testing.T, seed uint64, input, slack string) {
 		input = input[:min(len(input), 1000)]
 		twinsAgree(t, pages, seed, input, slack)
-		movesAgree(t, pages[0], randomMoves(rand.New(rand.NewPCG(seed, 0))), input, slack)
+		matchersAgree(t, pages[0], randomMatchOps(rand.New(rand.NewPCG(seed, 0))), input, slack)
 	})
 }
 
-func randomMoves(rng *rand.Rand) []Move {
-	moves := make([]Move, 1+rng.IntN(3))
-	for i := range moves {
+func randomMatchOps(rng *rand.Rand) []MatchOp {
+	ops := make([]MatchOp, 1+rng.IntN(3))
+	for i := range ops {
 		var takes [256]bool
 		var ahead ByteSet
 		for b := range ahead {
 			takes[byte(b)], ahead[b] = rng.IntN(16) > 0, rng.IntN(4) == 0
 		}
-		run := Run{Takes: &takes, Wide: Wide(rng.IntN(3)), Least: pick(rng, 0, 0, 1, 3), Most: pick(rng, 3, 40, math.MaxInt), Lazy: rng.IntN(2) == 0}
+		run := Run{Takes: &takes, NonASCII: NonASCII(rng.IntN(3)), Least: pick(rng, 0, 0, 1, 3), Most: pick(rng, 3, 40, math.MaxInt), Lazy: rng.IntN(2) == 0}
 		literal := pick(rng, "", "", "|", "0", "2024-")
-		m := pick(rng, RunMove(run, literal, &ahead), RunMove(Run{Takes: &takes, Wide: run.Wide, Most: run.Most}, literal, nil), LiteralMove(literal), ForkMove(&ahead), TrimmingMove(run.Least, &ahead))
+		m := pick(rng, RunOp(run, literal, &ahead), RunOp(Run{Takes: &takes, NonASCII: run.NonASCII, Most: run.Most}, literal, nil), LiteralOp(literal), ForkOp(&ahead), TrimOp(run.Least, &ahead))
 		if m.Start, m.End = Slots(rng.IntN(4) - 1); i > 0 {
-			m.Next, m.Other = &moves[i-1], pick(rng, nil, &moves[0])
+			m.Next, m.Other = &ops[i-1], pick(rng, nil, &ops[0])
 		}
-		moves[i] = m
+		ops[i] = m
 	}
-	return moves
+	return ops
 }
 
-// movesAgree is twinsAgree for moves, and reports whether they got through.
-func movesAgree(t *testing.T, page []byte, moves []Move, input, slack string) bool {
+// matchersAgree is twinsAgree for match ops, and reports whether they got through.
+func matchersAgree(t *testing.T, page []byte, ops []MatchOp, input, slack string) bool {
 	t.Helper()
 	room := page[len(page)-len(input)-Slack:]
 	copy(room, input+slack)
 	var got, want [4]int
-	first, text := &moves[len(moves)-1], room[:len(input)]
-	end, wantEnd := follow(first, text, got[:]), followByByte(first, text, want[:])
+	first, text := &ops[len(ops)-1], room[:len(input)]
+	end, wantEnd := match(first, text, got[:]), matchByByte(first, text, want[:])
 	if end != wantEnd || got != want {
-		t.Fatalf("%q then %q: ended at %d with %v, want %d with %v\n%+v", input, slack, end, got, wantEnd, want, moves)
+		t.Fatalf("%q then %q: ended at %d with %v, want %d with %v\n%+v", input, slack, end, got, wantEnd, want, ops)
 	}
 	return end > 0
 }
 
-func TestMovesAgree(t *testing.T) {
+func TestMatchersAgree(t *testing.T) {
 	page, rng, through := guardedPage(t), rand.New(rand.NewPCG(2, 0)), 0
 	for range 4000 {
-		moves := randomMoves(rng)
+		ops := randomMatchOps(rng)
 		for range 25 {
-			if movesAgree(t, page, moves, randomInput(rng), pick(rng, pieces...)) {
+			if matchersAgree(t, page, ops, randomInput(rng), pick(rng, pieces...)) {
 				through++
 			}
 		}

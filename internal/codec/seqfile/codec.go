@@ -70,11 +70,11 @@ func (e *expander) expand(room, packed []byte) ([]byte, error) {
 	case Deflate:
 		return e.expandZlib(room, packed)
 	case Gzip:
-		return e.blocks.Expand(compression.BlockGzip, room, packed, e.limit)
+		return e.blocks.Decompress(compression.BlockGzip, room, packed, e.limit)
 	case Snappy:
-		return e.blocks.Expand(compression.BlockHadoopSnappy, room, packed, e.limit)
+		return e.blocks.Decompress(compression.BlockHadoopSnappy, room, packed, e.limit)
 	case LZ4:
-		return e.blocks.Expand(compression.BlockHadoopLZ4, room, packed, e.limit)
+		return e.blocks.Decompress(compression.BlockHadoopLZ4, room, packed, e.limit)
 	case Zstd:
 		return e.expandZstd(room)
 	default:
@@ -89,7 +89,7 @@ func (e *expander) expandZlib(room, packed []byte) ([]byte, error) {
 		return nil, errors.New("the deflate data has no zlib header")
 	}
 	end := len(packed) - sumSize
-	plain, err := e.blocks.Expand(compression.BlockDeflate, room, packed[headSize:end], e.limit)
+	plain, err := e.blocks.Decompress(compression.BlockDeflate, room, packed[headSize:end], e.limit)
 	if err == nil && adler32.Checksum(plain) != binary.BigEndian.Uint32(packed[end:]) {
 		return nil, errors.New("the deflate data does not match its checksum")
 	}

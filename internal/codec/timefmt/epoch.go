@@ -39,7 +39,7 @@ func parseHiveMillis(text []byte) (r Result, err error) {
 	seconds, nanos, lost, ok := number.Seconds(3)
 	t := time.Unix(seconds, nanos-nanos%1e6).UTC()
 	if !ok {
-		return r, ErrThrown
+		return r, ErrHiveException
 	}
 	return Result{Clock: scalar.ClockOf(t), Cut: lost || nanos%1e6 != 0}, nil
 }

@@ -15,11 +15,11 @@ import (
 
 // The ways in which text can fail to be a time, beside those of package scalar.
 var (
-	ErrWeekday  = errors.New("the weekday is not the date's")
-	ErrCentury  = errors.New("the century is in doubt")
-	ErrSkipped  = errors.New("the clocks skipped this time")
-	ErrRepeated = errors.New("the clocks showed this time twice")
-	ErrThrown   = errors.New("an exception in Hive")
+	ErrWeekday       = errors.New("the weekday is not the date's")
+	ErrCentury       = errors.New("the century is in doubt")
+	ErrSkipped       = errors.New("the clocks skipped this time")
+	ErrRepeated      = errors.New("the clocks showed this time twice")
+	ErrHiveException = errors.New("an exception in Hive")
 )
 
 // An AmbiguousError names two patterns that read one text differently.
@@ -181,7 +181,7 @@ type Result struct {
 	Altered bool // it differs from the text in some other way
 }
 
-// ParseHive reads a timestamp by Hive's dialect. It returns [ErrThrown] where Hive
+// ParseHive reads a timestamp by Hive's dialect. It returns [ErrHiveException] where Hive
 // throws, and another error where Hive gives null.
 func (l *List) ParseHive(text []byte) (Result, error) {
 	for i := range l.patterns {

@@ -105,7 +105,7 @@ func (p *pattern) parseHive(text []byte) (r Result, err error) {
 	}
 	r.Cut = r.Cut || r.Nano%1e6 != 0
 	if r.Nano -= r.Nano % 1e6; err == nil && !fitsMillis(r.Time()) {
-		err = ErrThrown
+		err = ErrHiveException
 	}
 	return r, err
 }

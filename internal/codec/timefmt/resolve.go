@@ -137,7 +137,7 @@ func (p *parser) resolveHive() (r Result, err error) {
 		return r, scalar.ErrSyntax
 	}
 	if !p.dateInRange() || !hasTime && !p.timeInRange(23) {
-		return r, ErrThrown
+		return r, ErrHiveException
 	}
 	if last := scalar.DaysIn(c.Year, c.Month); c.Day > last {
 		c.Day, r.Altered = last, true

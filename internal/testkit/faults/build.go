@@ -45,18 +45,18 @@ func Build(repository, dir string) (string, error) {
 	return build(repository, filepath.Join(dir, "streamserde"))
 }
 
-// BuildHasty is like [Build], for a streamserde that commits too early. The checker must fail it.
-func BuildHasty(repository, dir string) (string, error) {
+// BuildEarlyCommit is like [Build], for a streamserde that commits too early. The checker must fail it.
+func BuildEarlyCommit(repository, dir string) (string, error) {
 	return buildPatched(repository, dir, "hasty", hastyCommit, blindTakeover)
 }
 
-// BuildShowy is like [Build], for a streamserde that renames files too early. The checker must fail it.
-func BuildShowy(repository, dir string) (string, error) {
+// BuildEarlyPublish is like [Build], for a streamserde that renames files too early. The checker must fail it.
+func BuildEarlyPublish(repository, dir string) (string, error) {
 	return buildPatched(repository, dir, "showy", earlyPublish)
 }
 
-// BuildBorrowing is like [Build], for a streamserde whose redrive overwrites keys. The checker must fail it.
-func BuildBorrowing(repository, dir string) (string, error) {
+// BuildSharedKey is like [Build], for a streamserde whose redrive overwrites keys. The checker must fail it.
+func BuildSharedKey(repository, dir string) (string, error) {
 	return buildPatched(repository, dir, "borrowing", borrowedKey)
 }
 

@@ -71,7 +71,7 @@ func TestFilesUnderFaults(t *testing.T) {
 
 func TestCheckerFailsABuildThatCommitsTooEarly(t *testing.T) {
 	t.Parallel()
-	binary, err := BuildHasty(repository, t.TempDir())
+	binary, err := BuildEarlyCommit(repository, t.TempDir())
 	kafkatest.Must(t, err)
 	inBothModes(t, binary, func(t *testing.T, trial Trial) {
 		trial.Name, trial.Messages, trial.Faults = "hasty-"+trial.Name, 5000, 3
@@ -84,7 +84,7 @@ func TestCheckerFailsABuildThatCommitsTooEarly(t *testing.T) {
 
 func TestCheckerFailsABuildWhoseRedriveOverwritesKeys(t *testing.T) {
 	t.Parallel()
-	binary, err := BuildBorrowing(repository, t.TempDir())
+	binary, err := BuildSharedKey(repository, t.TempDir())
 	kafkatest.Must(t, err)
 	trial := onKfake(t, binary, ExactlyOnce)
 	trial.Name, trial.Messages, trial.Faults = "borrowing", 5000, 0
@@ -175,6 +175,6 @@ func TestPatchThatNoLongerAppliesIsAnError(t *testing.T) {
 	moved := t.TempDir()
 	kafkatest.Must(t, os.MkdirAll(filepath.Join(moved, filepath.Dir(hastyCommit.file)), 0o755))
 	kafkatest.Must(t, os.WriteFile(filepath.Join(moved, hastyCommit.file), []byte("package consumer\n"), 0o644))
-	_, err := BuildHasty(moved, t.TempDir())
+	_, err := BuildEarlyCommit(moved, t.TempDir())
 	kafkatest.WantError(t, err, "no longer applies")
 }

@@ -1,21 +1,21 @@
-// Package shortcut joins the rows and scalars of package serde to the short cuts of
+// Package fastpath joins the rows and scalars of package serde to the fast paths of
 // package scan. The built-in text formats use it; it is no part of the public contract.
-package shortcut
+package fastpath
 
 import (
 	"github.com/streamserde/streamserde/internal/codec/scan"
 	"github.com/streamserde/streamserde/serde"
 )
 
-// Shape describes the texts that a scalar reads as they are. A nil one has the zero shape.
-func Shape(s *serde.Scalar) scan.Shape {
+// ReadOp returns the op that reads a scalar's canonical text, or the zero op for nil.
+func ReadOp(s *serde.Scalar) scan.ReadOp {
 	if s == nil {
-		return scan.Shape{}
+		return scan.ReadOp{}
 	}
-	return scan.ShapeOf(s)
+	return scan.ReadOpOf(s)
 }
 
-// Nesting returns the kind of a nested value that a short cut can go into, as it cannot into a union.
+// Nesting returns the kind of a nested value that a fast path can handle. A union is not one.
 func Nesting(kind serde.Kind) (_ scan.Nesting, usable bool) {
 	switch kind {
 	case serde.Struct:
@@ -39,8 +39,8 @@ func Padded(row *serde.Row, text []byte) []byte {
 
 // AppendFields is [scan.AppendFields] for a row. It adds nothing if the row would then
 // hold more than limit, as [serde.Row.CheckSize] counts.
-func AppendFields(row *serde.Row, text []byte, at int, shapes []scan.Shape, limit int) (members, next int) {
-	cells, members, next := scan.AppendFields(row.Cells(), text, at, shapes)
+func AppendFields(row *serde.Row, text []byte, at int, ops []scan.ReadOp, limit int) (members, next int) {
+	cells, members, next := scan.AppendFields(row.Cells(), text, at, ops)
 	if len(cells)+len(row.Changes()) > limit {
 		row.SetCells(cells[:len(row.Cells())])
 		return 0, at

@@ -20,23 +20,23 @@ func (s *ByteSet) HasAt(text []byte, at int) bool {
 	return s[EndOfText]
 }
 
-// A Move is one step of a way through a text that never turns back. It is a fork,
+// A MatchOp is one step of a regex match that never backtracks. It is a fork,
 // or else takes a run of bytes and then a literal, of which either may be empty.
-type Move struct {
+type MatchOp struct {
 	literal [Chunk]byte
 	// A byte ends the run if the entry for its low four bits has all the bits of that for its high four.
 	byLow, byHigh [16]byte
 
 	// Ahead is what must follow the run, or what a fork goes to Next for. It may be nil for a run.
 	Ahead       *ByteSet
-	Next, Other *Move // nil at the end of the way
+	Next, Other *MatchOp // nil at the end of the match
 	// Start and End get the places where the run begins and ends.
 	Start, End Slot
 
 	least, most, literalMask uint32
 	literalLength            uint8
-	gait                     gait
-	wide                     Wide
+	mode                     matchMode
+	nonASCII                 NonASCII
 	resumes                  bool // a lazy run can pass over the literal's first byte
 }
 
@@ -46,7 +46,7 @@ type Slot uint32
 // NoSlot is for a place that is not kept.
 const NoSlot Slot = math.MaxUint32
 
-// Slots returns those of the span with an index, which may be -1 for none.
+// Slots returns the slots of a span, or [NoSlot] if its index is -1.
 func Slots(span int) (start, end Slot) {
 	if span < 0 {
 		return NoSlot, NoSlot
@@ -54,54 +54,56 @@ func Slots(span int) (start, end Slot) {
 	return Slot(2 * span), Slot(2*span + 1)
 }
 
-type gait uint8
+type matchMode uint8
 
 const (
-	noRun  gait = iota
-	greedy      // gives bytes back until what must follow does
+	noRun  matchMode = iota
+	greedy           // gives bytes back until the literal and Ahead match
 	lazy
 	trimming // takes the rest, less the bytes of Ahead at its end
 	fork
 )
 
-// Wide says what a run does at a character beyond ASCII.
-type Wide uint8
+// NonASCII says what a run does at a character beyond ASCII.
+type NonASCII uint8
 
 // The ways to meet such a character.
 const (
-	WideEnds Wide = iota
-	WideTaken
-	WideFails
+	NonASCIIEnds NonASCII = iota
+	NonASCIITaken
+	NonASCIIFails
 )
 
-// A Run describes the bytes that a move passes over.
+// A Run describes the bytes that an op consumes.
 type Run struct {
 	Takes       *[256]bool // of which only ASCII counts
-	Wide        Wide
+	NonASCII    NonASCII
 	Least, Most int
 	// Lazy ends the run at the first byte that can follow it, and not at the last.
 	Lazy bool
 }
 
-// LiteralMove returns the move that takes a text of up to [Chunk] bytes.
-func LiteralMove(literal string) Move {
-	m := Move{Start: NoSlot, End: NoSlot, literalLength: uint8(len(literal)), literalMask: uint32(uint64(1)<<len(literal) - 1)}
+// LiteralOp returns the op that takes a text of up to [Chunk] bytes.
+func LiteralOp(literal string) MatchOp {
+	m := MatchOp{Start: NoSlot, End: NoSlot, literalLength: uint8(len(literal)), literalMask: uint32(uint64(1)<<len(literal) - 1)}
 	copy(m.literal[:], literal)
 	return m
 }
 
-// ForkMove returns the move that goes to Next if ahead has the next byte, or else to Other.
-func ForkMove(ahead *ByteSet) Move { return Move{Start: NoSlot, End: NoSlot, Ahead: ahead, gait: fork} }
+// ForkOp returns the op that goes to Next if ahead has the next byte, or else to Other.
+func ForkOp(ahead *ByteSet) MatchOp {
+	return MatchOp{Start: NoSlot, End: NoSlot, Ahead: ahead, mode: fork}
+}
 
-// RunMove returns the move that takes a run and then a literal. Only a greedy run may have a nil ahead.
-func RunMove(run Run, literal string, ahead *ByteSet) Move {
-	m := LiteralMove(literal)
-	m.Ahead, m.gait, m.wide = ahead, greedy, run.Wide
+// RunOp returns the op that takes a run and then a literal. Only a greedy run may have a nil ahead.
+func RunOp(run Run, literal string, ahead *ByteSet) MatchOp {
+	m := LiteralOp(literal)
+	m.Ahead, m.mode, m.nonASCII = ahead, greedy, run.NonASCII
 	m.least, m.most = uint32(min(run.Least, math.MaxInt32)), uint32(min(run.Most, math.MaxInt32))
 	if run.Lazy {
-		m.gait, m.resumes = lazy, literal != "" && literal[0] < utf8.RuneSelf && run.Takes[literal[0]]
-		if m.wide == WideTaken && ahead[0xc2] {
-			m.wide = WideFails
+		m.mode, m.resumes = lazy, literal != "" && literal[0] < utf8.RuneSelf && run.Takes[literal[0]]
+		if m.nonASCII == NonASCIITaken && ahead[0xc2] {
+			m.nonASCII = NonASCIIFails
 		}
 	}
 	for b := range utf8.RuneSelf {
@@ -109,41 +111,42 @@ func RunMove(run Run, literal string, ahead *ByteSet) Move {
 		if !run.Takes[b] || run.Lazy && ahead[b] {
 			m.byLow[b&15] |= 1 << (b >> 4)
 		}
-		if m.wide == WideTaken {
+		if m.nonASCII == NonASCIITaken {
 			m.byHigh[8+b>>4] = 1
 		}
 	}
 	return m
 }
 
-// TrimmingMove returns the move that takes at least so many bytes, and all the rest but
+// TrimOp returns the op that takes at least so many bytes, and all the rest but
 // those at the end that are in the set.
-func TrimmingMove(least int, trimmed *ByteSet) Move {
-	return Move{Start: NoSlot, End: NoSlot, Ahead: trimmed, gait: trimming, least: uint32(least)}
+func TrimOp(least int, trimmed *ByteSet) MatchOp {
+	return MatchOp{Start: NoSlot, End: NoSlot, Ahead: trimmed, mode: trimming, least: uint32(least)}
 }
 
-// Follow makes the moves from the start of text, and returns where they end. It returns
+// Match runs the ops from the start of text, and returns where they end. It returns
 // -1 if one fails, or if text lacks [Slack]. Either way it may have changed the spans.
-func Follow[Span ~struct{ Start, End int }](first *Move, text []byte, spans []Span) int {
+func Match[Span ~struct{ Start, End int }](first *MatchOp, text []byte, spans []Span) int {
 	if cap(text)-len(text) < Slack {
 		return -1
 	}
-	return follow(first, text, unsafe.Slice((*int)(unsafe.Pointer(unsafe.SliceData(spans))), 2*len(spans)))
+	return match(first, text, unsafe.Slice((*int)(unsafe.Pointer(unsafe.SliceData(spans))), 2*len(spans)))
 }
 
-// followByByte is the portable twin of the assembly.
-func followByByte(m *Move, text []byte, slots []int) (at int) {
+// matchByByte is the portable version of the assembly.
+func matchByByte(m *MatchOp, text []byte, slots []int) (at int) {
 	keep := func(slot Slot, place int) {
 		if uint(slot) < uint(len(slots)) {
 			slots[slot] = place
 		}
 	}
 	for m != nil {
-		if keep(m.Start, at); m.gait == fork && !m.Ahead.HasAt(text, at) {
+		keep(m.Start, at)
+		if m.mode == fork && !m.Ahead.HasAt(text, at) {
 			m = m.Other
 			continue
 		}
-		if m.gait != fork {
+		if m.mode != fork {
 			end := m.runEnd(text, at)
 			if end < 0 {
 				return -1
@@ -156,9 +159,10 @@ func followByByte(m *Move, text []byte, slots []int) (at int) {
 	return at
 }
 
-func (m *Move) runEnd(text []byte, start int) int {
+func (m *MatchOp) runEnd(text []byte, start int) int {
 	least, limit := start+int(m.least), start+min(len(text)-start, int(m.most))
-	if end := len(text); m.gait == trimming {
+	if m.mode == trimming {
+		end := len(text)
 		for end > least && m.Ahead[text[end-1]] {
 			end--
 		}
@@ -171,10 +175,10 @@ func (m *Move) runEnd(text []byte, start int) int {
 		for end < limit && m.takes(text[end]) {
 			end++
 		}
-		if m.wide == WideFails && end < limit && text[end] >= utf8.RuneSelf {
+		if m.nonASCII == NonASCIIFails && end < limit && text[end] >= utf8.RuneSelf {
 			return -1
 		}
-		for m.gait != lazy && end > least && !m.isFollowed(text, end) {
+		for m.mode != lazy && end > least && !m.isFollowed(text, end) {
 			end--
 		}
 		if end >= least && m.isFollowed(text, end) {
@@ -186,14 +190,14 @@ func (m *Move) runEnd(text []byte, start int) int {
 	}
 }
 
-func (m *Move) takes(b byte) bool {
+func (m *MatchOp) takes(b byte) bool {
 	if b >= utf8.RuneSelf {
-		return m.wide == WideTaken
+		return m.nonASCII == NonASCIITaken
 	}
 	return m.byLow[b&15]>>(b>>4)&1 == 0
 }
 
-func (m *Move) isFollowed(text []byte, at int) bool {
+func (m *MatchOp) isFollowed(text []byte, at int) bool {
 	n := int(m.literalLength)
 	return n <= len(text)-at && (n == 0 || text[at] == m.literal[0] && (n == 1 || string(text[at:at+n]) == string(m.literal[:n]))) &&
 		(m.Ahead == nil || m.Ahead.HasAt(text, at))

@@ -47,18 +47,18 @@ SIXTEEN(clockWeights, 0x0000000100010064, 0x003c0e1000000001)
 	CMPB (SI), $'0' \
 	SBBQ DX, DX
 
-// func pack(room []byte, first *Mould, cells []Cell) (written, count, next int)
+// func writeAvro(room []byte, first *AvroWriteOp, cells []Cell) (written, count, next int)
 //
-//	DI   where to write                    R8   the mould            SI   the cell's text
-//	BX   the room's end, less packRoom     R9   the open items       CX   its length
-//	R12  the cell                          R10  the cells' end       R14  the casting
+//	DI   where to write                    R8   the op               SI   the cell's text
+//	BX   the room's end, less avroRoom     R9   the open items       CX   its length
+//	R12  the cell                          R10  the cells' end       R14  the op's kind
 //	R13, R15  R12 and DI at the member's start
 //
 // For each open array or map, the frame holds where its cells end and where its count stands.
-TEXT ·pack(SB), NOSPLIT, $144-80
+TEXT ·writeAvro(SB), NOSPLIT, $144-80
 	MOVQ room_base+0(FP), DI
 	MOVQ room_len+8(FP), BX
-	LEAQ -const_packRoom(DI)(BX*1), BX
+	LEAQ -const_avroRoom(DI)(BX*1), BX
 	MOVQ first+24(FP), R8
 	MOVQ cells_base+32(FP), R12
 	MOVQ cells_len+40(FP), R10
@@ -100,14 +100,14 @@ taken:
 	ADDQ $Cell__size, R12
 
 next:
-	ADDQ $Mould__size, R8
+	ADDQ $AvroWriteOp__size, R8
 
 cell:
-	CMPB    Mould_beginsMember(R8), $0
+	CMPB    AvroWriteOp_beginsMember(R8), $0
 	CMOVQNE R12, R13
 	CMOVQNE DI, R15
-	MOVBLZX Mould_casting(R8), R14
-	CMPL    R14, $const_castTail
+	MOVBLZX AvroWriteOp_kind(R8), R14
+	CMPL    R14, $const_avroTail
 	JEQ     tail
 
 item:
@@ -117,18 +117,18 @@ item:
 	LEAQ    (DI)(CX*1), AX
 	CMPQ    AX, BX
 	JA      done
-	CMPB    (Cell_mark+mark_form)(R12), $const_FormText
+	CMPB    (Cell_cellInfo+cellInfo_form)(R12), $const_FormText
 	JNE     notText
 	LEAQ    const_Slack(CX), AX
 	CMPQ    AX, (Cell_text+16)(R12)
 	JA      done
-	MOVBLZX (Mould_Branches+Branches_branch)(R8), AX
+	MOVBLZX (AvroWriteOp_Branches+Branches_branch)(R8), AX
 	MOVB    AX, (DI)
-	MOVBLZX (Mould_Branches+Branches_branchLength)(R8), AX
+	MOVBLZX (AvroWriteOp_Branches+Branches_branchLength)(R8), AX
 	ADDQ    AX, DI
 	MOVQ    Cell_text(R12), SI
 	VMOVDQU (SI), Y0
-	CMPL    R14, $const_castText
+	CMPL    R14, $const_avroText
 	JNE     notString
 
 	LEAL    (CX)(CX*1), AX
@@ -156,15 +156,15 @@ long: // with a length of one byte or two
 
 notString:
 	JB   done
-	CMPL R14, $const_castDouble
+	CMPL R14, $const_avroDouble
 	JA   notNumber
-	CMPQ CX, $const_mostNumber
+	CMPQ CX, $const_maxNumber
 	JA   done
-	CMPL R14, $const_castDouble
+	CMPL R14, $const_avroDouble
 	JEQ  double
-	DIGITS(Mould_order(R8))
+	DIGITS(AvroWriteOp_order(R8))
 	MINUS
-	CMPL R14, $const_castDecimal
+	CMPL R14, $const_avroDecimal
 	JEQ  decimal
 	LEAQ (DX)(AX*2), AX
 	JMP  varint
@@ -213,7 +213,7 @@ double: // the digits and the power of ten are exact, so one division rounds rig
 	JMP       taken
 
 notNumber:
-	CMPL  R14, $const_castBoolean
+	CMPL  R14, $const_avroBoolean
 	JB    date
 	JA    done
 	CMPB  (SI), $'t'
@@ -246,23 +246,23 @@ date:
 	VPEXTRD    $2, X2, DX
 	ADDL       DX, R11
 	LEAQ       -865566(AX)(R11*1), AX // the days to 1970
-	CMPL       R14, $const_castDate
+	CMPL       R14, $const_avroDate
 	JEQ        signed
 
-	CMPB         CX, Mould_longest(R8)
+	CMPB         CX, AvroWriteOp_longest(R8)
 	JA           done
 	IMUL3Q       $86400, AX, R11
 	VPEXTRD      $3, X2, DX
 	ADDQ         DX, R11
-	MOVL         Mould_unit(R8), DX
+	MOVL         AvroWriteOp_unit(R8), DX
 	IMULQ        DX, R11
 	SUBL         $17, CX
 	VMOVD        CX, X1
 	VPBROADCASTB X1, X1
 	VMOVDQU      17(SI), X0
 	VPSUBUSB     X13, X0, X0
-	VPSHUFB      Mould_order(R8), X0, X0
-	VPCMPGTB     Mould_order(R8), X1, X1 // the digits that the text has
+	VPSHUFB      AvroWriteOp_order(R8), X0, X0
+	VPCMPGTB     AvroWriteOp_order(R8), X1, X1 // the digits that the text has
 	VPAND        X1, X0, X0
 	SUM
 	ADDQ         R11, AX
@@ -270,26 +270,26 @@ date:
 
 notText:
 	JA      head
-	CMPB    (Mould_Branches+Branches_takesNull)(R8), $0
+	CMPB    (AvroWriteOp_Branches+Branches_takesNull)(R8), $0
 	JEQ     done
-	MOVBLZX (Mould_Branches+Branches_null)(R8), AX
+	MOVBLZX (AvroWriteOp_Branches+Branches_null)(R8), AX
 
 lastByte:
 	MOVB AX, (DI)
 	INCQ DI
-	MOVL Mould_skip(R8), AX
+	MOVL AvroWriteOp_skip(R8), AX
 	ADDQ AX, R8
 	JMP  taken
 
 head:
-	MOVBLZX (Mould_Branches+Branches_branch)(R8), AX
+	MOVBLZX (AvroWriteOp_Branches+Branches_branch)(R8), AX
 	MOVB    AX, (DI)
-	MOVBLZX (Mould_Branches+Branches_branchLength)(R8), AX
+	MOVBLZX (AvroWriteOp_Branches+Branches_branchLength)(R8), AX
 	ADDQ    AX, DI
-	CMPL    R14, $const_castStruct
+	CMPL    R14, $const_avroStruct
 	JEQ     taken
 	JB      done
-	MOVL    (Cell_mark+mark_extent)(R12), AX
+	MOVL    (Cell_cellInfo+cellInfo_extent)(R12), AX
 	SHLQ    $5, AX
 	JEQ     lastByte // a zero, for no items
 	ADDQ    $16, R9
@@ -306,9 +306,9 @@ tail:
 	JMI     done // the count needs a second byte
 	CMPQ    R12, (R9)
 	JAE     closed
-	MOVL    Mould_loop(R8), AX
+	MOVL    AvroWriteOp_loop(R8), AX
 	SUBQ    AX, R8
-	MOVBLZX Mould_casting(R8), R14
+	MOVBLZX AvroWriteOp_kind(R8), R14
 	JMP     item
 
 closed:
@@ -323,7 +323,7 @@ done:
 	SUBQ cells_base+32(FP), R13
 	SHRQ $5, R13
 	MOVQ R13, count+64(FP)
-	MOVL Mould_member(R8), AX
+	MOVL AvroWriteOp_member(R8), AX
 	MOVQ AX, next+72(FP)
 	CMPB ·hasAVX2(SB), $0
 	JEQ  return

@@ -6,27 +6,27 @@ import (
 	"math/bits"
 )
 
-// fillRoom is the room that a value needs beyond its text, for what stands around
+// textRoom is the room that a value needs beyond its text, for what stands around
 // it and for chunks that reach past its end.
-const fillRoom = 3 * Chunk
+const textRoom = 3 * Chunk
 
-// fillByWord is the portable twin of the assembly.
-func fillByWord(room []byte, stencils []Stencil, cells []Cell) (written, count, members int) {
+// writeTextByWord is the portable version of the assembly.
+func writeTextByWord(room []byte, ops []TextWriteOp, cells []Cell) (written, count, members int) {
 	at, used, ends := 0, 0, uint64(0)
-	bracket := func(s *Stencil) { room[at], at = s.bracket, at+int(s.quotes) }
-	for i := 0; i < len(stencils) && len(room)-at >= fillRoom; i++ {
-		s := &stencils[i]
+	bracket := func(s *TextWriteOp) { room[at], at = s.bracket, at+int(s.quotes) }
+	for i := 0; i < len(ops) && len(room)-at >= textRoom; i++ {
+		s := &ops[i]
 		if s.action == writeTail {
 			if uint16(ends) != uint16(used) && s.loop == 0 {
 				break
 			} else if uint16(ends) != uint16(used) {
-				i -= int(s.loop)/stencilSize + 1
+				i -= int(s.loop)/textWriteOpSize + 1
 				continue
 			}
 			ends, at = ends>>endBits, at-int(s.surplus)
 			bracket(s)
 		} else {
-			if s.action == 0 || used == len(cells) || len(room)-at < len(cells[used].text)+fillRoom {
+			if s.action == 0 || used == len(cells) || len(room)-at < len(cells[used].text)+textRoom {
 				break
 			}
 			cell := &cells[used]
@@ -37,25 +37,27 @@ func fillByWord(room []byte, stencils []Stencil, cells []Cell) (written, count, 
 				at = s.write(room, at, cell.text)
 			case cell.form == FormNull && s.nullLength > 0:
 				binary.LittleEndian.PutUint64(room[at:], s.null)
-				at, i = at+int(s.nullLength), i+int(s.skip)/stencilSize
+				at, i = at+int(s.nullLength), i+int(s.skip)/textWriteOpSize
 			case cell.form == FormNull || s.action != writeHead || int(cell.extent) > min(len(cells)-used, 1<<endBits-1),
 				cell.extent == 0 && s.nullLength == 0, cell.extent == 1 && cells[used].form != FormText:
 				at = -1
 			case cell.extent == 0:
 				bracket(s)
-				i += int(s.skip) / stencilSize
-				bracket(&stencils[i])
+				i += int(s.skip) / textWriteOpSize
+				bracket(&ops[i])
 			default:
 				bracket(s)
 				ends = ends<<endBits | uint64(uint16(used+int(cell.extent)))
 				continue
 			}
-			if s = &stencils[i]; at < 0 {
+			s = &ops[i]
+			if at < 0 {
 				break
 			}
 		}
 		binary.LittleEndian.PutUint64(room[at:], s.closing)
-		if at += int(s.closingLength); s.endsMember {
+		at += int(s.closingLength)
+		if s.endsMember {
 			written, count, members = at, used, members+1
 		}
 	}
@@ -63,7 +65,7 @@ func fillByWord(room []byte, stencils []Stencil, cells []Cell) (written, count, 
 }
 
 // write puts a scalar into room from at on, and returns where it ends, or -1.
-func (s *Stencil) write(room []byte, at int, text []byte) int {
+func (s *TextWriteOp) write(room []byte, at int, text []byte) int {
 	if s.action == writeHead || cap(text)-len(text) < Slack || !s.takes(text) {
 		return -1
 	}
@@ -89,9 +91,10 @@ func escapeByWord(room []byte, at int, text []byte) int {
 		if n >= len(text) {
 			return at + len(text)
 		}
-		if at, text = at+n, text[n:]; n < 8 {
+		at, text = at+n, text[n:]
+		if n < 8 {
 			room[at], room[at+1] = '\\', text[0]
-			if text[0] < ' ' || len(room)-at-2 < len(text)-1+fillRoom {
+			if text[0] < ' ' || len(room)-at-2 < len(text)-1+textRoom {
 				return -1
 			}
 			at, text = at+2, text[1:]
@@ -99,7 +102,7 @@ func escapeByWord(room []byte, at int, text []byte) int {
 	}
 }
 
-func (s *Stencil) takes(text []byte) bool {
+func (s *TextWriteOp) takes(text []byte) bool {
 	switch s.action {
 	case copyWithout:
 		return len(text) > 0 && !s.stopsWithin(text)
@@ -116,7 +119,7 @@ func (s *Stencil) takes(text []byte) bool {
 	}
 }
 
-func (s *Stencil) stopsWithin(text []byte) bool {
+func (s *TextWriteOp) stopsWithin(text []byte) bool {
 	for at := 0; at < len(text); at += 8 {
 		word := binary.LittleEndian.Uint64(text[at : at+8])
 		if found := s.stops.find(word); found != 0 {

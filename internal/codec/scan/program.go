@@ -17,39 +17,39 @@ const (
 
 func (n Nesting) brackets() string { return [...]string{"{}", "[]", "{}"}[n] }
 
-// mostSteps is how many shapes or stencils one call goes through, apart from repeats.
-const mostSteps = 512
+// maxOps is how many ops one call runs, not counting loops.
+const maxOps = 512
 
-// A Layout holds the shapes or the stencils for the members of a row or a struct.
-type Layout[Step Shape | Stencil] struct {
-	steps  []Step
+// A Program holds the ops for the members of a row or a struct.
+type Program[Op ReadOp | TextWriteOp] struct {
+	ops    []Op
 	starts []int
 }
 
-// Add takes the steps for the next member. With none, it is left to the complete routine.
-func (l *Layout[Step]) Add(member []Step) {
-	l.starts = append(l.starts, len(l.steps))
-	l.steps = append(l.steps, OrNone(member)...)
+// Add appends the next member's ops. A member with none is left to the slow path.
+func (l *Program[Op]) Add(member []Op) {
+	l.starts = append(l.starts, len(l.ops))
+	l.ops = append(l.ops, OrNone(member)...)
 }
 
-// From returns the steps from a member on.
-func (l *Layout[Step]) From(member int) []Step { return l.steps[l.starts[member]:] }
+// From returns the ops from a member on.
+func (l *Program[Op]) From(member int) []Op { return l.ops[l.starts[member]:] }
 
-// OrNone returns the steps for a value, or for a lack of them one that serves no value.
-func OrNone[Step Shape | Stencil | Mould](steps []Step) []Step {
-	if len(steps) == 0 {
-		return make([]Step, 1)
+// OrNone returns ops, or if there are none, a single op that declines every value.
+func OrNone[Op ReadOp | TextWriteOp | AvroWriteOp](ops []Op) []Op {
+	if len(ops) == 0 {
+		return make([]Op, 1)
 	}
-	return steps
+	return ops
 }
 
-// Bounds say where a value of delimited text stands.
+// Bounds describe the delimiters around a value of delimited text.
 type Bounds struct {
 	// Separators are those of the values that it lies within, innermost first.
 	Separators []string
 	// Marker stands for null.
 	Marker string
-	// Reserved are the ASCII bytes, such as an escape, that leave it to the complete routine.
+	// Reserved are the ASCII bytes, such as an escape, that send the value to the slow path.
 	Reserved string
 }
 
@@ -87,7 +87,7 @@ func (b Bounds) simpleMarker() string {
 // stops are bytes that a text cannot hold. Control characters need not be listed.
 type stops [4]byte
 
-// stopsFor returns the stops for a value of a class, unless it cannot stand at b.
+// stopsFor returns the stops for a value of a class, if the fast path can read it within b.
 func (b Bounds) stopsFor(class Class) (_ stops, usable bool) {
 	if class != Text {
 		const withinValues = "0123456789-+.: truefals"

@@ -21,12 +21,12 @@ GLOBL lowBits<>(SB), RODATA|NOPTR, $1
 	CMOVQCC R14, AX           \
 	CMPB    (DX)(AX*1), $0
 
-// func follow(m *Move, text []byte, slots []int) (at int)
+// func match(m *MatchOp, text []byte, slots []int) (at int)
 //
-//	SI   text              R8   the move                R11  where the run ends
+//	SI   text              R8   the op                  R11  where the run ends
 //	BX   its length        R9   the run's least end     R12  the slots
-//	DI   the move's start  R10  its furthest end        R13  how many there are
-TEXT ·follow(SB), NOSPLIT, $0-64
+//	DI   the op's start    R10  its furthest end        R13  how many there are
+TEXT ·match(SB), NOSPLIT, $0-64
 	CMPB ·hasAVX2(SB), $0
 	JEQ  portable
 	MOVQ m+0(FP), R8
@@ -43,35 +43,35 @@ TEXT ·follow(SB), NOSPLIT, $0-64
 fork:
 	AHEAD(DI)
 	JNE  next
-	MOVQ Move_Other(R8), R8
+	MOVQ MatchOp_Other(R8), R8
 	JMP  move
 
 followed:
 	MOVQ R10, DI
-	KEEP(Move_End, R11)
+	KEEP(MatchOp_End, R11)
 
 next:
-	MOVQ Move_Next(R8), R8
+	MOVQ MatchOp_Next(R8), R8
 
 move:
 	TESTQ   R8, R8
 	JEQ     done
-	KEEP(Move_Start, DI)
-	MOVQ    Move_Ahead(R8), DX
+	KEEP(MatchOp_Start, DI)
+	MOVQ    MatchOp_Ahead(R8), DX
 	MOVQ    DI, R11
-	MOVL    Move_least(R8), R9
+	MOVL    MatchOp_least(R8), R9
 	ADDQ    DI, R9
-	MOVBLZX Move_gait(R8), AX
+	MOVBLZX MatchOp_mode(R8), AX
 	CMPL    AX, $const_trimming
 	JA      fork
 	JEQ     rest
 	TESTL   AX, AX
 	JEQ     literal
-	VBROADCASTI128 Move_byLow(R8), Y4
-	VBROADCASTI128 Move_byHigh(R8), Y5
+	VBROADCASTI128 MatchOp_byLow(R8), Y4
+	VBROADCASTI128 MatchOp_byHigh(R8), Y5
 
 resume:
-	MOVL    Move_most(R8), R10
+	MOVL    MatchOp_most(R8), R10
 	ADDQ    DI, R10
 	CMPQ    R10, BX
 	CMOVQHI BX, R10
@@ -98,7 +98,7 @@ furthest:
 stopped:
 	CMPQ R11, R10
 	JAE  furthest
-	CMPB Move_wide(R8), $const_WideFails
+	CMPB MatchOp_nonASCII(R8), $const_NonASCIIFails
 	JNE  literal
 	CMPB (SI)(R11*1), $0
 	JLT  fail
@@ -107,14 +107,14 @@ literal:
 	// From here R10 is where the literal ends.
 	CMPQ      R11, R9
 	JB        unfollowed
-	MOVBLZX   Move_literalLength(R8), R10
+	MOVBLZX   MatchOp_literalLength(R8), R10
 	ADDQ      R11, R10
 	CMPQ      R10, BX
 	JA        unfollowed
 	VMOVDQU   (SI)(R11*1), Y0
-	VPCMPEQB  Move_literal(R8), Y0, Y0
+	VPCMPEQB  MatchOp_literal(R8), Y0, Y0
 	VPMOVMSKB Y0, AX
-	ANDNL     Move_literalMask(R8), AX, AX
+	ANDNL     MatchOp_literalMask(R8), AX, AX
 	JNE       unfollowed
 	TESTQ     DX, DX
 	JEQ       followed
@@ -122,7 +122,7 @@ literal:
 	JNE       followed
 
 unfollowed:
-	CMPB Move_gait(R8), $const_lazy
+	CMPB MatchOp_mode(R8), $const_lazy
 	JEQ  lazy
 	DECQ R11
 	CMPQ R11, R9
@@ -144,17 +144,17 @@ trim:
 	JMP     trim
 
 lazy:
-	CMPB Move_resumes(R8), $0
+	CMPB MatchOp_resumes(R8), $0
 	JEQ  fail
 	CMPQ R11, BX
 	JAE  fail
 	MOVQ R11, AX
 	SUBQ DI, AX
-	CMPL AX, Move_most(R8)
+	CMPL AX, MatchOp_most(R8)
 	JAE  fail
 	MOVB (SI)(R11*1), AX
 	INCQ R11
-	CMPB AX, Move_literal(R8)
+	CMPB AX, MatchOp_literal(R8)
 	JEQ  resume
 
 fail:
@@ -166,4 +166,4 @@ done:
 	RET
 
 portable:
-	JMP ·followByByte(SB)
+	JMP ·matchByByte(SB)

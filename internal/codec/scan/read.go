@@ -8,60 +8,63 @@ import (
 	"unsafe"
 )
 
-// fieldsByWord is the portable twin of the assembly. It makes no bounds checks, which
+// readFieldsByWord is the portable version of the assembly. It makes no bounds checks, which
 // would cost more than its work: every load is within [Slack] of a place in text.
-func fieldsByWord(text []byte, at int, shapes []Shape, first *Cell) (count, members, next int, hasMaps bool) {
+func readFieldsByWord(text []byte, at int, ops []ReadOp, first *Cell) (count, members, next int, hasMaps bool) {
 	base, used, open := unsafe.Pointer(unsafe.SliceData(text)), 0, 0
 	cellAt := func(i int) *Cell {
 		return (*Cell)(unsafe.Add(unsafe.Pointer(first), uintptr(i)*unsafe.Sizeof(Cell{})))
 	}
 	next = at
-	for i := 0; i < len(shapes) && at <= len(text); i++ {
-		shape, end := &shapes[i], at
+	for i := 0; i < len(ops) && at <= len(text); i++ {
+		op, end := &ops[i], at
 		switch word := load(base, at); {
-		case shape.class == tail:
-			if shape.closer != noCloser {
-				if end++; at == len(text) || uint16(byte(word)) != shape.closer {
+		case op.class == tail:
+			if op.closer != noCloser {
+				if end++; at == len(text) || uint16(byte(word)) != op.closer {
 					return count, members, next, hasMaps
 				}
 			}
 			closed := cellAt(open)
 			open, closed.extent = int(closed.extent), uint32(used-open-1)
-		case shape.class == 0 || at == len(text):
+		case op.class == 0 || at == len(text):
 			return count, members, next, hasMaps
-		case word&shape.nullMask == shape.nullWord && !shape.beginsWithNull(text, at):
-			*cellAt(used), end = Cell{text: text[at:at]}, at+int(shape.nullLength)
-			if used, i = used+1, i+int(shape.skip)/shapeSize; i >= len(shapes) {
+		case word&op.nullMask == op.nullWord && !op.beginsWithNull(text, at):
+			*cellAt(used), end = Cell{text: text[at:at]}, at+int(op.nullLength)
+			used, i = used+1, i+int(op.skip)/readOpSize
+			if i >= len(ops) {
 				return count, members, next, hasMaps
 			}
-			shape = &shapes[i]
-		case shape.class == head:
+			op = &ops[i]
+		case op.class == head:
 			// Until its tail, a head's extent holds the place of the head around it.
-			*cellAt(used) = Cell{text[at:at], mark{extent: uint32(open), form: FormNested, isMap: shape.isMap}}
-			hasMaps = hasMaps || shape.isMap
-			if open, used = used, used+1; !shape.isFollowed(base, at, len(text)) {
+			*cellAt(used) = Cell{text[at:at], cellInfo{extent: uint32(open), form: FormNested, isMap: op.isMap}}
+			hasMaps = hasMaps || op.isMap
+			open, used = used, used+1
+			if !op.isFollowed(base, at, len(text)) {
 				return count, members, next, hasMaps
 			}
-			if at += int(shape.afterLength); at < len(text) && uint16(text[at]) == shape.closer {
-				i += int(shape.skip)/shapeSize - 1
+			if at += int(op.afterLength); at < len(text) && uint16(text[at]) == op.closer {
+				i += int(op.skip)/readOpSize - 1
 			}
 			continue
 		default:
-			if end = shape.scalar(text, at, cellAt(used)); end == 0 {
+			if end = op.scalar(text, at, cellAt(used)); end == 0 {
 				return count, members, next, hasMaps
 			}
 			used++
 		}
 
-		switch followed := shape.isFollowed(base, end, len(text)); {
-		case shape.loop > 0 && !followed:
+		switch followed := op.isFollowed(base, end, len(text)); {
+		case op.loop > 0 && !followed:
 			at = end
-		case shape.loop > 0 && used < mostSteps:
-			at, i = end+int(shape.afterLength), i-int(shape.loop)/shapeSize
-		case shape.loop > 0 || !followed && end != len(text):
+		case op.loop > 0 && used < maxOps:
+			at, i = end+int(op.afterLength), i-int(op.loop)/readOpSize
+		case op.loop > 0 || !followed && end != len(text):
 			return count, members, next, hasMaps
 		default:
-			if at = end + int(shape.afterLength); shape.endsMember {
+			at = end + int(op.afterLength)
+			if op.endsMember {
 				count, members, next = used, members+1, at
 			}
 		}
@@ -70,13 +73,13 @@ func fieldsByWord(text []byte, at int, shapes []Shape, first *Cell) (count, memb
 }
 
 // beginsWithNull reports whether a marker is only the first of a nested value's contents.
-func (s *Shape) beginsWithNull(text []byte, at int) bool {
+func (s *ReadOp) beginsWithNull(text []byte, at int) bool {
 	at += int(s.nullLength)
 	return s.class == head && at < len(text) && text[at] == s.stops[0]
 }
 
 // scalar fills in a value's cell and returns where it ends, or 0 if there is none.
-func (s *Shape) scalar(text []byte, at int, cell *Cell) int {
+func (s *ReadOp) scalar(text []byte, at int, cell *Cell) int {
 	base, start := unsafe.Pointer(unsafe.SliceData(text)), at+int(s.quotes)
 	if s.quotes > 0 && text[at] != '"' {
 		return 0
@@ -96,7 +99,7 @@ func (s *Shape) scalar(text []byte, at int, cell *Cell) int {
 	return end + int(s.quotes)
 }
 
-func (s *Shape) isFollowed(base unsafe.Pointer, at, limit int) bool {
+func (s *ReadOp) isFollowed(base unsafe.Pointer, at, limit int) bool {
 	if at+int(s.afterLength) > limit {
 		return false
 	}
@@ -113,7 +116,7 @@ const (
 
 // valueEnd returns where the value that begins at start ends, or 0 if there is
 // none. The result may be past limit, the length of the text.
-func (s *Shape) valueEnd(base unsafe.Pointer, start, limit int) int {
+func (s *ReadOp) valueEnd(base unsafe.Pointer, start, limit int) int {
 	word := load(base, start)
 	switch s.class {
 	case Text:
@@ -135,7 +138,7 @@ func (s *Shape) valueEnd(base unsafe.Pointer, start, limit int) int {
 	return 0
 }
 
-func (s *Shape) textEnd(base unsafe.Pointer, end, limit int) int {
+func (s *ReadOp) textEnd(base unsafe.Pointer, end, limit int) int {
 	for end < limit {
 		word := load(base, end)
 		found := word&highs | s.stops.find(word)
@@ -155,7 +158,7 @@ func (s *Shape) textEnd(base unsafe.Pointer, end, limit int) int {
 	return limit
 }
 
-func (s *Shape) numberEnd(base unsafe.Pointer, start, limit int) int {
+func (s *ReadOp) numberEnd(base unsafe.Pointer, start, limit int) int {
 	first := start
 	if byte(load(base, start)) == '-' {
 		first++
@@ -165,13 +168,13 @@ func (s *Shape) numberEnd(base unsafe.Pointer, start, limit int) int {
 		whole += leadingDigits(load(base, first+16))
 	}
 	end, fraction := first+whole, 0
-	if whole == 0 || whole > mostWholeDigits || end > limit {
+	if whole == 0 || whole > maxWholeDigits || end > limit {
 		return 0
 	}
 	if byte(load(base, end)) == '.' {
 		fraction = 1 + digitsAt(base, end+1)
 	}
-	if end += fraction; fraction > 1+mostFractionDigits || end-start >= Chunk || end > limit {
+	if end += fraction; fraction > 1+maxFractionDigits || end-start >= Chunk || end > limit {
 		return 0
 	}
 	if byte(load(base, first)) == '0' {
@@ -188,12 +191,12 @@ func (s *Shape) numberEnd(base unsafe.Pointer, start, limit int) int {
 	return end
 }
 
-func (s *Shape) timeEnd(base unsafe.Pointer, start, limit int) int {
+func (s *ReadOp) timeEnd(base unsafe.Pointer, start, limit int) int {
 	const yearMonth, monthDay, clock = 0x2d_3030_2d_30303030, 0x3030_2d_3030_2d_3030, 0x3030_3a_3030_3a_3030
 	const lengthsOver28 = 0b11_10_11_10_11_11_10_11_10_11_00_11_00
 	rest := load(base, start+2)
 	month, day := twoDigits(rest>>24), twoDigits(rest>>48)
-	if misfits(load(base, start), yearMonth)|misfits(rest, monthDay) != 0 || month-1 > 11 || day-1 > 27+lengthsOver28>>(2*month&63)&3 {
+	if mismatches(load(base, start), yearMonth)|mismatches(rest, monthDay) != 0 || month-1 > 11 || day-1 > 27+lengthsOver28>>(2*month&63)&3 {
 		return 0
 	}
 	if s.class == Date {
@@ -201,7 +204,7 @@ func (s *Shape) timeEnd(base unsafe.Pointer, start, limit int) int {
 	}
 	end, time := start+timestampLength, load(base, start+dateLength+1)
 	if end > limit || byte(load(base, start+dateLength)) != s.between ||
-		misfits(time, clock) != 0 || twoDigits(time) > 23 || byte(time>>24) > '5' || byte(time>>48) > '5' {
+		mismatches(time, clock) != 0 || twoDigits(time) > 23 || byte(time>>24) > '5' || byte(time>>48) > '5' {
 		return 0
 	}
 	if byte(load(base, end)) == '.' {
@@ -213,7 +216,7 @@ func (s *Shape) timeEnd(base unsafe.Pointer, start, limit int) int {
 	return end
 }
 
-// digitsAt counts up to 16.
+// digitsAt counts the digits at an offset, up to 16.
 func digitsAt(base unsafe.Pointer, at int) int {
 	n := leadingDigits(load(base, at))
 	if n == 8 {
@@ -226,11 +229,11 @@ func leadingDigits(word uint64) int { return bits.TrailingZeros64(nonDigits(word
 
 func twoDigits(word uint64) uint64 { return word&15*10 + word>>8&15 }
 
-// misfits is zero if word has digits where shape has zeros, and shape's own
+// mismatches is zero if word has digits where pattern has zeros, and pattern's own
 // bytes elsewhere.
-func misfits(word, shape uint64) uint64 {
+func mismatches(word, pattern uint64) uint64 {
 	// A byte may differ by 9 under a zero, and not at all under punctuation,
 	// which for '-' and ':' is where bit 3 is set.
-	difference, slack := word^shape, (^shape>>3&ones)*9
+	difference, slack := word^pattern, (^pattern>>3&ones)*9
 	return (difference | (difference + 0x7f*ones - slack)) & highs
 }

@@ -82,32 +82,32 @@ portable:
 // CELL fills in all of the next cell but its pointer, and moves on. It changes CX.
 #define CELL(start, length, mark) \
 	MOVQ length, (Cell_text+8)(R12) \
-	MOVQ mark, Cell_mark(R12)       \
+	MOVQ mark, Cell_cellInfo(R12)       \
 	MOVQ SI, CX                     \
 	SUBQ start, CX                  \
 	MOVQ CX, (Cell_text+16)(R12)    \
 	ADDQ $Cell__size, R12
 
-// AFTER goes to a label unless the shape's after stands at R11. DI is then past it.
+// AFTER goes to a label unless the op's after stands at R11. DI is then past it.
 #define AFTER(missed) \
-	MOVBLZX   Shape_afterLength(R8), DI \
+	MOVBLZX   ReadOp_afterLength(R8), DI \
 	ADDQ      R11, DI                   \
 	CMPQ      DI, BX                    \
 	JA        missed                    \
 	VMOVDQU   (R11), Y0                 \
-	VPCMPEQB  Shape_after(R8), Y0, Y0   \
+	VPCMPEQB  ReadOp_after(R8), Y0, Y0   \
 	VPMOVMSKB Y0, AX                    \
-	ANDNL     Shape_afterMask(R8), AX, AX \
+	ANDNL     ReadOp_afterMask(R8), AX, AX \
 	JNE       missed
 
-// func fields(text []byte, at int, shapes []Shape, first *Cell) (count, members, next int, hasMaps bool)
+// func readFields(text []byte, at int, ops []ReadOp, first *Cell) (count, members, next int, hasMaps bool)
 //
-//	SI   the capacity's end   R8   the shape          R10  the value's start
-//	BX   the text's end       R9   the shapes' end    R11  the value's end, then the field's
+//	SI   the capacity's end   R8   the op             R10  the value's start
+//	BX   the text's end       R9   the ops' end       R11  the value's end, then the field's
 //	DI   the field's start    R12  the cell           R13, R15  R12 and DI after the last whole member
 //
 // Until the end, count holds the offset of the innermost open head's cell.
-TEXT ·fields(SB), NOSPLIT, $0-89
+TEXT ·readFields(SB), NOSPLIT, $0-89
 	CMPB ·hasAVX2(SB), $0
 	JEQ  portable
 	MOVQ text_base+0(FP), SI
@@ -117,9 +117,9 @@ TEXT ·fields(SB), NOSPLIT, $0-89
 	ADDQ SI, DI
 	ADDQ text_cap+16(FP), SI
 	MOVB $0, hasMaps+88(FP)
-	MOVQ shapes_base+32(FP), R8
-	MOVQ shapes_len+40(FP), R9
-	IMULQ $Shape__size, R9
+	MOVQ ops_base+32(FP), R8
+	MOVQ ops_len+40(FP), R9
+	IMULQ $ReadOp__size, R9
 	ADDQ R8, R9
 	MOVQ first+56(FP), R12
 	MOVQ R12, R13
@@ -131,7 +131,7 @@ TEXT ·fields(SB), NOSPLIT, $0-89
 field:
 	CMPQ R8, R9
 	JAE  done
-	MOVBLZX Shape_class(R8), R14
+	MOVBLZX ReadOp_class(R8), R14
 	LEAL    -1(R14), AX
 	CMPL    AX, $(const_head-1)
 	JAE     notScalar
@@ -139,12 +139,12 @@ field:
 	JAE     done
 
 	MOVQ (DI), AX
-	ANDQ Shape_nullMask(R8), AX
-	CMPQ AX, Shape_nullWord(R8)
+	ANDQ ReadOp_nullMask(R8), AX
+	CMPQ AX, ReadOp_nullWord(R8)
 	JEQ  null
 
 	MOVQ DI, R10
-	CMPB Shape_quotes(R8), $0
+	CMPB ReadOp_quotes(R8), $0
 	JEQ  value
 	CMPB (DI), $'"'
 	JNE  done
@@ -154,10 +154,10 @@ value:
 	VMOVDQU (R10), Y0
 	CMPL    R14, $const_Text
 	JNE     notText
-	VPBROADCASTB Shape_stops(R8), Y4
-	VPBROADCASTB (Shape_stops+1)(R8), Y5
-	VPBROADCASTB (Shape_stops+2)(R8), Y6
-	VPBROADCASTB (Shape_stops+3)(R8), Y7
+	VPBROADCASTB ReadOp_stops(R8), Y4
+	VPBROADCASTB (ReadOp_stops+1)(R8), Y5
+	VPBROADCASTB (ReadOp_stops+2)(R8), Y6
+	VPBROADCASTB (ReadOp_stops+3)(R8), Y7
 	MOVQ    R10, R11
 
 textChunk:
@@ -184,14 +184,14 @@ textEnd:
 	JEQ     done
 	MOVQ    R11, AX
 	SUBQ    R10, AX
-	CMPL    AX, Shape_most(R8)
+	CMPL    AX, ReadOp_most(R8)
 	JA      done
 
 measured:
 	// AX is the value's length, and R11 is within the text.
-	MOVQ $(const_FormText<<(8*mark_form)), DX
+	MOVQ $(const_FormText<<(8*cellInfo_form)), DX
 	CELL(R10, AX, DX)
-	CMPB Shape_quotes(R8), $0
+	CMPB ReadOp_quotes(R8), $0
 	JEQ  separator
 	CMPB (R11), $'"'
 	JNE  done
@@ -201,17 +201,17 @@ measured:
 
 separator:
 	AFTER(unfollowed)
-	MOVL  Shape_loop(R8), AX
+	MOVL  ReadOp_loop(R8), AX
 	TESTL AX, AX
 	JNE   nextItem
 
 taken:
-	MOVBLZX Shape_endsMember(R8), AX
+	MOVBLZX ReadOp_endsMember(R8), AX
 	ADDQ    AX, members+72(FP)
 	TESTL   AX, AX
 	CMOVQNE R12, R13
 	CMOVQNE DI, R15
-	ADDQ    $Shape__size, R8
+	ADDQ    $ReadOp__size, R8
 	JMP     field
 
 spaceForT:
@@ -222,15 +222,15 @@ spaceForT:
 
 nextItem:
 	SUBQ AX, R8
-	ADDQ $Shape__size, R8
+	ADDQ $ReadOp__size, R8
 	MOVQ R12, AX
 	SUBQ first+56(FP), AX
-	CMPQ AX, $(const_mostSteps*Cell__size)
+	CMPQ AX, $(const_maxOps*Cell__size)
 	JB   field
 	JMP  done
 
 unfollowed:
-	CMPL Shape_loop(R8), $0
+	CMPL ReadOp_loop(R8), $0
 	JNE  lastItem
 	CMPQ R11, BX
 	JEQ  taken
@@ -238,13 +238,13 @@ unfollowed:
 
 lastItem:
 	MOVQ R11, DI
-	ADDQ $Shape__size, R8
+	ADDQ $ReadOp__size, R8
 	JMP  field
 
 wide:
 	// The byte at R11 is above 127. Unless it is a stop, it must begin a character of two or three.
 	VPBROADCASTB (R11), X1
-	VMOVD     Shape_stops(R8), X2
+	VMOVD     ReadOp_stops(R8), X2
 	VPCMPEQB  X1, X2, X1
 	VPTEST    X1, X1
 	JNE       textEnd
@@ -287,19 +287,19 @@ threeBytes:
 	JMP  done
 
 nullHead:
-	MOVBLZX Shape_nullLength(R8), AX
+	MOVBLZX ReadOp_nullLength(R8), AX
 	ADDQ    DI, AX
 	CMPQ    AX, BX
 	JAE     null
 	MOVBLZX (AX), AX
-	CMPB    AX, Shape_stops(R8)
+	CMPB    AX, ReadOp_stops(R8)
 	JEQ     head
 
 null:
-	MOVBLZX Shape_nullLength(R8), R11
+	MOVBLZX ReadOp_nullLength(R8), R11
 	ADDQ    DI, R11
 	CELL(DI, $0, $0)
-	MOVL    Shape_skip(R8), AX
+	MOVL    ReadOp_skip(R8), AX
 	ADDQ    AX, R8
 	CMPQ    R8, R9
 	JB      separator
@@ -313,16 +313,16 @@ notScalar:
 	CMPQ DI, BX
 	JAE  done
 	MOVQ (DI), AX
-	ANDQ Shape_nullMask(R8), AX
-	CMPQ AX, Shape_nullWord(R8)
+	ANDQ ReadOp_nullMask(R8), AX
+	CMPQ AX, ReadOp_nullWord(R8)
 	JEQ  nullHead
 
 head:
 	MOVQ    DI, R11
-	MOVBLZX Shape_isMap(R8), AX
+	MOVBLZX ReadOp_isMap(R8), AX
 	ORB     AX, hasMaps+88(FP)
-	SHLQ    $(8*mark_isMap), AX
-	MOVQ    $(const_FormNested<<(8*mark_form)), DX
+	SHLQ    $(8*cellInfo_isMap), AX
+	MOVQ    $(const_FormNested<<(8*cellInfo_form)), DX
 	ORQ     count+64(FP), DX
 	ORQ     AX, DX
 	MOVQ    R12, AX
@@ -331,23 +331,23 @@ head:
 	CELL(DI, $0, DX)
 	AFTER(done)
 	MOVBLZX (DI), AX
-	CMPW    AX, Shape_closer(R8)
+	CMPW    AX, ReadOp_closer(R8)
 	JEQ     mayBeEmpty
 
 contents:
-	ADDQ $Shape__size, R8
+	ADDQ $ReadOp__size, R8
 	JMP  field
 
 mayBeEmpty:
 	CMPQ DI, BX
 	JAE  contents
-	MOVL Shape_skip(R8), AX
+	MOVL ReadOp_skip(R8), AX
 	ADDQ AX, R8
 	JMP  field
 
 tail:
 	MOVQ    DI, R11
-	MOVWLZX Shape_closer(R8), AX
+	MOVWLZX ReadOp_closer(R8), AX
 	CMPL    AX, $const_noCloser
 	JEQ     closed
 	CMPQ    DI, BX
@@ -359,12 +359,12 @@ tail:
 closed:
 	MOVQ count+64(FP), AX
 	ADDQ first+56(FP), AX
-	MOVL (Cell_mark+mark_extent)(AX), CX
+	MOVL (Cell_cellInfo+cellInfo_extent)(AX), CX
 	MOVQ CX, count+64(FP)
 	LEAQ -Cell__size(R12), CX
 	SUBQ AX, CX
 	SHRQ $5, CX // the size of a cell
-	MOVL CX, (Cell_mark+mark_extent)(AX)
+	MOVL CX, (Cell_cellInfo+cellInfo_extent)(AX)
 	JMP  separator
 
 notText:
@@ -381,7 +381,7 @@ notText:
 	SARXQ  CX, AX, AX
 	TZCNTQ AX, CX
 	JEQ    done
-	CMPL   CX, $const_mostWholeDigits
+	CMPL   CX, $const_maxWholeDigits
 	JA     done
 	XORL   DX, DX
 	CMPB   (R11)(CX*1), $'.'
@@ -389,7 +389,7 @@ notText:
 	SARXQ  CX, AX, AX
 	SARQ   $1, AX
 	TZCNTQ AX, DX
-	CMPL   DX, $const_mostFractionDigits
+	CMPL   DX, $const_maxFractionDigits
 	JA     done
 	INCL   DX
 
@@ -408,11 +408,11 @@ leadingZero:
 	JA   done
 	CMPL R14, $const_Float
 	JEQ  float
-	CMPB DX, Shape_fraction(R8)
+	CMPB DX, ReadOp_fraction(R8)
 	JNE  done
 
 digits:
-	CMPL CX, Shape_most(R8)
+	CMPL CX, ReadOp_most(R8)
 	JA   done
 	MOVQ R11, AX
 	SUBQ R10, AX
@@ -433,7 +433,7 @@ fraction:
 	LEAL -1(CX)(DX*1), CX
 	CMPB -1(R11), $'0'
 	JNE  digits
-	CMPL CX, Shape_most(R8)
+	CMPL CX, ReadOp_most(R8)
 	JA   done
 	MOVQ R11, AX
 	SUBQ R10, AX
@@ -491,7 +491,7 @@ time:
 
 	TESTL   $((1<<const_timestampLength)-1), R11
 	JNE     done
-	MOVBLZX Shape_between(R8), CX
+	MOVBLZX ReadOp_between(R8), CX
 	CMPB    CX, const_dateLength(R10)
 	JNE     done
 	TWODIGITS(11)
@@ -531,4 +531,4 @@ done:
 	RET
 
 portable:
-	JMP ·fieldsByWord(SB)
+	JMP ·readFieldsByWord(SB)

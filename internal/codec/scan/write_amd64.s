@@ -17,26 +17,26 @@
 	VPOR     Y2, Y1, Y1
 
 #define BRACKET \
-	MOVBLZX Stencil_bracket(R8), AX \
+	MOVBLZX TextWriteOp_bracket(R8), AX \
 	MOVB    AX, (DI)                \
-	MOVBLZX Stencil_quotes(R8), AX  \
+	MOVBLZX TextWriteOp_quotes(R8), AX  \
 	ADDQ    AX, DI
 
-// func fill(room []byte, stencils []Stencil, cells []Cell) (written, count, members int)
+// func writeText(room []byte, ops []TextWriteOp, cells []Cell) (written, count, members int)
 //
-//	DI   where to write                    R8   the stencil          SI   the cell's text
-//	BX   the room's end, less fillRoom     R9   the stencils' end    CX   its length
+//	DI   where to write                    R8   the op               SI   the cell's text
+//	BX   the room's end, less textRoom     R9   the ops' end         CX   its length
 //	R12  the cell                          R10  the cells' end       DX   where the open values end
 //	R13, R15  R12 and DI after the last whole member
-TEXT ·fill(SB), NOSPLIT, $0-96
+TEXT ·writeText(SB), NOSPLIT, $0-96
 	CMPB ·hasAVX2(SB), $0
 	JEQ  portable
 	MOVQ room_base+0(FP), DI
 	MOVQ room_len+8(FP), BX
-	LEAQ -const_fillRoom(DI)(BX*1), BX
-	MOVQ stencils_base+24(FP), R8
-	MOVQ stencils_len+32(FP), R9
-	IMULQ $Stencil__size, R9
+	LEAQ -const_textRoom(DI)(BX*1), BX
+	MOVQ ops_base+24(FP), R8
+	MOVQ ops_len+32(FP), R9
+	IMULQ $TextWriteOp__size, R9
 	ADDQ R8, R9
 	MOVQ cells_base+48(FP), R12
 	MOVQ cells_len+56(FP), R10
@@ -58,21 +58,21 @@ quote:
 	ADDQ $Cell__size, R12
 
 closing:
-	MOVQ    Stencil_closing(R8), AX
+	MOVQ    TextWriteOp_closing(R8), AX
 	MOVQ    AX, (DI)
-	MOVBLZX Stencil_closingLength(R8), AX
+	MOVBLZX TextWriteOp_closingLength(R8), AX
 	ADDQ    AX, DI
-	MOVBLZX Stencil_endsMember(R8), AX
+	MOVBLZX TextWriteOp_endsMember(R8), AX
 	ADDQ    AX, members+88(FP)
 	TESTL   AX, AX
 	CMOVQNE R12, R13
 	CMOVQNE DI, R15
-	ADDQ    $Stencil__size, R8
+	ADDQ    $TextWriteOp__size, R8
 
 cell:
 	CMPQ    R8, R9
 	JAE     done
-	MOVBLZX Stencil_action(R8), R14
+	MOVBLZX TextWriteOp_action(R8), R14
 	CMPL    R14, $const_writeTail
 	JEQ     tail
 	CMPQ    R12, R10
@@ -81,18 +81,18 @@ cell:
 	LEAQ    (DI)(CX*1), AX
 	CMPQ    AX, BX
 	JA      done
-	VMOVDQU Stencil_opening(R8), Y0
+	VMOVDQU TextWriteOp_opening(R8), Y0
 	VMOVDQU Y0, (DI)
-	MOVBLZX Stencil_openingLength(R8), AX
+	MOVBLZX TextWriteOp_openingLength(R8), AX
 	ADDQ    AX, DI
-	CMPB    (Cell_mark+mark_form)(R12), $const_FormText
+	CMPB    (Cell_cellInfo+cellInfo_form)(R12), $const_FormText
 	JNE     notText
 	LEAQ    const_Slack(CX), AX
 	CMPQ    AX, (Cell_text+16)(R12)
 	JA      done
 
 	MOVQ    Cell_text(R12), SI
-	MOVBLZX Stencil_quotes(R8), R11
+	MOVBLZX TextWriteOp_quotes(R8), R11
 	MOVB    $'"', (DI)
 	ADDQ    R11, DI
 	VMOVDQU (SI), Y0
@@ -138,16 +138,16 @@ escape:
 	JMP     done
 
 notText:
-	CMPB    (Cell_mark+mark_form)(R12), $const_FormNull
+	CMPB    (Cell_cellInfo+cellInfo_form)(R12), $const_FormNull
 	JNE     head
-	MOVQ    Stencil_null(R8), AX
+	MOVQ    TextWriteOp_null(R8), AX
 	MOVQ    AX, (DI)
-	MOVBLZX Stencil_nullLength(R8), AX
+	MOVBLZX TextWriteOp_nullLength(R8), AX
 	ADDQ    AX, DI
 	TESTL   AX, AX
 	JEQ     done
 	ADDQ    $Cell__size, R12
-	MOVL    Stencil_skip(R8), AX
+	MOVL    TextWriteOp_skip(R8), AX
 	ADDQ    AX, R8
 	JMP     closing
 
@@ -155,7 +155,7 @@ head:
 	CMPL R14, $const_writeHead
 	JNE  done
 	BRACKET
-	MOVL (Cell_mark+mark_extent)(R12), CX
+	MOVL (Cell_cellInfo+cellInfo_extent)(R12), CX
 	ADDQ $Cell__size, R12
 	CMPL CX, $(1<<const_endBits)
 	JAE  done
@@ -167,20 +167,20 @@ head:
 	CMPL CX, $1
 	JB   empty
 	JA   contents
-	CMPB (Cell_mark+mark_form)(R12), $const_FormText
+	CMPB (Cell_cellInfo+cellInfo_form)(R12), $const_FormText
 	JNE  done
 
 contents:
 	SHRQ $5, SI
 	SHLQ $const_endBits, DX
 	MOVW SI, DX
-	ADDQ $Stencil__size, R8
+	ADDQ $TextWriteOp__size, R8
 	JMP  cell
 
 empty:
-	CMPB Stencil_nullLength(R8), $0
+	CMPB TextWriteOp_nullLength(R8), $0
 	JEQ  done
-	MOVL Stencil_skip(R8), AX
+	MOVL TextWriteOp_skip(R8), AX
 	ADDQ AX, R8
 	JMP  closed
 
@@ -191,7 +191,7 @@ tail:
 	SHRQ  $5, AX
 	CMPW  AX, DX
 	JEQ   lastItem
-	MOVL  Stencil_loop(R8), AX
+	MOVL  TextWriteOp_loop(R8), AX
 	SUBQ  AX, R8
 	TESTL AX, AX
 	JNE   cell
@@ -199,7 +199,7 @@ tail:
 
 lastItem:
 	SHRQ    $const_endBits, DX
-	MOVBLZX Stencil_surplus(R8), AX
+	MOVBLZX TextWriteOp_surplus(R8), AX
 	SUBQ    AX, DI
 
 closed:
@@ -230,10 +230,10 @@ withT:
 	JMP  rest
 
 without:
-	VPBROADCASTB (Stencil_stops+0)(R8), Y4
-	VPBROADCASTB (Stencil_stops+1)(R8), Y5
-	VPBROADCASTB (Stencil_stops+2)(R8), Y6
-	VPBROADCASTB (Stencil_stops+3)(R8), Y7
+	VPBROADCASTB (TextWriteOp_stops+0)(R8), Y4
+	VPBROADCASTB (TextWriteOp_stops+1)(R8), Y5
+	VPBROADCASTB (TextWriteOp_stops+2)(R8), Y6
+	VPBROADCASTB (TextWriteOp_stops+3)(R8), Y7
 
 search:
 	CONTROLS
@@ -280,7 +280,7 @@ done:
 	RET
 
 portable:
-	JMP ·fillByWord(SB)
+	JMP ·writeTextByWord(SB)
 
 DATA  letters<>+0(SB)/5, $".e\"\\\x1f"
 GLOBL letters<>(SB), RODATA|NOPTR, $5
