@@ -55,7 +55,7 @@ func (c *Consumer) bookmarkKey(id partitionID) []byte {
 }
 
 // writeBookmarks returns the channel for their first failure, or nil, once all are answered.
-func (c *Consumer) writeBookmarks(client *kgo.Client, positions marks) <-chan error {
+func (c *Consumer) writeBookmarks(client *kgo.Client, positions commitPoints) <-chan error {
 	answer := make(chan error, 1)
 	if c.cfg.Bookmarks == nil || len(positions) == 0 {
 		answer <- nil
@@ -64,7 +64,7 @@ func (c *Consumer) writeBookmarks(client *kgo.Client, positions marks) <-chan er
 	var failure error
 	pending := len(positions) // the client runs promises one after another
 	for id, m := range positions {
-		value, _ := json.Marshal(bookmark{m.at.Offset, m.at.Epoch, m.note}) // it has only strings and numbers
+		value, _ := json.Marshal(bookmark{m.at.Offset, m.at.Epoch, m.metadata}) // it has only strings and numbers
 		record := &kgo.Record{Topic: c.cfg.Bookmarks.Topic, Key: c.bookmarkKey(id), Value: value}
 		client.TryProduce(context.Background(), record, func(_ *kgo.Record, err error) {
 			if err != nil && failure == nil {
@@ -79,7 +79,7 @@ func (c *Consumer) writeBookmarks(client *kgo.Client, positions marks) <-chan er
 }
 
 // addBookmarks makes the positions' bookmarks a part of the open transaction.
-func (c *Consumer) addBookmarks(positions marks) error {
+func (c *Consumer) addBookmarks(positions commitPoints) error {
 	answer := c.writeBookmarks(c.client, positions)
 	if err := c.drain(); err != nil {
 		return err
@@ -89,10 +89,10 @@ func (c *Consumer) addBookmarks(positions marks) error {
 
 // copyCommit follows a commit outside a transaction. The commit stands whatever becomes
 // of the copy, which the client goes on sending through an outage.
-func (c *Consumer) copyCommit(positions marks) {
+func (c *Consumer) copyCommit(positions commitPoints) {
 	select {
-	case err := <-c.writeBookmarks(c.aside, positions):
-		if isRefusal(err) {
+	case err := <-c.writeBookmarks(c.auxClient, positions):
+		if isFatal(err) {
 			c.fail(err)
 		} else if err != nil && c.bookmarkReminder.IsDue() {
 			c.cfg.Log.Warn("could not copy a commit; trying again with the next", "error", err)

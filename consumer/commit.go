@@ -15,16 +15,16 @@ import (
 
 const lastCommitTimeout = 5 * time.Second
 
-// errInDoubt is wrapped by the error of a commit that may yet land. No later one
-// may show files, since that one would then move the offsets back behind them.
+// errInDoubt is wrapped by the error of a commit that may yet land. No later commit may
+// lead to publishing, since the late one would then move the offsets back behind what is published.
 var errInDoubt = errors.New("a commit went unanswered")
 
 // commit stores the acknowledged positions that the group does not have yet.
 func (c *Consumer) commit(ctx context.Context) error {
 	c.committing.Lock()
 	defer c.committing.Unlock()
-	if c.doubt != nil {
-		return c.doubt
+	if c.inDoubt != nil {
+		return c.inDoubt
 	}
 	positions := c.ledger.uncommitted()
 	if len(positions) == 0 {
@@ -35,23 +35,24 @@ func (c *Consumer) commit(ctx context.Context) error {
 
 	var failure error
 	var isSent bool
-	stored := marks{}
+	stored := commitPoints{}
 	ctx = kgo.PreCommitFnContext(ctx, func(req *kmsg.OffsetCommitRequest) error {
 		isSent = true
-		positions.annotate(req)
+		positions.setMetadata(req)
 		return nil
 	})
 	c.client.CommitOffsetsSync(ctx, positions.byTopic(), func(_ *kgo.Client, req *kmsg.OffsetCommitRequest, resp *kmsg.OffsetCommitResponse, err error) {
-		if failure = err; err != nil {
-			if _, isAnswer := errors.AsType[*kerr.Error](err); c.writesFiles() && !isAnswer {
-				failure = c.weighSilence(err, isSent)
+		failure = err
+		if err != nil {
+			if _, isAnswer := errors.AsType[*kerr.Error](err); c.stagesOutput() && !isAnswer {
+				failure = c.classifyUnansweredCommit(err, isSent)
 			}
 			return
 		}
 		// A partition's failure shows only here.
 		for _, t := range resp.Topics {
 			for _, asked := range req.Topics {
-				if t.Topic == "" && t.TopicID == asked.TopicID { // newer brokers answer by ID
+				if t.Topic == "" && t.TopicID == asked.TopicID { // Newer brokers answer by ID.
 					t.Topic = asked.Topic
 				}
 			}
@@ -65,10 +66,10 @@ func (c *Consumer) commit(ctx context.Context) error {
 			}
 		}
 	})
-	c.copyCommit(stored) // first, so that no file is shown whose bookmark is behind
-	c.ledger.setAllCommitted(stored)
+	c.copyCommit(stored) // This comes first, so that no batch is published before its bookmark is written.
+	c.ledger.setCommitted(stored)
 	for id := range stored {
-		c.admitted.add(id.topic)
+		c.checkedTopics.add(id.topic)
 	}
 	if failure != nil {
 		return fmt.Errorf("committing the offsets of group %s: %w", c.cfg.Group, failure)
@@ -77,25 +78,26 @@ func (c *Consumer) commit(ctx context.Context) error {
 	return nil
 }
 
-// weighSilence returns the error for a commit that got no answer, where files depend on commits.
-func (c *Consumer) weighSilence(err error, isSent bool) error {
-	if !isSent { // the client holds commits back while it joins
+// classifyUnansweredCommit returns the error for a commit that got no answer, where staged
+// output depends on commits. If the commit was sent, it also ends the run.
+func (c *Consumer) classifyUnansweredCommit(err error, isSent bool) error {
+	if !isSent { // The client holds commits back while it joins.
 		return kerr.RebalanceInProgress
 	}
-	c.doubt = fmt.Errorf("%w: %w", errInDoubt, err)
-	c.fail(c.doubt)
-	return c.doubt
+	c.inDoubt = fmt.Errorf("%w: %w", errInDoubt, err)
+	c.fail(c.inDoubt)
+	return c.inDoubt
 }
 
-// commitOnlyOnce keeps the client from sending a commit outside a transaction again.
+// noCommitRetries keeps the client from sending a commit outside a transaction again.
 // The retry's success would hide that the first is still on its way, and that one
-// could land after later transactions or files and move the offsets back.
-func (c *Consumer) commitOnlyOnce() kgo.Opt {
+// could land after later transactions or published batches, and move the offsets back.
+func (c *Consumer) noCommitRetries() kgo.Opt {
 	return kgo.RetryTimeoutFn(func(key int16) time.Duration {
 		switch kmsg.Key(key) {
 		case kmsg.OffsetCommit:
-			return time.Nanosecond // zero would mean no limit
-		case kmsg.JoinGroup, kmsg.SyncGroup, kmsg.Heartbeat: // the rest is as the client has it
+			return time.Nanosecond // Zero would mean no limit.
+		case kmsg.JoinGroup, kmsg.SyncGroup, kmsg.Heartbeat: // This and the default are the client's own values.
 			return c.cfg.SessionTimeout
 		default:
 			return 30 * time.Second
@@ -103,17 +105,17 @@ func (c *Consumer) commitOnlyOnce() kgo.Opt {
 	})
 }
 
-func (ms marks) annotate(req *kmsg.OffsetCommitRequest) {
+func (ps commitPoints) setMetadata(req *kmsg.OffsetCommitRequest) {
 	for _, t := range req.Topics {
 		for i := range t.Partitions {
-			if note := ms[partitionID{t.Topic, t.Partitions[i].Partition}].note; note != "" {
-				t.Partitions[i].Metadata = &note
+			if metadata := ps[partitionID{t.Topic, t.Partitions[i].Partition}].metadata; metadata != "" {
+				t.Partitions[i].Metadata = &metadata
 			}
 		}
 	}
 }
 
-// commitLast is the commit that ends a run. It outlasts a rebalance, as there is
+// commitLast is the commit that ends a run. It retries through a rebalance, as there is
 // one whenever several members stop together.
 func (c *Consumer) commitLast() error {
 	ctx, cancel := context.WithTimeout(context.Background(), lastCommitTimeout)
@@ -123,7 +125,7 @@ func (c *Consumer) commitLast() error {
 		if err == nil {
 			return nil
 		}
-		if isRefusal(err) || isOneOf(err, errInDoubt, kerr.UnknownTopicOrPartition, kerr.UnknownTopicID) || !pause.For(ctx, 100*time.Millisecond) {
+		if isFatal(err) || isOneOf(err, errInDoubt, kerr.UnknownTopicOrPartition, kerr.UnknownTopicID) || !pause.For(ctx, 100*time.Millisecond) {
 			return fmt.Errorf("%w; what was written since the last commit will be written again", err)
 		}
 	}

@@ -4,12 +4,14 @@
 //
 // Work goes in rounds. A round polls, and converts what it got with the partitions
 // in parallel (convert.go). Acknowledgements come later, to the ledger (ledger.go).
-// For at-least-once delivery, rounds.go commits how far they reach, on its own
-// clock. For exactly-once, transaction.go waits for them after a few rounds, and
-// commits outputs and offsets together. Converting knows nothing of either.
-// Where rows go to files, filing.go holds the offsets back until those are finished.
-// Partitions come and go in rebalance.go, and their files in takeover.go. A commit names
-// the targets that it has served (targets.go), and has a copy that outlasts it (bookmarks.go).
+// For at-least-once delivery, rounds.go commits the acknowledged offsets every second.
+// For exactly-once, transaction.go waits for the acknowledgements after a few rounds, and
+// commits outputs and offsets together. Where a sink stages its output, staging.go holds
+// the offsets back and drives its [Committer]. Partitions come and go in rebalance.go.
+// A commit names the targets that it has served (targets.go), and is copied to a topic
+// that outlasts the group's offsets (bookmarks.go).
+//
+// Its Go API is not promised, and may change in any release.
 package consumer
 
 import (
@@ -34,12 +36,12 @@ import (
 )
 
 const (
-	defaultStopTimeout = 20 * time.Second // with the last commit, inside Kubernetes' 30 seconds
+	defaultStopTimeout = 20 * time.Second // With the last commit, this fits Kubernetes' grace period of 30 seconds.
 	requestTimeout     = 10 * time.Second
 	leaveTimeout       = 2 * time.Second
 )
 
-// ErrUnacknowledged is wrapped by the error of a run that stopped with writes on their way.
+// ErrUnacknowledged is wrapped by the error of a run that stopped with writes in flight.
 var ErrUnacknowledged = errors.New("output that the broker has not acknowledged")
 
 // Config says what a [Consumer] reads.
@@ -47,15 +49,19 @@ type Config struct {
 	Group  string
 	Topics []string
 
-	// Sources says more of the topics. One that it lacks has commits that name no targets.
+	// Sources describes the topics. The commits of a topic that it lacks name no targets.
 	Sources map[string]Source
 	// History, if set, is what the group had committed as the run began.
 	History *History
 	// Bookmarks, if set, gets a copy of each commit.
 	Bookmarks *Bookmarks
 
-	// Archives describes the topics that go to files.
-	Archives map[string]Archive
+	// Staged describes the topics whose output is staged.
+	Staged map[string]Staging
+	// NewCommitter is called for each assignment of a partition, and may be nil only for a group
+	// that never stages output. For a topic that is not in Staged, only Recover is called,
+	// since the commit may name a batch that an earlier config prepared.
+	NewCommitter func(topic string, partition int32) Committer
 
 	// ExactlyOnce puts outputs and offsets in one transaction.
 	ExactlyOnce bool
@@ -76,7 +82,7 @@ type Config struct {
 	// UntilEnd makes Run return when the group, whichever members did the work,
 	// has dealt with every message that was there when New was called.
 	UntilEnd bool
-	// Ends, if set, stands in for the ends that New would find, by topic and
+	// Ends, if set, replaces the end offsets that New would find, by topic and
 	// partition. A partition that it lacks has nothing to read.
 	Ends map[string]map[int32]int64
 
@@ -94,7 +100,7 @@ type Config struct {
 
 // A Source is a topic that the group reads.
 type Source struct {
-	ID      string // tells it from any other that has had its name
+	ID      string // differs from that of any earlier topic of the same name
 	Targets []Target
 }
 
@@ -108,25 +114,25 @@ type Worker interface {
 type Consumer struct {
 	cfg    Config
 	client *kgo.Client
-	// aside asks about offsets on connections of its own, where no answer waits behind a poll.
-	aside  *kgo.Client
-	admin  *kadm.Client
-	reader *kafka.Reader
-	// budget bounds what is fetched ahead, and pace what is polled of it.
+	// auxClient makes requests on connections of its own, where no answer waits behind a fetch.
+	auxClient *kgo.Client
+	admin     *kadm.Client
+	reader    *kafka.Reader
+	// budget bounds what is fetched ahead, and pacer how much of that is polled.
 	budget *kafka.FetchBudget
-	pace   *pace
+	pacer  *pacer
 
 	// ends holds the last stable offset of every partition that there was at the start.
 	ends map[partitionID]int64
-	// heldBack says what an open transaction keeps out of those, under UntilEnd.
-	heldBack error
-	ledger   *ledger
-	counts   *counts
-	joined   atomic.Bool
+	// unreadErr says which offsets an open transaction keeps from being read, under UntilEnd.
+	unreadErr error
+	ledger    *ledger
+	counts    *counts
+	joined    atomic.Bool
 
 	lineage *lineage
-	// admitted holds the topics whose commits have been seen to serve this run's targets.
-	admitted *topicSet
+	// checkedTopics holds the topics whose commits have been seen to serve this run's targets.
+	checkedTopics *topicSet
 
 	transactionalID string
 	produced        producedFlag
@@ -138,16 +144,17 @@ type Consumer struct {
 	// committing is held from reading the ledger to the broker's answer, so that
 	// commits keep their order and none outlives its partition's assignment.
 	committing sync.Mutex
-	// doubt, under that lock, refuses all further commits. See [errInDoubt].
-	doubt error
-	// notes holds the metadata of the offsets last fetched, for the group's callbacks.
-	notes map[partitionID]string
+	// inDoubt, which that lock guards, fails all further commits. See [errInDoubt].
+	inDoubt error
+	// fetchedMetadata holds the metadata of the offsets last fetched, for the group's callbacks.
+	fetchedMetadata map[partitionID]string
 
-	// running ends when polling must; patience, when waiting for acknowledgements must too.
-	running, patience context.Context
-	stop, giveUp      context.CancelFunc
-	disconnect        context.CancelFunc
-	failure           atomic.Pointer[error]
+	// pollCtx ends when polling must stop. drainCtx ends StopTimeout later, when waiting
+	// for acknowledgements must stop too.
+	pollCtx, drainCtx         context.Context
+	stopPolling, stopDraining context.CancelFunc
+	disconnect                context.CancelFunc
+	failure                   atomic.Pointer[error]
 }
 
 type partitionID struct {
@@ -168,18 +175,18 @@ func New(ctx context.Context, cfg Config, opts ...kgo.Opt) (*Consumer, error) {
 	// broker restarts, for a mistake in the TLS or SASL settings, and fail the writes.
 	opts = append(slices.Clip(opts), kgo.AlwaysRetryEOF(), kgo.MaxDecompressBatchBytes(cfg.BatchBytes))
 
-	aside, err := kgo.NewClient(append(slices.Clip(opts), explicitOffsets())...)
+	auxClient, err := kgo.NewClient(append(slices.Clip(opts), explicitOffsets())...)
 	if err != nil {
 		return nil, err
 	}
-	c := &Consumer{cfg: cfg, aside: aside, admin: kadm.NewClient(aside), reader: kafka.NewReader(aside), assigned: make(chan struct{}), claimed: make(chan struct{})}
+	c := &Consumer{cfg: cfg, auxClient: auxClient, admin: kadm.NewClient(auxClient), reader: kafka.NewReader(auxClient), assigned: make(chan struct{}), claimed: make(chan struct{})}
 	if err := c.inherit(ctx); err != nil {
-		aside.Close()
+		auxClient.Close()
 		return nil, err
 	}
 	c.ledger = newLedger(c.fail, cfg.ExactlyOnce)
-	c.running, c.stop = context.WithCancel(context.Background())
-	c.patience, c.giveUp = context.WithCancel(context.Background())
+	c.pollCtx, c.stopPolling = context.WithCancel(context.Background())
+	c.drainCtx, c.stopDraining = context.WithCancel(context.Background())
 	connected, disconnect := context.WithCancel(context.Background())
 	c.disconnect = disconnect
 
@@ -188,7 +195,7 @@ func New(ctx context.Context, cfg Config, opts ...kgo.Opt) (*Consumer, error) {
 	defer close(ready)
 	c.client, err = kgo.NewClient(slices.Concat(opts, c.memberOptions(ready), c.fetchOptions(), []kgo.Opt{kgo.WithContext(connected)})...)
 	if err != nil {
-		aside.Close()
+		auxClient.Close()
 		return nil, err
 	}
 	return c, nil
@@ -196,33 +203,33 @@ func New(ctx context.Context, cfg Config, opts ...kgo.Opt) (*Consumer, error) {
 
 // memberOptions make a client this member of the group. Its callbacks wait until ready is closed.
 func (c *Consumer) memberOptions(ready <-chan struct{}) []kgo.Opt {
-	cfg, noteAssigned := &c.cfg, sync.OnceFunc(func() { close(c.assigned) })
+	cfg, markAssigned := &c.cfg, sync.OnceFunc(func() { close(c.assigned) })
 	opts := []kgo.Opt{
 		kgo.ConsumerGroup(cfg.Group),
 		kgo.ConsumeTopics(cfg.Topics...),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()),
-		kgo.KeepControlRecords(), // they take up offsets, so they count as progress
-		// The client would commit what was polled, written or not, and would pass
-		// over deleted offsets without a word.
+		kgo.KeepControlRecords(), // They take up offsets, so they count as progress.
+		// The client would commit what was polled, written or not, and would
+		// skip deleted offsets silently.
 		kgo.DisableAutoCommit(),
 		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.ConsumeStartOffset(kgo.NewOffset().AtStart()),
 		kgo.SessionTimeout(cfg.SessionTimeout),
-		kgo.HeartbeatInterval(min(time.Second, cfg.SessionTimeout/4)), // which is how a member hears of a rebalance
+		kgo.HeartbeatInterval(min(time.Second, cfg.SessionTimeout/4)), // A member learns of a rebalance from a heartbeat.
 		kgo.BlockRebalanceOnPoll(),
 		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, added map[string][]int32) {
 			<-ready
-			noteAssigned()
+			markAssigned()
 			c.noteMemberID()
 			c.counts.rebalances.Add(1)
-			if len(added) == 0 { // otherwise takeUp is still to come
+			if len(added) == 0 { // Otherwise resolveStartOffsets is still to come.
 				c.joined.Store(true)
 			}
 		}),
-		kgo.OnOffsetsFetched(c.keepNotes),
-		kgo.AdjustFetchOffsetsFn(c.takeUp),
-		kgo.OnPartitionsRevoked(c.handOver),
-		kgo.OnPartitionsLost(c.lose),
+		kgo.OnOffsetsFetched(c.saveMetadata),
+		kgo.AdjustFetchOffsetsFn(c.resolveStartOffsets),
+		kgo.OnPartitionsRevoked(c.onRevoked),
+		kgo.OnPartitionsLost(c.onLost),
 	}
 	if cfg.Instance != "" {
 		opts = append(opts, kgo.InstanceID(cfg.Instance))
@@ -230,28 +237,28 @@ func (c *Consumer) memberOptions(ready <-chan struct{}) []kgo.Opt {
 	if cfg.ExactlyOnce {
 		opts = append(opts, kgo.TransactionalID(c.transactionalID), kgo.TransactionTimeout(cfg.TransactionTimeout), kgo.WithHooks(&c.produced))
 	}
-	if cfg.ExactlyOnce || c.writesFiles() {
-		opts = append(opts, c.commitOnlyOnce())
+	if cfg.ExactlyOnce || c.stagesOutput() {
+		opts = append(opts, c.noCommitRetries())
 	}
 	return opts
 }
 
-// inherit settles what lasts for a whole run.
+// inherit sets the state that lasts for a whole run, from the previous consumer if there is one.
 func (c *Consumer) inherit(ctx context.Context) (err error) {
 	if previous := c.cfg.Previous; previous != nil {
 		c.ends, c.counts, c.transactionalID = maps.Clone(previous.ends), previous.counts, previous.transactionalID
 		// A topic that is dropped and comes back is another topic, all of it new.
 		maps.DeleteFunc(c.ends, func(id partitionID, _ int64) bool { return !slices.Contains(c.cfg.Topics, id.topic) })
-		c.lineage, c.admitted = previous.lineage, previous.admitted
-		c.heldBack = previous.heldBack
-		c.cfg.Previous = nil // or the whole line of them would stay in memory
+		c.lineage, c.checkedTopics = previous.lineage, previous.checkedTopics
+		c.unreadErr = previous.unreadErr
+		c.cfg.Previous = nil // Otherwise all earlier consumers would stay in memory.
 		return nil
 	}
 	c.counts, c.transactionalID = new(counts), c.cfg.Group+"/"+cmp.Or(c.cfg.Instance, rand.Text())
-	c.lineage, c.admitted = new(lineage), new(topicSet)
+	c.lineage, c.checkedTopics = new(lineage), new(topicSet)
 	for topic, source := range c.cfg.Sources {
 		if h := c.cfg.History; h != nil && h.namesTargets(topic) && h.Check(topic, source.Targets) == nil {
-			c.admitted.add(topic)
+			c.checkedTopics.add(topic)
 		}
 	}
 	if c.ends, err = c.listEnds(ctx); err == nil {
@@ -264,11 +271,11 @@ func (c *Consumer) inherit(ctx context.Context) (err error) {
 func (c *Consumer) Client() *kgo.Client { return c.client }
 
 // Run feeds each topic to its workers until ctx ends, the end is reached under
-// UntilEnd, or something fails. In each case it then waits for what is on its
-// way, and commits all that it safely can. It may be called once.
+// UntilEnd, or something fails. In each case it then waits for the writes in
+// flight, and commits all that it safely can. It may be called once.
 func (c *Consumer) Run(ctx context.Context, newWorker func(topic string) Worker) error {
-	defer context.AfterFunc(ctx, c.stop)()
-	context.AfterFunc(c.running, func() { time.AfterFunc(c.cfg.StopTimeout, c.giveUp) })
+	defer context.AfterFunc(ctx, c.stopPolling)()
+	context.AfterFunc(c.pollCtx, func() { time.AfterFunc(c.cfg.StopTimeout, c.stopDraining) })
 
 	var background sync.WaitGroup
 	background.Go(c.warnOfStalls)
@@ -281,18 +288,18 @@ func (c *Consumer) Run(ctx context.Context, newWorker func(topic string) Worker)
 		background.Go(c.claim)
 		last := c.runTransactions(converters)
 		background.Wait()
-		return c.judge(c.firstFailure(), last)
+		return c.finalError(c.firstFailure(), last)
 	}
-	background.Go(c.commitRegularly)
+	background.Go(c.commitPeriodically)
 	c.runRounds(converters)
 	background.Wait()
-	return c.windUp()
+	return c.commitOnShutdown()
 }
 
 // drain waits for the answer to every write.
 func (c *Consumer) drain() error {
-	// Flushing spares the last batches their linger. Failures show only in the ledger.
-	if c.client.Flush(c.patience) != nil || !c.ledger.drain(c.patience, c.ledger.held()) {
+	// Flushing sends the last batches without lingering. Failures show only in the ledger.
+	if c.client.Flush(c.drainCtx) != nil || !c.ledger.drain(c.drainCtx, c.ledger.assigned()) {
 		return fmt.Errorf("gave up after %v on %w; its input will be read again", c.cfg.StopTimeout, ErrUnacknowledged)
 	}
 	return nil
@@ -300,8 +307,8 @@ func (c *Consumer) drain() error {
 
 // Close leaves the group and fails whatever is still unacknowledged.
 func (c *Consumer) Close() {
-	c.stop()
-	c.giveUp()
+	c.stopPolling()
+	c.stopDraining()
 	c.client.AllowRebalance()
 	ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
 	defer cancel()
@@ -310,6 +317,6 @@ func (c *Consumer) Close() {
 	}
 	c.disconnect()
 	c.client.Close()
-	c.aside.Close()
-	c.release(c.ledger.held())
+	c.auxClient.Close()
+	c.release(c.ledger.assigned())
 }

@@ -19,7 +19,7 @@ const (
 	batchWeight  = 256 << 10
 )
 
-// A converter is the working room of one goroutine.
+// A converter holds the workers of one goroutine.
 type converter struct {
 	consumer  *Consumer
 	newWorker func(topic string) Worker
@@ -35,33 +35,33 @@ func newConverters(c *Consumer, newWorker func(topic string) Worker) []*converte
 	return converters
 }
 
-// A feed is what one round has polled of one partition. Converters take it a batch
+// A partitionFetch is what one round has polled of one partition. Converters take it a batch
 // at a time, so that even one partition keeps them all busy.
-type feed struct {
+type partitionFetch struct {
 	partition *partition
 
 	mu      sync.Mutex
-	records [][]*kgo.Record // a partition can be in several fetches
-	last    *turn
+	records [][]*kgo.Record // A partition can be in several fetches.
+	last    *writeTurn
 }
 
-// A turn is a batch's place in the order of its partition.
-type turn struct {
+// A writeTurn is a batch's place in the order of its partition.
+type writeTurn struct {
 	over chan struct{} // closed when the batch is with the sinks
 	// stop is where the partition must stop, if this batch or an earlier one failed.
 	stop *kgo.EpochOffset
 }
 
-// A turnTaker is a worker that can convert a batch before its turn to write.
-type turnTaker interface {
+// An orderedWorker can convert a batch before its turn to write.
+type orderedWorker interface {
 	ProcessInTurn(batch []pipeline.Message, turn func() bool, done func(error)) (int, pipeline.Tally, error)
 }
 
 // convert hands all that was polled to the sinks, each partition in order. It does
 // not wait for acknowledgements.
 func (c *Consumer) convert(converters []*converter, fetches kgo.Fetches) {
-	var feeds []*feed
-	byPartition, batches := map[*partition]*feed{}, 0
+	var polled []*partitionFetch
+	byPartition, batches := map[*partition]*partitionFetch{}, 0
 	fetches.EachPartition(func(f kgo.FetchTopicPartition) {
 		if len(f.Records) == 0 {
 			return
@@ -73,23 +73,23 @@ func (c *Consumer) convert(converters []*converter, fetches kgo.Fetches) {
 			return
 		}
 		if byPartition[p] == nil {
-			byPartition[p] = &feed{partition: p}
-			feeds = append(feeds, byPartition[p])
+			byPartition[p] = &partitionFetch{partition: p}
+			polled = append(polled, byPartition[p])
 		}
 		if records := c.beforeEnd(id, f.Records); len(records) > 0 {
 			c.ledger.forgetSentIfReplaced(p, records)
 			byPartition[p].records = append(byPartition[p].records, records)
-			batches += 1 + len(records)*recordWeight/batchWeight // at the least
+			batches += 1 + len(records)*recordWeight/batchWeight // This is a lower bound.
 		}
 	})
 
-	// Each converter begins at another feed, and then helps with what is left.
+	// Each converter begins at another partition, and then helps with what is left.
 	var round sync.WaitGroup
 	converters = converters[:min(len(converters), batches)]
 	for i, conv := range converters {
 		round.Go(func() {
-			for j := range feeds {
-				f := feeds[(i*len(feeds)/len(converters)+j)%len(feeds)]
+			for j := range polled {
+				f := polled[(i*len(polled)/len(converters)+j)%len(polled)]
 				for more := true; more; {
 					more = conv.convertNext(f)
 				}
@@ -103,31 +103,32 @@ func (c *Consumer) convert(converters []*converter, fetches kgo.Fetches) {
 	}()
 	select {
 	case <-finished:
-	case <-c.patience.Done(): // a sink is blocked, and only closing the client frees it
+	case <-c.drainCtx.Done(): // A sink is blocked, and only closing it ends the write.
 	}
 }
 
-// take opens the feed's next batch. It returns none at the feed's end, or when the
+// take opens the next batch. It returns none when no records are left, or when the
 // run is stopping, after which no batch is opened again.
-func (f *feed) take(c *Consumer) (b *batch, records []*kgo.Record, previous, own *turn) {
+func (f *partitionFetch) take(c *Consumer) (b *batch, records []*kgo.Record, previous, own *writeTurn) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if len(f.records) == 0 {
 		return nil, nil, nil, nil
 	}
 	count, weight := nextBatch(f.records[0])
-	if b = c.ledger.open(c.running, f.partition, weight); b == nil {
+	if b = c.ledger.open(c.pollCtx, f.partition, weight); b == nil {
 		return nil, nil, nil, nil
 	}
-	if records, f.records[0] = f.records[0][:count], f.records[0][count:]; len(f.records[0]) == 0 {
+	records, f.records[0] = f.records[0][:count], f.records[0][count:]
+	if len(f.records[0]) == 0 {
 		f.records = f.records[1:]
 	}
-	previous, f.last = f.last, &turn{over: make(chan struct{})}
+	previous, f.last = f.last, &writeTurn{over: make(chan struct{})}
 	return b, records, previous, f.last
 }
 
-// convertNext takes a feed's next batch through the pipelines, if it has one.
-func (conv *converter) convertNext(f *feed) bool {
+// convertNext takes a partition's next batch through the pipelines, if it has one.
+func (conv *converter) convertNext(f *partitionFetch) bool {
 	c := conv.consumer
 	b, records, previous, own := f.take(c)
 	if b == nil {
@@ -143,8 +144,8 @@ func (conv *converter) convertNext(f *feed) bool {
 	}
 
 	messages := b.fill(records)
-	if filing := f.partition.filing; filing != nil {
-		filing.markResent(messages)
+	if staging := f.partition.staging; staging != nil {
+		staging.markResent(messages)
 	}
 	taken, tally, err := conv.process(f.partition.id.topic, messages, await, b.done)
 	if err != nil {
@@ -162,7 +163,7 @@ func (conv *converter) process(topic string, messages []pipeline.Message, await 
 		worker = conv.newWorker(topic)
 		conv.workers[topic] = worker
 	}
-	if early, ok := worker.(turnTaker); ok {
+	if early, ok := worker.(orderedWorker); ok {
 		return early.ProcessInTurn(messages, await, done)
 	}
 	if !await() {
@@ -185,9 +186,9 @@ func nextBatch(records []*kgo.Record) (count, weight int) {
 	return count, weight
 }
 
-// fill returns the records as messages, less the markers that end transactions.
+// fill returns the records as messages, without the markers that end transactions.
 func (b *batch) fill(records []*kgo.Record) []pipeline.Message {
-	b.messages = messageRooms.Get().(*[]pipeline.Message)
+	b.messages = messagePool.Get().(*[]pipeline.Message)
 	messages := slices.Grow(*b.messages, len(records))
 	for _, r := range records {
 		if r.Attrs.IsControl() {
@@ -209,14 +210,14 @@ func (b *batch) fill(records []*kgo.Record) []pipeline.Message {
 	return messages
 }
 
-var messageRooms = sync.Pool{New: func() any { return new([]pipeline.Message) }}
+var messagePool = sync.Pool{New: func() any { return new([]pipeline.Message) }}
 
-// release lets go of the messages, which would pin the fetch while the topic is idle.
+// release drops the messages, which would keep the fetch in memory while the topic is idle.
 func (b *batch) release() {
 	if b.messages != nil {
 		clear(*b.messages)
 		*b.messages = (*b.messages)[:0]
-		messageRooms.Put(b.messages)
+		messagePool.Put(b.messages)
 	}
 	clear(b.headers)
 	b.messages, b.headers = nil, b.headers[:0]

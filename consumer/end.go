@@ -17,7 +17,7 @@ import (
 	"github.com/streamserde/streamserde/internal/support/retry"
 )
 
-// The end is looked for as soon as work dries up, and less often while other members are at it.
+// The end is looked for as soon as this member is idle, and less often while others are still working.
 const (
 	minEndCheck = 20 * time.Millisecond
 	maxEndCheck = 500 * time.Millisecond
@@ -37,7 +37,8 @@ func (c *Consumer) listEnds(ctx context.Context) (map[partitionID]int64, error) 
 	}
 	if c.cfg.UntilEnd {
 		open, err := c.awaitTransactions(ctx, c.cfg.Topics)
-		if c.heldBack = open; err != nil {
+		c.unreadErr = open
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -113,7 +114,7 @@ func (c *Consumer) beforeEnd(id partitionID, records []*kgo.Record) []*kgo.Recor
 func (c *Consumer) stopAtEnd() {
 	var before int64
 	var reminder retry.Reminder
-	for wait := minEndCheck; pause.For(c.running, wait); {
+	for wait := minEndCheck; pause.For(c.pollCtx, wait); {
 		retired, busy := c.ledger.progress()
 		if busy || retired != before || !c.joined.Load() {
 			before, wait = retired, minEndCheck
@@ -121,14 +122,14 @@ func (c *Consumer) stopAtEnd() {
 		}
 		reached, err := c.reachedEnd()
 		switch {
-		case reached && c.heldBack != nil:
-			c.fail(c.heldBack)
+		case reached && c.unreadErr != nil:
+			c.fail(c.unreadErr)
 		case reached:
 			c.cfg.Log.Info("reached the end of every partition")
-			c.stop()
-		case isRefusal(err):
+			c.stopPolling()
+		case isFatal(err):
 			c.fail(err)
-		case err != nil && !isRebalance(err) && c.running.Err() == nil && reminder.IsDue():
+		case err != nil && !isRebalance(err) && c.pollCtx.Err() == nil && reminder.IsDue():
 			c.cfg.Log.Warn("could not tell whether the end is reached; trying again", "error", err)
 		}
 		wait = min(2*wait, maxEndCheck)
@@ -136,27 +137,27 @@ func (c *Consumer) stopAtEnd() {
 }
 
 func (c *Consumer) reachedEnd() (bool, error) {
-	if !c.cfg.ExactlyOnce { // there the polling loop makes all the commits
-		if err := c.commit(c.patience); err != nil {
+	if !c.cfg.ExactlyOnce { // With transactions, the polling loop makes all the commits.
+		if err := c.commit(c.drainCtx); err != nil {
 			return false, err
 		}
 	}
-	ctx, cancel := context.WithTimeout(c.running, requestTimeout)
+	ctx, cancel := context.WithTimeout(c.pollCtx, requestTimeout)
 	defer cancel()
-	if err := c.hurryFiles(ctx); err != nil {
+	if err := c.markExhausted(ctx); err != nil {
 		return false, err
 	}
 	history, err := ReadHistory(ctx, c.admin, c.cfg.Group)
 	if err != nil {
 		return false, err
 	}
-	if err := c.checkTargets(history); err != nil { // what another config has read is no work of ours
+	if err := c.checkTargets(history); err != nil { // What another config has read does not count as done.
 		c.fail(err)
 		return false, nil
 	}
 	for id, end := range c.ends {
 		last, found := history.commits[id.topic][id.number]
-		if !found || last.note().Batch != "" { // its owner has yet to start on it, or its files are still hidden
+		if !found || !last.parsed().Token.isEmpty() { // Its owner has yet to start on it, or to publish its last batch.
 			return false, nil
 		}
 		if last.at.Offset >= end {
@@ -169,25 +170,25 @@ func (c *Consumer) reachedEnd() (bool, error) {
 	return true, nil
 }
 
-// hurryFiles makes the files due in each partition that has nothing more to read.
-func (c *Consumer) hurryFiles(ctx context.Context) error {
+// markExhausted makes the staged output due in each partition that has nothing more to read.
+func (c *Consumer) markExhausted(ctx context.Context) error {
 	positions := c.ledger.positions()
-	for _, p := range c.ledger.filings() {
+	for _, p := range c.ledger.staged(c.ledger.assigned()) {
 		from, isHeld := positions[p.id]
-		if !isHeld || from >= c.ends[p.id] || p.filing.hurried.Load() {
+		if !isHeld || from >= c.ends[p.id] || p.staging.exhausted.Load() {
 			continue
 		}
 		empty, err := c.isEmpty(ctx, p.id, from, c.ends[p.id])
 		if err != nil {
 			return err
 		}
-		p.filing.hurried.Store(empty)
+		p.staging.exhausted.Store(empty)
 	}
 	return nil
 }
 
 // isEmpty reports whether the offsets from one up to end hold nothing to read.
-// A poll never tells: when compaction has removed a partition's tail, or it is
+// A poll cannot tell. When compaction has removed a partition's tail, or it is
 // all aborted messages, the client just has nothing to return.
 func (c *Consumer) isEmpty(ctx context.Context, id partitionID, from, end int64) (bool, error) {
 	return c.reader.IsEmpty(ctx, kafka.Span{Topic: id.topic, Partition: id.number, From: from, To: end})

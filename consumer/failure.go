@@ -12,7 +12,7 @@ import (
 )
 
 // ErrInterrupted is wrapped by the error of a run whose transaction or membership
-// failed for a reason that passes. Nothing is lost: a new [Consumer], with this one as its
+// failed for a transient reason. Nothing is lost: a new [Consumer], with this one as its
 // [Config.Previous], settles any transaction and goes on from the group's offsets.
 //
 // Starting afresh is the only recovery. It is the same path as after a crash, and
@@ -22,7 +22,7 @@ var ErrInterrupted = errors.New("the work was interrupted")
 // fail ends the run. The first failure is the one reported.
 func (c *Consumer) fail(err error) {
 	c.failure.CompareAndSwap(nil, &err)
-	c.stop()
+	c.stopPolling()
 }
 
 func (c *Consumer) firstFailure() error {
@@ -32,9 +32,9 @@ func (c *Consumer) firstFailure() error {
 	return nil
 }
 
-// judge returns the error that a run ends with, given its first failure and that of
+// finalError returns the error that a run ends with, given its first failure and that of
 // its last transaction, if it has any.
-func (c *Consumer) judge(failure, last error) error {
+func (c *Consumer) finalError(failure, last error) error {
 	err := failure
 	if !errors.Is(failure, last) {
 		err = errors.Join(failure, last)
@@ -42,7 +42,7 @@ func (c *Consumer) judge(failure, last error) error {
 	switch {
 	case isOneOf(err, kerr.FencedInstanceID):
 		return c.judgeFence()
-	case err == nil, failure != nil && !mayPass(failure), last != nil && !mayPass(last):
+	case err == nil, failure != nil && !isRecoverable(failure), last != nil && !isRecoverable(last):
 		return err
 	case c.isFenced():
 		return c.judgeFence()
@@ -51,17 +51,17 @@ func (c *Consumer) judge(failure, last error) error {
 	}
 }
 
-// mayPass reports whether a fresh start could get past a transaction's failure.
-func mayPass(err error) bool {
-	return kafka.IsTransient(err) || isRebalance(err) || isOneOf(err, errInDoubt, pipeline.ErrBatchGone, pipeline.ErrMustAbort,
-		kerr.ProducerFenced, kerr.InvalidProducerEpoch, // also how a transaction that timed out shows
+// isRecoverable reports whether a fresh start could get past a transaction's failure.
+func isRecoverable(err error) bool {
+	return kafka.IsTransient(err) || isRebalance(err) || isOneOf(err, errInDoubt, ErrBatchGone, pipeline.ErrMustAbort,
+		kerr.ProducerFenced, kerr.InvalidProducerEpoch, // A transaction that timed out also gets these.
 		kerr.InvalidTxnState, kerr.TransactionAbortable, kerr.ConcurrentTransactions, kerr.OperationNotAttempted,
 		kerr.InvalidProducerIDMapping, kerr.UnknownProducerID, kerr.OutOfOrderSequenceNumber, kerr.TransactionCoordinatorFenced,
 		kerr.UnknownMemberID, kerr.GroupIDNotFound, kerr.UnknownServerError)
 }
 
-// isRefusal reports whether the cluster said no in a way that no retry mends.
-func isRefusal(err error) bool {
+// isFatal reports whether the cluster refused a request in a way that no retry mends.
+func isFatal(err error) bool {
 	return isOneOf(err, kerr.GroupAuthorizationFailed, kerr.TopicAuthorizationFailed, kerr.ClusterAuthorizationFailed,
 		kerr.SaslAuthenticationFailed, kerr.InvalidGroupID, kerr.InconsistentGroupProtocol, kerr.InvalidSessionTimeout,
 		kerr.GroupMaxSizeReached, kerr.FencedInstanceID, kerr.UnsupportedVersion, kerr.OffsetMetadataTooLarge)

@@ -27,9 +27,9 @@ type commit struct {
 	metadata string
 }
 
-// note returns an empty one for metadata that cannot be read, which the partition's owner reports.
-func (c commit) note() note {
-	n, _ := parseNote(c.metadata)
+// parsed returns the zero value for metadata that cannot be read, which the partition's owner reports.
+func (c commit) parsed() commitMetadata {
+	n, _ := parseMetadata(c.metadata)
 	return n
 }
 
@@ -81,14 +81,14 @@ func (h *History) IsEmpty() bool { return len(h.commits) == 0 }
 
 // IsOurs reports whether a run of ours made any of a topic's commits, as far as their metadata shows.
 func (h *History) IsOurs(topic string) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(h.commits[topic])), func(c commit) bool { return c.note().Version != 0 })
+	return slices.ContainsFunc(slices.Collect(maps.Values(h.commits[topic])), func(c commit) bool { return c.parsed().Version != 0 })
 }
 
-// Targets returns the names of those that any of a topic's commits served, in order.
+// Targets returns the names of the targets that any of a topic's commits served, in order.
 func (h *History) Targets(topic string) []string {
 	var names []string
 	for _, c := range h.commits[topic] {
-		names = slices.AppendSeq(names, maps.Keys(c.note().Targets))
+		names = slices.AppendSeq(names, maps.Keys(c.parsed().Targets))
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -97,8 +97,8 @@ func (h *History) Targets(topic string) []string {
 // Aligned returns the [Target.Aligned] that a topic's commits give for a target.
 func (h *History) Aligned(topic, target string) (partitions int32) {
 	for _, c := range h.commits[topic] {
-		aligned, _ := c.note().served(target)
-		if max(aligned, -aligned) > max(partitions, -partitions) { // topics only grow, so that is the later
+		aligned, _ := c.parsed().served(target)
+		if max(aligned, -aligned) > max(partitions, -partitions) { // Topics only grow, so the larger is the later.
 			partitions = aligned
 		}
 	}

@@ -88,7 +88,7 @@ func (c *Consumer) isFenced() bool {
 	beat := kmsg.NewPtrHeartbeatRequest()
 	beat.Group, beat.InstanceID = c.cfg.Group, c.instanceID()
 	beat.MemberID, beat.Generation = c.client.GroupMetadata()
-	answer, err := beat.RequestWith(ctx, c.aside)
+	answer, err := beat.RequestWith(ctx, c.auxClient)
 	return err == nil && beat.MemberID != "" && answer.ErrorCode == kerr.FencedInstanceID.Code
 }
 

@@ -31,7 +31,7 @@ type ledger struct {
 	retired    int64 // counts the batches that have left them
 	spare      []*batch
 	tally      pipeline.Tally // of the batches acknowledged in the open transaction
-	refused    error          // the first write that failed
+	writeErr   error          // the first write that failed
 }
 
 // A partition is one assignment of a partition. The next one starts afresh,
@@ -40,22 +40,22 @@ type partition struct {
 	id partitionID
 	// next is the position to read. Only the round that converts it uses it.
 	next kgo.EpochOffset
-	// filing is nil unless the topic goes to files.
-	filing *filing
-	// note is the metadata of its commits, unless it has a filing.
-	note string
+	// staging is nil unless the topic's output is staged.
+	staging *stagingState
+	// metadata is that of its commits, if staging is nil.
+	metadata string
 
 	queue     []*batch // oldest first
 	unsettled int      // how many of them still await an answer
 	// acknowledged is how far all is written, safe how far that can no longer be
 	// undone, and committed what the group has.
 	acknowledged, safe kgo.EpochOffset
-	committed          mark
-	// waitingSince is when work came in hand or last got further, whichever is later.
+	committed          commitPoint
+	// waitingSince is the later of when it became busy and when it was last committed.
 	waitingSince time.Time
 }
 
-// A batch is a stretch of one partition on its way through the pipelines.
+// A batch is a run of one partition's records on its way through the pipelines.
 type batch struct {
 	// The worker borrows the messages and their headers until done.
 	messages *[]pipeline.Message
@@ -66,7 +66,7 @@ type batch struct {
 	partition *partition
 	weight    int
 	end       kgo.EpochOffset
-	awaited   int // of done and setEnd, which come in either order
+	awaited   int // how many of done and setEnd are still to come, in either order
 	failed    bool
 	tally     pipeline.Tally
 }
@@ -78,10 +78,10 @@ func newLedger(fail func(error), transactional bool) *ledger {
 }
 
 // add starts an assignment at a position. committed is the group's, if any.
-func (l *ledger) add(id partitionID, start, committed kgo.EpochOffset, f *filing, note string) {
+func (l *ledger) add(id partitionID, start, committed kgo.EpochOffset, s *stagingState, metadata string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.partitions[id] = &partition{id: id, next: start, filing: f, note: note, acknowledged: start, safe: start, committed: mark{at: committed, reach: committed}, waitingSince: time.Now()}
+	l.partitions[id] = &partition{id: id, next: start, staging: s, metadata: metadata, acknowledged: start, safe: start, committed: commitPoint{at: committed, delivered: committed}, waitingSince: time.Now()}
 }
 
 // remove ends assignments. Their late acknowledgements are never committed.
@@ -99,14 +99,26 @@ func (l *ledger) find(id partitionID) *partition {
 	return l.partitions[id]
 }
 
-func (l *ledger) held() []partitionID {
+func (l *ledger) assigned() []partitionID {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Collect(maps.Keys(l.partitions))
 }
 
+// staged returns those of the partitions whose output is staged.
+func (l *ledger) staged(ids []partitionID) (found []*partition) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, id := range ids {
+		if p := l.partitions[id]; p != nil && p.staging != nil {
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
 // open queues a batch once there is room. It returns nil if ctx ends first.
-// The caller must see to one call of its done and one of setEnd.
+// The caller must have its done called once, and call setEnd once.
 func (l *ledger) open(ctx context.Context, p *partition, weight int) *batch {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -152,7 +164,7 @@ func (l *ledger) acknowledge(b *batch, err error) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	b.failed, l.refused = err != nil, cmp.Or(l.refused, err)
+	b.failed, l.writeErr = err != nil, cmp.Or(l.writeErr, err)
 	l.settle(b)
 }
 
@@ -169,7 +181,8 @@ func (l *ledger) settle(b *batch) {
 		if head.awaited > 0 || head.failed {
 			break
 		}
-		if p.acknowledged = head.end; l.transactional {
+		p.acknowledged = head.end
+		if l.transactional {
 			l.tally = append(l.tally, head.tally...)
 		} else {
 			p.safe = head.end

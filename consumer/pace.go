@@ -21,31 +21,31 @@ const (
 	periodRounds         = 4
 )
 
-// A pace limits the input in flight to half of what was acknowledged in the last few
+// A pacer limits the input in flight to half of what was acknowledged in the last few
 // seconds. All of it can then be written in about two, which a transaction, a stop and
-// a hand-over have time for, whatever quota the brokers set.
+// a rebalance have time for, whatever quota the brokers set.
 //
 // It starts small and grows with each acknowledgement, so a fast output soon outruns it.
 // It grows by no more than half, because a broker lets some ten seconds' worth of a quota
 // through at once before it begins to throttle.
-type pace struct {
+type pacer struct {
 	log      *slog.Logger
 	reminder retry.Reminder
 	largest  atomic.Int64 // the bytes of the largest record that was fetched
 
 	mu sync.Mutex
-	// These are weights of input. taken is what was in flight at the last look, and has been polled since.
+	// These are weights of input. taken is what was in flight at the last call of allowance, plus what has been polled since.
 	taken          int
-	recent, before int // acknowledged since turnedAt, and in the period before
-	rounds         int // that were allowed since turnedAt, idle ones too
-	turnedAt       time.Time
+	recent, before int // acknowledged since periodStart, and in the period before
+	rounds         int // that were allowed since periodStart, idle ones too
+	periodStart    time.Time
 	throttledUntil time.Time
 	// exhaustedAt is when the allowance ran out, or zero if there is some.
 	exhaustedAt time.Time
 }
 
 // OnFetchRecordBuffered implements [kgo.HookFetchRecordBuffered].
-func (p *pace) OnFetchRecordBuffered(r *kgo.Record) {
+func (p *pacer) OnFetchRecordBuffered(r *kgo.Record) {
 	size := len(r.Key) + len(r.Value)
 	for _, h := range r.Headers {
 		size += len(h.Key) + len(h.Value)
@@ -55,24 +55,24 @@ func (p *pace) OnFetchRecordBuffered(r *kgo.Record) {
 	}
 }
 
-// heaviestRecord returns a weight that no fetched record exceeds.
-func (p *pace) heaviestRecord() int { return recordWeight + int(p.largest.Load()) }
+// maxRecordWeight returns a weight that no fetched record exceeds.
+func (p *pacer) maxRecordWeight() int { return recordWeight + int(p.largest.Load()) }
 
-// take notes the weight of what was polled.
-func (p *pace) take(weight int) {
+// take records the weight of what was polled.
+func (p *pacer) take(weight int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.taken += weight
 }
 
 // allowance returns the weight that may be polled, given that of the input in flight.
-func (p *pace) allowance(inFlight int, now time.Time) int {
+func (p *pacer) allowance(inFlight int, now time.Time) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if age := now.Sub(p.turnedAt); age >= maxPeriod {
-		p.recent, p.before, p.rounds, p.turnedAt = 0, 0, 0, now
+	if age := now.Sub(p.periodStart); age >= maxPeriod {
+		p.recent, p.before, p.rounds, p.periodStart = 0, 0, 0, now
 	} else if age >= minPeriod && p.rounds >= periodRounds {
-		p.recent, p.before, p.rounds, p.turnedAt = 0, p.recent, 0, now
+		p.recent, p.before, p.rounds, p.periodStart = 0, p.recent, 0, now
 	}
 	p.recent, p.taken = p.recent+p.taken-inFlight, inFlight
 
@@ -89,15 +89,16 @@ func (p *pace) allowance(inFlight int, now time.Time) int {
 	return allowance
 }
 
-// isThrottled reports whether a broker has held back this member just now.
-func (p *pace) isThrottled() bool {
+// isThrottled reports whether a broker has throttled this member recently.
+func (p *pacer) isThrottled() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return time.Since(p.throttledUntil) < stallAfter
 }
 
-// OnBrokerThrottle implements [kgo.HookBrokerThrottle]. What came before says nothing of the quota.
-func (p *pace) OnBrokerThrottle(broker kgo.BrokerMetadata, delay time.Duration, _ bool) {
+// OnBrokerThrottle implements [kgo.HookBrokerThrottle]. It forgets the
+// earlier acknowledgements, which say nothing of the quota.
+func (p *pacer) OnBrokerThrottle(broker kgo.BrokerMetadata, delay time.Duration, _ bool) {
 	if p.reminder.IsDue() {
 		p.log.Warn("the broker is throttling this client; slowing down to fit. To go faster, raise its quota: producer_byte_rate, consumer_byte_rate or request_percentage",
 			"broker", broker.NodeID, "delay", delay)
@@ -114,11 +115,11 @@ func (p *pace) OnBrokerThrottle(broker kgo.BrokerMetadata, delay time.Duration, 
 func (c *Consumer) awaitAllowance(ctx context.Context) int {
 	for {
 		inFlight := c.ledger.inFlight()
-		if allowance := c.pace.allowance(inFlight, time.Now()); allowance > 0 {
+		if allowance := c.pacer.allowance(inFlight, time.Now()); allowance > 0 {
 			return allowance
 		}
-		// Flushing spares the writes their linger.
-		if c.client.Flush(ctx) != nil || !c.ledger.awaitLighter(ctx, inFlight) {
+		// Flushing sends the writes without lingering.
+		if c.client.Flush(ctx) != nil || !c.ledger.awaitWeightBelow(ctx, inFlight) {
 			return 0
 		}
 	}
@@ -131,8 +132,8 @@ func (l *ledger) inFlight() int {
 	return l.weight
 }
 
-// awaitLighter reports whether less than a weight was in flight before ctx ended.
-func (l *ledger) awaitLighter(ctx context.Context, weight int) bool {
+// awaitWeightBelow reports whether less than a weight was in flight before ctx ended.
+func (l *ledger) awaitWeightBelow(ctx context.Context, weight int) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.wait(ctx, func() bool { return l.weight < weight })

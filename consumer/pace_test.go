@@ -9,7 +9,7 @@ import (
 )
 
 func TestThePaceFollowsTheAcknowledgements(t *testing.T) {
-	p, start := &pace{log: slog.New(slog.DiscardHandler)}, time.Now()
+	p, start := &pacer{log: slog.New(slog.DiscardHandler)}, time.Now()
 	want := func(when string, inFlight int, after time.Duration, want int) {
 		t.Helper()
 		if got := p.allowance(inFlight, start.Add(after)); got != want {
@@ -37,7 +37,7 @@ func TestThePaceFollowsTheAcknowledgements(t *testing.T) {
 }
 
 func TestThePaceGrowsWhereEveryAnswerIsSlow(t *testing.T) {
-	p, now, allowance := new(pace), time.Now(), 0
+	p, now, allowance := new(pacer), time.Now(), 0
 	for range 20 {
 		allowance, now = p.allowance(0, now), now.Add(6*time.Second)
 		p.take(allowance)

@@ -12,20 +12,20 @@ import (
 
 const (
 	idlePoll = 500 * time.Millisecond
-	// filingPoll bounds how late an idle partition's files are sealed or published.
-	filingPoll = 100 * time.Millisecond
+	// stagingPoll bounds how late an idle partition's staged output is prepared or published.
+	stagingPoll = 100 * time.Millisecond
 )
 
 // fetchOptions say how much the member fetches ahead, and have it heed the brokers' quotas.
 func (c *Consumer) fetchOptions() []kgo.Opt {
-	c.budget, c.pace = kafka.NewFetchBudget(kafka.DecompressorOf(c.aside)), &pace{log: c.cfg.Log}
-	return append(c.budget.ClientOptions(), kgo.FetchMaxWait(500*time.Millisecond), kgo.WithHooks(c.pace))
+	c.budget, c.pacer = kafka.NewFetchBudget(kafka.DecompressorOf(c.auxClient)), &pacer{log: c.cfg.Log}
+	return append(c.budget.ClientOptions(), kgo.FetchMaxWait(500*time.Millisecond), kgo.WithHooks(c.pacer))
 }
 
-// poll takes as much of what is fetched as the pace allows, and leaves the rest with the
+// poll takes as much of what is fetched as the pacer allows, and leaves the rest with the
 // client, which drops it if its partition goes. It returns nothing if nothing comes in time.
 func (c *Consumer) poll(wait time.Duration) (fetches kgo.Fetches) {
-	ctx, cancel := context.WithTimeout(c.running, wait)
+	ctx, cancel := context.WithTimeout(c.pollCtx, wait)
 	defer cancel()
 	for allowance := c.awaitAllowance(ctx); allowance > 0; {
 		count := int(c.client.BufferedFetchRecords())
@@ -36,14 +36,14 @@ func (c *Consumer) poll(wait time.Duration) (fetches kgo.Fetches) {
 		// takes a few at a time, as the client counts records and not bytes.
 		takesAll := count > 0 && int(c.client.BufferedFetchBytes())+count*recordWeight <= allowance
 		if !takesAll {
-			count = max(min(count, allowance/c.pace.heaviestRecord()), 1)
+			count = max(min(count, allowance/c.pacer.maxRecordWeight()), 1)
 		}
 		more := c.budget.Poll(ctx, count)
 		if ctx.Err() != nil && len(more) == 1 && errors.Is(more.Err0(), ctx.Err()) && more[0].Topics[0].Topic == "" {
 			break
 		}
 		weight := weigh(more)
-		c.pace.take(weight)
+		c.pacer.take(weight)
 		if fetches, allowance = join(fetches, more), allowance-weight; takesAll || weight == 0 {
 			break
 		}
@@ -78,8 +78,8 @@ func join(fetches, more kgo.Fetches) kgo.Fetches {
 }
 
 func (c *Consumer) idleWait() time.Duration {
-	if c.writesFiles() {
-		return filingPoll
+	if c.stagesOutput() {
+		return stagingPoll
 	}
 	return idlePoll
 }

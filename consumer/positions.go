@@ -8,51 +8,48 @@ import (
 	"github.com/streamserde/streamserde/pipeline"
 )
 
-// This is the side of the ledger that commits and reports read.
+// A commitPoint is what one commit says of a partition.
+type commitPoint struct {
+	// at is the offset that is committed, and delivered how far all is written to topics.
+	// They differ while rows are staged.
+	at, delivered kgo.EpochOffset
+	metadata      string
 
-// A mark is what one commit says of a partition.
-type mark struct {
-	// at is the offset that is committed, and reach how far all is written to topics.
-	// They differ while rows wait in files.
-	at, reach kgo.EpochOffset
-
-	note string // the commit's metadata
-
-	// The rest is for a topic that goes to files.
-	covers  *sealed // the batch that ends at this offset
-	changes int     // see [filing.changes]
+	// The rest is for a topic whose output is staged.
+	covers     *preparedBatch // the batch that ends at this offset
+	cleanupSeq int            // see [stagingState.cleanupSeq]
 }
 
-type marks map[partitionID]mark
+type commitPoints map[partitionID]commitPoint
 
-// markAt returns what to commit once all is written to topics up to reach.
-func (p *partition) markAt(reach kgo.EpochOffset) mark {
-	if p.filing != nil {
-		return p.filingMark(reach)
+// commitPointAt returns what to commit once all is written to topics up to delivered.
+func (p *partition) commitPointAt(delivered kgo.EpochOffset) commitPoint {
+	if p.staging != nil {
+		return p.stagedCommitPoint(delivered)
 	}
-	return mark{at: reach, reach: reach, note: p.note}
+	return commitPoint{at: delivered, delivered: delivered, metadata: p.metadata}
 }
 
 // uncommitted returns the safe positions that the group does not have yet.
-func (l *ledger) uncommitted() marks {
+func (l *ledger) uncommitted() commitPoints {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.ahead(func(p *partition) kgo.EpochOffset { return p.safe })
 }
 
-func (l *ledger) ahead(reach func(*partition) kgo.EpochOffset) marks {
-	positions := marks{}
+func (l *ledger) ahead(delivered func(*partition) kgo.EpochOffset) commitPoints {
+	positions := commitPoints{}
 	for id, p := range l.partitions {
-		if m := p.markAt(reach(p)); m != p.committed {
+		if m := p.commitPointAt(delivered(p)); m != p.committed {
 			positions[id] = m
 		}
 	}
 	return positions
 }
 
-func (ms marks) byTopic() map[string]map[int32]kgo.EpochOffset {
+func (ps commitPoints) byTopic() map[string]map[int32]kgo.EpochOffset {
 	offsets := map[string]map[int32]kgo.EpochOffset{}
-	for id, m := range ms {
+	for id, m := range ps {
 		if offsets[id.topic] == nil {
 			offsets[id.topic] = map[int32]kgo.EpochOffset{}
 		}
@@ -62,7 +59,7 @@ func (ms marks) byTopic() map[string]map[int32]kgo.EpochOffset {
 }
 
 // takeAcknowledged returns the positions and the work that the open transaction holds.
-func (l *ledger) takeAcknowledged() (marks, pipeline.Tally) {
+func (l *ledger) takeAcknowledged() (commitPoints, pipeline.Tally) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	tally := l.tally
@@ -70,8 +67,8 @@ func (l *ledger) takeAcknowledged() (marks, pipeline.Tally) {
 	return l.ahead(func(p *partition) kgo.EpochOffset { return p.acknowledged }), tally
 }
 
-// trustAcknowledged makes all positions safe, where nothing was written that could be aborted.
-func (l *ledger) trustAcknowledged() pipeline.Tally {
+// markAcknowledgedSafe makes all positions safe, where nothing was written that could be aborted.
+func (l *ledger) markAcknowledgedSafe() pipeline.Tally {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, p := range l.partitions {
@@ -82,46 +79,45 @@ func (l *ledger) trustAcknowledged() pipeline.Tally {
 	return tally
 }
 
-// refusal returns the first failure of a write, if there has been one.
-func (l *ledger) refusal() error {
+// writeError returns the first failure of a write, if there has been one.
+func (l *ledger) writeError() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.refused
+	return l.writeErr
 }
 
-func (l *ledger) setCommitted(id partitionID, position mark) {
+func (l *ledger) setCommitted(points commitPoints) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if p := l.partitions[id]; p != nil {
-		if p.committed, p.waitingSince = position, time.Now(); l.transactional {
-			p.safe = position.reach
+	for id, point := range points {
+		p := l.partitions[id]
+		if p == nil {
+			continue
+		}
+		p.committed, p.waitingSince = point, time.Now()
+		if l.transactional {
+			p.safe = point.delivered
 		}
 	}
 }
 
-func (l *ledger) setAllCommitted(positions marks) {
-	for id, position := range positions {
-		l.setCommitted(id, position)
-	}
-}
-
 // positions returns the offset that each partition would be read from after a crash,
-// were it not for the rows in unfinished files.
+// were it not for the rows that are staged.
 func (l *ledger) positions() map[partitionID]int64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	positions := map[partitionID]int64{}
 	for id, p := range l.partitions {
-		if positions[id] = p.committed.reach.Offset; positions[id] < 0 {
+		if positions[id] = p.committed.delivered.Offset; positions[id] < 0 {
 			positions[id] = p.safe.Offset
 		}
 	}
 	return positions
 }
 
-func (p *partition) isBusy() bool { return len(p.queue) > 0 || p.acknowledged != p.committed.reach }
+func (p *partition) isBusy() bool { return len(p.queue) > 0 || p.acknowledged != p.committed.delivered }
 
-// waiting returns the longest that a partition with work in hand has gone without a commit.
+// waiting returns the longest that a partition with uncommitted work has gone without a commit.
 func (l *ledger) waiting() (longest time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -140,20 +136,20 @@ func (l *ledger) progress() (retired int64, busy bool) {
 	return l.retired, l.weight > 0
 }
 
-// A stretch names a batch by where it begins.
-type stretch struct {
+// A batchStart names a batch by where it begins.
+type batchStart struct {
 	id     partitionID
 	offset int64
 }
 
 // oldestInFlight returns the batches that the partitions' commits are waiting for.
-func (l *ledger) oldestInFlight() []stretch {
+func (l *ledger) oldestInFlight() []batchStart {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var waiting []stretch
+	var waiting []batchStart
 	for id, p := range l.partitions {
 		if p.unsettled > 0 {
-			waiting = append(waiting, stretch{id, p.acknowledged.Offset})
+			waiting = append(waiting, batchStart{id, p.acknowledged.Offset})
 		}
 	}
 	return waiting

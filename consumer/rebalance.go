@@ -12,12 +12,15 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// handOverTimeout leaves time to commit within the group's 60 seconds for a rebalance.
-const handOverTimeout = 40 * time.Second
+// revokeTimeout leaves time to commit within the group's 60 seconds for a rebalance.
+const revokeTimeout = 40 * time.Second
 
-// takeUp settles where each newly assigned partition starts, given the group's
+// errAssignLater is wrapped by the error of an assignment that must be tried again.
+var errAssignLater = errors.New("cannot take up a partition yet")
+
+// resolveStartOffsets settles where each newly assigned partition starts, given the group's
 // offsets. An error makes the client join again and retry.
-func (c *Consumer) takeUp(ctx context.Context, offsets map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
+func (c *Consumer) resolveStartOffsets(ctx context.Context, offsets map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
 	if len(offsets) == 0 {
 		return offsets, nil
 	}
@@ -29,62 +32,62 @@ func (c *Consumer) takeUp(ctx context.Context, offsets map[string]map[int32]kgo.
 	if err != nil {
 		return nil, err
 	}
-	var refusal error // of every partition, so that all can be mended at once
-	admission := admission{consumer: c, deadline: time.Now().Add(firstCommitWait)}
+	var failure error // It joins those of all partitions, so that they can be mended at once.
+	check := targetCheck{consumer: c, deadline: time.Now().Add(firstCommitWait)}
 	for _, topic := range slices.Sorted(slices.Values(c.cfg.Topics)) {
 		_, ownsFirst := offsets[topic][0]
-		if err := admission.admit(ctx, topic, ownsFirst); err != nil {
+		if err := check.run(ctx, topic, ownsFirst); err != nil {
 			return nil, err
 		}
 		for _, number := range slices.Sorted(maps.Keys(offsets[topic])) {
-			start, err := c.takePartition(partitionID{topic, number}, offsets[topic][number].EpochOffset(), recalled, bounds)
-			if errors.Is(err, errUnsure) {
+			start, err := c.assignPartition(ctx, partitionID{topic, number}, offsets[topic][number].EpochOffset(), recalled, bounds)
+			if errors.Is(err, errAssignLater) {
 				return nil, err
 			}
-			refusal = errors.Join(refusal, err)
+			failure = errors.Join(failure, err)
 			offsets[topic][number] = kgo.NewOffset().At(start.Offset).WithEpoch(start.Epoch)
 		}
 	}
-	if refusal != nil {
-		c.fail(refusal)
-		return nil, refusal
+	if failure != nil {
+		c.fail(failure)
+		return nil, failure
 	}
-	if err := c.commitStarts(ctx); err != nil {
+	if err := c.commitStartOffsets(ctx); err != nil {
 		return nil, err
 	}
 	c.joined.Store(true)
 	return offsets, nil
 }
 
-// takePartition enters a partition in the ledger, given the offset that the group has for it.
-func (c *Consumer) takePartition(id partitionID, stored kgo.EpochOffset, recalled *History, b bounds) (start kgo.EpochOffset, err error) {
-	last, source := commit{stored, c.notes[id]}, c.cfg.Sources[id.topic]
+// assignPartition enters a partition in the ledger, given the offset that the group has for it.
+func (c *Consumer) assignPartition(ctx context.Context, id partitionID, stored kgo.EpochOffset, recalled *History, b logBounds) (start kgo.EpochOffset, err error) {
+	last, source := commit{stored, c.fetchedMetadata[id]}, c.cfg.Sources[id.topic]
 	isResumed := stored.Offset < 0 && recalled.has(id)
 	if isResumed {
 		last = recalled.commits[id.topic][id.number]
 	}
-	s := standing{group: c.cfg.Group, id: id, committed: max(last.at.Offset, -1), stored: max(stored.Offset, -1)}
-	if s.note, err = parseNote(last.metadata); err != nil {
+	s := recoveryState{group: c.cfg.Group, id: id, committed: max(last.at.Offset, -1), stored: max(stored.Offset, -1)}
+	if s.metadata, err = parseMetadata(last.metadata); err != nil {
 		return start, fmt.Errorf("%s: %w", id, err)
 	}
-	start, why, err := c.startOf(id, last.at, c.hasBegun(id.topic, c.cfg.History) || c.hasBegun(id.topic, recalled), b)
+	start, why, err := c.startOf(id, last.at, c.hasOffsets(id.topic, c.cfg.History) || c.hasOffsets(id.topic, recalled), b)
 	if err != nil {
 		return start, err
 	}
-	sentTo := c.trustSent(id, s.note, start.Offset, b)
-	filing, err := c.takeFiles(s, start, sentTo)
+	sentTo := c.trustedSent(id, s.metadata, start.Offset, b)
+	staging, err := c.recoverStaged(ctx, s, start, sentTo)
 	if err != nil {
 		return start, err
 	}
-	if filing == nil && sentTo.Offset > start.Offset { // the files that held the offset back are not wanted any more
+	if staging == nil && sentTo.Offset > start.Offset { // The staged output that held the offset back is no longer wanted.
 		start = sentTo
 	}
 	var metadata string
 	if source.Targets != nil {
-		metadata = note{Targets: servedAfter(s.note, source.Targets)}.String()
+		metadata = commitMetadata{Targets: servedAfter(s.metadata, source.Targets)}.String()
 	}
-	c.warnOfOtherTargets(id, s.note)
-	c.ledger.add(id, start, stored, filing, metadata)
+	c.warnOfOtherTargets(id, s.metadata)
+	c.ledger.add(id, start, stored, staging, metadata)
 	c.client.ResumeFetchPartitions(map[string][]int32{id.topic: {id.number}})
 	if isResumed && start == last.at {
 		why = "bookmark"
@@ -93,12 +96,12 @@ func (c *Consumer) takePartition(id partitionID, stored kgo.EpochOffset, recalle
 	return start, nil
 }
 
-// commitStarts names the targets at once. It also fixes what "latest" means, which
-// would be a later offset at the next start, with whatever came in between skipped.
-func (c *Consumer) commitStarts(ctx context.Context) error {
+// commitStartOffsets records the targets at once. It also pins "latest" to an offset.
+// Otherwise the next start would take a later one, and skip whatever came in between.
+func (c *Consumer) commitStartOffsets(ctx context.Context) error {
 	if err := c.commit(ctx); err != nil && ctx.Err() == nil {
 		if c.cfg.ExactlyOnce && !isRebalance(err) {
-			c.fail(err) // it could yet land, after a transaction's
+			c.fail(err) // The commit could still land after that of a transaction.
 			return err
 		}
 		if c.commitReminder.IsDue() {
@@ -108,8 +111,8 @@ func (c *Consumer) commitStarts(ctx context.Context) error {
 	return nil
 }
 
-// hasBegun reports whether a history has offsets for a topic, or for another match of its pattern.
-func (c *Consumer) hasBegun(topic string, h *History) bool {
+// hasOffsets reports whether a history has offsets for a topic, or for another match of its pattern.
+func (c *Consumer) hasOffsets(topic string, h *History) bool {
 	if h == nil {
 		return false
 	}
@@ -125,7 +128,7 @@ func (c *Consumer) hasBegun(topic string, h *History) bool {
 }
 
 // startOf returns the position to read a partition from, and the reason for it.
-func (c *Consumer) startOf(id partitionID, committed kgo.EpochOffset, hasBegun bool, b bounds) (start kgo.EpochOffset, why string, err error) {
+func (c *Consumer) startOf(id partitionID, committed kgo.EpochOffset, hasOffsets bool, b logBounds) (start kgo.EpochOffset, why string, err error) {
 	at := func(offset int64) kgo.EpochOffset { return kgo.EpochOffset{Epoch: -1, Offset: offset} }
 
 	if committed.Offset >= 0 {
@@ -134,7 +137,7 @@ func (c *Consumer) startOf(id partitionID, committed kgo.EpochOffset, hasBegun b
 			c.warnOfGap(id, committed.Offset, first)
 			return at(first), "earliest", nil
 		}
-		// Given an epoch, the client can tell where a log was cut back, and says so.
+		// Given an epoch, the client can tell where a log was truncated, and says so.
 		if end, err := b.end.of(id); err == nil && committed.Offset > end && committed.Epoch < 0 {
 			return start, "", c.pastEndError(id, committed.Offset, end)
 		}
@@ -144,33 +147,33 @@ func (c *Consumer) startOf(id partitionID, committed kgo.EpochOffset, hasBegun b
 	var offset int64
 	end, existed := c.ends[id]
 	switch {
-	case existed && !hasBegun && c.cfg.StartLatest:
+	case existed && !hasOffsets && c.cfg.StartLatest:
 		offset, why = end, "latest"
-	case existed && !hasBegun && !c.cfg.StartTime.IsZero():
+	case existed && !hasOffsets && !c.cfg.StartTime.IsZero():
 		offset, err = b.atStartTime.of(id)
 		why = c.cfg.StartTime.Format(time.RFC3339Nano)
-	default: // all of a partition that was added since the group began is new
+	default: // All of a partition that was added since the group began is new.
 		offset, err = b.first.of(id)
 		why = "earliest"
 	}
 	if err != nil {
-		return start, "", fmt.Errorf("%w: %w", errUnsure, err)
+		return start, "", fmt.Errorf("%w: %w", errAssignLater, err)
 	}
 	return at(offset), why, nil
 }
 
-// handOver finishes with partitions that go to another member, so that it
+// onRevoked finishes with partitions that go to another member, so that it
 // repeats nothing. No round runs meanwhile.
-func (c *Consumer) handOver(ctx context.Context, _ *kgo.Client, revoked map[string][]int32) {
+func (c *Consumer) onRevoked(ctx context.Context, _ *kgo.Client, revoked map[string][]int32) {
 	ids := partitionIDs(revoked)
 	if len(ids) == 0 {
 		return
 	}
 	defer c.release(ids)
-	if c.patience.Err() != nil { // Run makes the last commit, or has made it
+	if c.drainCtx.Err() != nil { // Run makes the last commit, or has made it.
 		return
 	}
-	draining, cancel := context.WithTimeout(c.patience, handOverTimeout)
+	draining, cancel := context.WithTimeout(c.drainCtx, revokeTimeout)
 	defer cancel()
 	if !c.ledger.drain(draining, ids) {
 		c.cfg.Log.Warn("handing over partitions with output unacknowledged; some messages may be written twice", "partitions", revoked)
@@ -178,7 +181,7 @@ func (c *Consumer) handOver(ctx context.Context, _ *kgo.Client, revoked map[stri
 	commit := func() error { return c.commit(ctx) }
 	err := commit()
 	if err == nil {
-		err = c.finishFiles(c.ledger.filingsOf(ids), commit)
+		err = c.finishStaged(ids, commit)
 	}
 	if err != nil {
 		c.cfg.Log.Warn("handing over partitions uncommitted; some messages will be written twice", "partitions", revoked, "error", err)
@@ -187,12 +190,12 @@ func (c *Consumer) handOver(ctx context.Context, _ *kgo.Client, revoked map[stri
 	c.cfg.Log.Info("handed over partitions", "partitions", revoked)
 }
 
-// lose drops partitions that may have another owner already, so it commits nothing.
-func (c *Consumer) lose(_ context.Context, _ *kgo.Client, lost map[string][]int32) {
+// onLost drops partitions that may have another owner already, so it commits nothing.
+func (c *Consumer) onLost(_ context.Context, _ *kgo.Client, lost map[string][]int32) {
 	c.joined.Store(false)
 	ids := partitionIDs(lost)
 	c.release(ids)
-	if len(ids) > 0 && c.running.Err() == nil {
+	if len(ids) > 0 && c.pollCtx.Err() == nil {
 		c.cfg.Log.Warn("lost partitions; their next owner goes on from the last commit", "partitions", lost)
 	}
 }
@@ -200,8 +203,8 @@ func (c *Consumer) lose(_ context.Context, _ *kgo.Client, lost map[string][]int3
 func (c *Consumer) release(ids []partitionID) {
 	c.committing.Lock()
 	defer c.committing.Unlock()
-	for _, p := range c.ledger.filingsOf(ids) {
-		p.filing.release()
+	for _, p := range c.ledger.staged(ids) {
+		p.staging.release()
 	}
 	c.ledger.remove(ids)
 }
@@ -216,16 +219,16 @@ func partitionIDs(byTopic map[string][]int32) []partitionID {
 	return ids
 }
 
-// bounds holds the landmarks of some topics' partitions.
-type bounds struct{ first, end, atStartTime listing }
+// logBounds holds the first and end offsets of some topics' partitions, and those at [Config.StartTime].
+type logBounds struct{ first, end, atStartTime listedOffsets }
 
-// A listing is an offset for each partition. It may be partial, and err then says why.
-type listing struct {
+// listedOffsets has an offset for each partition. It may be partial, and err then says why.
+type listedOffsets struct {
 	offsets kadm.ListedOffsets
 	err     error
 }
 
-func (c *Consumer) listBounds(ctx context.Context, topics []string) (b bounds) {
+func (c *Consumer) listBounds(ctx context.Context, topics []string) (b logBounds) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	b.first.offsets, b.first.err = c.admin.ListStartOffsets(ctx, topics...)
@@ -237,7 +240,7 @@ func (c *Consumer) listBounds(ctx context.Context, topics []string) (b bounds) {
 	return b
 }
 
-func (l listing) of(id partitionID) (int64, error) {
+func (l listedOffsets) of(id partitionID) (int64, error) {
 	listed, ok := l.offsets.Lookup(id.topic, id.number)
 	switch {
 	case ok && listed.Err == nil && listed.Offset >= 0:

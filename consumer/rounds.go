@@ -9,33 +9,32 @@ import (
 
 	"github.com/streamserde/streamserde/internal/support/pause"
 	"github.com/streamserde/streamserde/internal/support/retry"
-	"github.com/streamserde/streamserde/pipeline"
 )
 
 const commitEvery = time.Second
 
-// runRounds is the loop of at-least-once delivery. It waits for no acknowledgement:
-// commitRegularly, beside it, stores how far they reach.
+// runRounds is the loop of at-least-once delivery. It waits for no acknowledgement,
+// as commitPeriodically runs beside it and commits the acknowledged offsets.
 func (c *Consumer) runRounds(converters []*converter) {
-	for c.running.Err() == nil {
+	for c.pollCtx.Err() == nil {
 		fetches := c.poll(c.idleWait())
 		c.convert(converters, fetches)
 		c.handleFetchErrors(fetches)
-		c.tendDueFiles()
+		c.advanceDue()
 		c.client.AllowRebalance()
 	}
 }
 
-func (c *Consumer) commitRegularly() {
+func (c *Consumer) commitPeriodically() {
 	var reminder retry.Reminder
-	for pause.For(c.running, commitEvery) {
-		// Stopping lets a commit finish: one cut short could still land, after the last.
-		ctx, cancel := context.WithTimeout(c.patience, lastCommitTimeout)
+	for pause.For(c.pollCtx, commitEvery) {
+		// A stop lets this commit finish, because one that is cut short could land after the last.
+		ctx, cancel := context.WithTimeout(c.drainCtx, lastCommitTimeout)
 		err := c.commit(ctx)
 		cancel()
 		switch {
 		case err == nil || isRebalance(err) || errors.Is(err, errInDoubt):
-		case isRefusal(err):
+		case isFatal(err):
 			c.fail(err)
 		case reminder.IsDue():
 			c.cfg.Log.Warn("could not commit; trying again", "error", err)
@@ -43,17 +42,17 @@ func (c *Consumer) commitRegularly() {
 	}
 }
 
-// windUp commits all that the rounds have left, and returns the error that the run ends with.
-func (c *Consumer) windUp() error {
+// commitOnShutdown commits all that the rounds have left, and returns the error that the run ends with.
+func (c *Consumer) commitOnShutdown() error {
 	unacknowledged, uncommitted := c.drain(), c.commitLast()
 	if unacknowledged == nil && uncommitted == nil {
-		uncommitted = c.finishFiles(c.ledger.filings(), c.commitLast)
+		uncommitted = c.finishStaged(c.ledger.assigned(), c.commitLast)
 	}
 	switch failure := c.firstFailure(); {
 	case errors.Is(failure, kerr.FencedInstanceID):
 		return c.judgeFence()
-	case isOneOf(failure, errInDoubt, pipeline.ErrBatchGone):
-		return c.judge(failure, nil)
+	case isOneOf(failure, errInDoubt, ErrBatchGone):
+		return c.finalError(failure, nil)
 	default:
 		return errors.Join(failure, unacknowledged, uncommitted)
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// counts go on from one consumer to its successor.
+// counts are handed from one consumer to its successor.
 type counts struct {
 	commits, aborts, rebalances, missed, truncations atomic.Int64
 }
@@ -17,7 +17,7 @@ type Status struct {
 	Joined bool
 	// Partitions is how many it holds.
 	Partitions int
-	// Waiting is how long the work in hand has gone without a commit, in the
+	// Waiting is how long uncommitted work has gone without a commit, in the
 	// partition that has waited longest. It is zero when there is none.
 	Waiting time.Duration
 
@@ -33,8 +33,8 @@ type Status struct {
 // Status may be called at any time, from any goroutine.
 func (c *Consumer) Status() Status {
 	return Status{
-		Joined:      c.joined.Load() && c.running.Err() == nil,
-		Partitions:  len(c.ledger.held()),
+		Joined:      c.joined.Load() && c.pollCtx.Err() == nil,
+		Partitions:  len(c.ledger.assigned()),
 		Waiting:     c.ledger.waiting(),
 		Commits:     c.counts.commits.Load(),
 		Aborts:      c.counts.aborts.Load(),
@@ -44,7 +44,7 @@ func (c *Consumer) Status() Status {
 	}
 }
 
-// A Lag is the stretch of a partition from the group's commit to the last stable offset.
+// A Lag is the range of a partition from the group's commit to the last stable offset.
 type Lag struct {
 	Topic     string
 	Partition int32
@@ -61,7 +61,7 @@ func (c *Consumer) Lags(ctx context.Context) (lags []Lag, failure error) {
 	if len(positions) == 0 {
 		return nil, nil
 	}
-	var ends listing
+	var ends listedOffsets
 	ends.offsets, ends.err = c.admin.ListCommittedOffsets(ctx, c.cfg.Topics...)
 	for id, position := range positions {
 		if end, err := ends.of(id); err != nil {

@@ -1,6 +1,7 @@
 package consumer_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -35,22 +36,10 @@ const (
 
 var errCrash = errors.New("crashed")
 
-type reviewedBatches interface {
-	pipeline.Batches
-	Review(atRisk func(first, end int64) error) error
-}
-
-// A crashing store leaves the disk and the group as a process would that died at its point.
+// A crashing committer leaves the disk and the group as a process would that died at its point.
 type crashing struct {
-	store pipeline.BatchStore
-	at    crashPoint
-	reviewedBatches
-}
-
-func (c crashing) Take(partition int32) (pipeline.Batches, error) {
-	batches, err := c.store.Take(partition)
-	c.reviewedBatches, _ = batches.(reviewedBatches)
-	return c, err
+	consumer.Committer
+	at crashPoint
 }
 
 func (c crashing) around(before, after crashPoint, step func() error) error {
@@ -63,10 +52,22 @@ func (c crashing) around(before, after crashPoint, step func() error) error {
 	return errCrash
 }
 
-func (c crashing) Seal() error { return c.around(beforeSeal, beforeCommit, c.reviewedBatches.Seal) }
+func (c crashing) Prepare(ctx context.Context, end int64) (token consumer.Token, err error) {
+	if hasRows, _ := c.Pending(); !hasRows {
+		return c.Committer.Prepare(ctx, end)
+	}
+	err = c.around(beforeSeal, beforeCommit, func() error {
+		token, err = c.Committer.Prepare(ctx, end)
+		return err
+	})
+	return token, err
+}
 
-func (c crashing) Publish(id string) error {
-	return c.around(beforeRename, afterRename, func() error { return c.reviewedBatches.Publish(id) })
+func (c crashing) Publish(ctx context.Context, token consumer.Token) error {
+	if token.Batch == "" {
+		return nil
+	}
+	return c.around(beforeRename, afterRename, func() error { return c.Committer.Publish(ctx, token) })
 }
 
 // sendToFiles makes each row due at once, unless it comes with others.
@@ -78,7 +79,11 @@ func (b *bench) sendToFiles(p *pipeline.Pipeline, cfg *consumer.Config) {
 	kafkatest.Must(b.t, err)
 	b.t.Cleanup(func() { dir.Close() })
 	p.Files = dir
-	cfg.Archives = map[string]consumer.Archive{"in": {Stores: map[string]pipeline.BatchStore{p.Name: crashing{store: dir, at: b.crashAt}}}}
+	cfg.Staged = map[string]consumer.Staging{"in": {}}
+	crashAt := b.crashAt
+	cfg.NewCommitter = func(topic string, partition int32) consumer.Committer {
+		return crashing{directory.NewCommitter(topic, partition, map[string]*directory.Directory{p.Name: dir}), crashAt}
+	}
 }
 
 func (m mode) newArchive(t *testing.T, partitions int32) *bench {

@@ -18,15 +18,15 @@ import (
 // set from outside or by an older version, and serve whatever targets come next.
 
 const (
-	// targetsRoom is how much of a commit's metadata the targets' names may take. Kafka allows 4096 bytes in all.
-	targetsRoom = 2000
+	// maxTargetsBytes is how much of a commit's metadata the targets' names may take. Kafka allows 4096 bytes in all.
+	maxTargetsBytes = 2000
 	// firstCommitWait is how long a member waits for the owner of partition 0 to name its targets.
 	firstCommitWait = 5 * time.Second
 )
 
-// A Target is a topic or a directory that gets the rows of a source.
+// A Target is a place that gets the rows of a source.
 type Target struct {
-	Name     string // a topic's name, or a directory's absolute path
+	Name     string // a topic's name, or the absolute location of staged output
 	Pipeline string
 	// StartsAtGroup lets it start at offsets that did not serve it.
 	StartsAtGroup bool
@@ -41,35 +41,36 @@ func shortName(name string) string {
 }
 
 // served reports whether the commit names a target, and gives its [Target.Aligned].
-func (n note) served(target string) (aligned int32, isNamed bool) {
-	if aligned, isNamed = n.Targets[target]; isNamed {
+func (m commitMetadata) served(target string) (aligned int32, isNamed bool) {
+	if aligned, isNamed = m.Targets[target]; isNamed {
 		return aligned, true
 	}
-	aligned, isNamed = n.Targets[shortName(target)]
+	aligned, isNamed = m.Targets[shortName(target)]
 	return aligned, isNamed
 }
 
-// leavesOut reports whether the commit is past messages that a target never got.
-func (n note) leavesOut(target string) bool {
-	_, isNamed := n.served(target)
-	return n.Targets != nil && !isNamed
+// omits reports whether the commit is past messages that a target never got.
+func (m commitMetadata) omits(target string) bool {
+	_, isNamed := m.served(target)
+	return m.Targets != nil && !isNamed
 }
 
-func (n note) wrongs(t Target) bool { return !t.StartsAtGroup && n.leavesOut(t.Name) }
+// wouldSkip reports whether starting at the commit would lose messages for a target that has not agreed to that.
+func (m commitMetadata) wouldSkip(t Target) bool { return !t.StartsAtGroup && m.omits(t.Name) }
 
 // servedAfter returns the targets that the commits after last may name.
-func servedAfter(last note, targets []Target) map[string]int32 {
+func servedAfter(last commitMetadata, targets []Target) map[string]int32 {
 	if targets == nil {
 		return nil
 	}
-	room := targetsRoom
+	room := maxTargetsBytes
 	for _, t := range targets {
 		room -= len(t.Name) + len(`"":100,`)
 	}
 	served := map[string]int32{}
 	for _, t := range targets {
 		switch {
-		case last.wrongs(t):
+		case last.wouldSkip(t):
 		case room < 0:
 			served[shortName(t.Name)] = t.Aligned
 		default:
@@ -82,8 +83,8 @@ func servedAfter(last note, targets []Target) map[string]int32 {
 // Check fails if a topic's offsets are past messages that one of its targets never got.
 func (h *History) Check(topic string, targets []Target) error {
 	for _, number := range slices.Sorted(maps.Keys(h.commits[topic])) {
-		last := h.commits[topic][number].note()
-		i := slices.IndexFunc(targets, last.wrongs)
+		last := h.commits[topic][number].parsed()
+		i := slices.IndexFunc(targets, last.wouldSkip)
 		if i < 0 {
 			continue
 		}
@@ -109,7 +110,7 @@ func listTargets(names []string) string {
 
 // namesTargets reports whether any of a topic's commits does.
 func (h *History) namesTargets(topic string) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(h.commits[topic])), func(c commit) bool { return c.note().Targets != nil })
+	return slices.ContainsFunc(slices.Collect(maps.Values(h.commits[topic])), func(c commit) bool { return c.parsed().Targets != nil })
 }
 
 // checkTargets is Check for every topic.
@@ -132,27 +133,27 @@ func (s *topicSet) has(topic string) bool {
 	return found
 }
 
-// An admission checks the targets of the topics that a run has yet to commit for.
+// A targetCheck checks the targets of the topics that a run has yet to commit for.
 //
 // Two configs that start together find no commits, and would share the partitions out.
 // So the owner of a topic's partition 0 commits first, and the others go by its targets.
 // All take the topics in the same order, so that none waits for one who waits for it.
-type admission struct {
+type targetCheck struct {
 	consumer *Consumer
 	history  *History // nil until it is needed
 	deadline time.Time
 }
 
-// admit ends the run if another config has the topic.
-func (a *admission) admit(ctx context.Context, topic string, ownsFirst bool) error {
-	c := a.consumer
+// run fails the consumer if another config has the topic.
+func (tc *targetCheck) run(ctx context.Context, topic string, ownsFirst bool) error {
+	c := tc.consumer
 	targets := c.cfg.Sources[topic].Targets
-	if targets == nil || c.admitted.has(topic) {
+	if targets == nil || c.checkedTopics.has(topic) {
 		return nil
 	}
-	for a.history == nil || !ownsFirst && !a.history.namesTargets(topic) && time.Now().Before(a.deadline) {
-		if a.history != nil {
-			if err := c.commitStarts(ctx); err != nil {
+	for tc.history == nil || !ownsFirst && !tc.history.namesTargets(topic) && time.Now().Before(tc.deadline) {
+		if tc.history != nil {
+			if err := c.commitStartOffsets(ctx); err != nil {
 				return err
 			}
 			if !pause.For(ctx, 20*time.Millisecond) {
@@ -160,25 +161,26 @@ func (a *admission) admit(ctx context.Context, topic string, ownsFirst bool) err
 			}
 		}
 		var err error
-		if a.history, err = ReadHistory(ctx, c.admin, c.cfg.Group); err != nil {
+		if tc.history, err = ReadHistory(ctx, c.admin, c.cfg.Group); err != nil {
 			return err
 		}
 	}
-	if err := a.history.Check(topic, targets); err != nil {
+	if err := tc.history.Check(topic, targets); err != nil {
 		c.fail(err)
 		return err
 	}
-	if a.history.namesTargets(topic) { // otherwise our first commit settles it
-		c.admitted.add(topic)
+	if tc.history.namesTargets(topic) { // Otherwise our first commit settles it.
+		c.checkedTopics.add(topic)
 	}
 	return nil
 }
 
-// warnOfOtherTargets is for a run that was there first, and so goes on, as it must while a
-// config with fewer targets is rolled in. Its commits cease to name what was left out.
-func (c *Consumer) warnOfOtherTargets(id partitionID, last note) {
+// warnOfOtherTargets warns where another config has committed without one of our targets.
+// This run was there first and goes on, as it must while a config with fewer targets is
+// rolled out. Its commits no longer name that target.
+func (c *Consumer) warnOfOtherTargets(id partitionID, last commitMetadata) {
 	for _, t := range c.cfg.Sources[id.topic].Targets {
-		if last.wrongs(t) {
+		if last.wouldSkip(t) {
 			c.cfg.Log.Warn("a newer config in the group has read messages without this target; if it is not replacing this one, give it a kafka.group of its own",
 				"topic", id.topic, "partition", id.number, "pipeline", t.Pipeline, "target", t.Name)
 		}

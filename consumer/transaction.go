@@ -37,20 +37,20 @@ func (f *producedFlag) OnProduceRecordUnbuffered(_ *kgo.Record, err error) {
 func (c *Consumer) claim() {
 	select {
 	case <-c.assigned:
-	case <-c.running.Done():
+	case <-c.pollCtx.Done():
 		return
 	}
-	if err := kafka.ClaimTransactionalID(c.running, c.client, c.cfg.Log); err == nil {
+	if err := kafka.ClaimTransactionalID(c.pollCtx, c.client, c.cfg.Log); err == nil {
 		close(c.claimed)
-	} else if c.running.Err() == nil {
+	} else if c.pollCtx.Err() == nil {
 		c.fail(err)
 	}
 }
 
 // runTransactions is the loop of exactly-once delivery. No rebalance gets in
-// between a transaction's first poll and its end, so none is open at a hand-over.
+// between a transaction's first poll and its end, so none is open when partitions are revoked.
 func (c *Consumer) runTransactions(converters []*converter) error {
-	for c.running.Err() == nil {
+	for c.pollCtx.Err() == nil {
 		var err error
 		if fetches := c.poll(c.idleWait()); fetches.NumRecords() > 0 {
 			err = c.transact(converters, fetches)
@@ -59,20 +59,20 @@ func (c *Consumer) runTransactions(converters []*converter) error {
 			err = c.commitWithoutOutput()
 		}
 		if err != nil {
-			c.stop()
+			c.stopPolling()
 			return err
 		}
-		c.tendDueFiles()
+		c.advanceDue()
 		c.client.AllowRebalance()
 	}
-	return c.finishFiles(c.ledger.filings(), c.commitLast)
+	return c.finishStaged(c.ledger.assigned(), c.commitLast)
 }
 
 // transact converts fetches, and those that follow soon, in one transaction.
 func (c *Consumer) transact(converters []*converter, fetches kgo.Fetches) error {
 	select {
 	case <-c.claimed:
-	case <-c.running.Done():
+	case <-c.pollCtx.Done():
 		return nil
 	}
 	if err := c.client.BeginTransaction(); err != nil {
@@ -87,12 +87,13 @@ func (c *Consumer) transact(converters []*converter, fetches kgo.Fetches) error 
 		}
 		c.convert(converters, fetches)
 		c.handleFetchErrors(fetches)
-		if fetches = nil; c.mayGoOn(began.Add(length)) {
+		fetches = nil
+		if c.canExtendTransaction(began.Add(length)) {
 			fetches = c.poll(min(length-time.Since(began), promptTransaction))
 		}
 	}
 
-	err := c.finish()
+	err := c.commitTransaction()
 	if err != nil {
 		c.counts.aborts.Add(1)
 		if err := kafka.AbortTransaction(context.Background(), c.client); err != nil {
@@ -102,10 +103,10 @@ func (c *Consumer) transact(converters []*converter, fetches kgo.Fetches) error 
 	return err
 }
 
-// mayGoOn reports whether a transaction that should end at a deadline may take another
-// round. It waits for the pace, as committing each of the first small rounds would be slow.
-func (c *Consumer) mayGoOn(deadline time.Time) bool {
-	ctx, cancel := context.WithDeadline(c.running, deadline)
+// canExtendTransaction reports whether a transaction that should end at a deadline may take another
+// round. It waits for the pacer, as committing each of the first small rounds would be slow.
+func (c *Consumer) canExtendTransaction(deadline time.Time) bool {
+	ctx, cancel := context.WithDeadline(c.pollCtx, deadline)
 	defer cancel()
 	return c.awaitAllowance(ctx) > 0 && ctx.Err() == nil
 }
@@ -117,28 +118,28 @@ func hasBacklog(fetches kgo.Fetches) (behind bool) {
 	return behind
 }
 
-// finish commits the open transaction, if every write in it has succeeded. The
+// commitTransaction commits the open transaction, if every write in it has succeeded. The
 // client would commit one in which some had failed.
-func (c *Consumer) finish() (err error) {
+func (c *Consumer) commitTransaction() (err error) {
 	if err := c.drain(); err != nil {
 		return err
 	}
-	if err := c.ledger.refusal(); err != nil {
+	if err := c.ledger.writeError(); err != nil {
 		return err
 	}
 	if !c.produced.Load() {
 		// The client would not end a transaction that holds only offsets.
-		return errors.Join(c.client.EndTransaction(c.patience, kgo.TryAbort), c.commitWithoutOutput())
+		return errors.Join(c.client.EndTransaction(c.drainCtx, kgo.TryAbort), c.commitWithoutOutput())
 	}
 
 	c.committing.Lock()
 	defer c.committing.Unlock()
-	if c.doubt != nil {
-		return c.doubt
+	if c.inDoubt != nil {
+		return c.inDoubt
 	}
 	defer func() {
-		if err != nil && c.writesFiles() { // the transaction may have committed after all
-			c.doubt = fmt.Errorf("%w: %w", errInDoubt, err)
+		if err != nil && c.stagesOutput() { // The transaction may have committed after all.
+			c.inDoubt = fmt.Errorf("%w: %w", errInDoubt, err)
 		}
 	}()
 	positions, tally := c.ledger.takeAcknowledged()
@@ -148,10 +149,10 @@ func (c *Consumer) finish() (err error) {
 	if err := c.addOffsets(positions); err != nil {
 		return fmt.Errorf("adding the offsets of group %s to a transaction: %w", c.cfg.Group, err)
 	}
-	if err := kafka.CommitTransaction(c.patience, c.client); err != nil {
+	if err := kafka.CommitTransaction(c.drainCtx, c.client); err != nil {
 		return err
 	}
-	c.ledger.setAllCommitted(positions)
+	c.ledger.setCommitted(positions)
 	c.counts.commits.Add(1)
 	tally.Count()
 	return nil
@@ -161,8 +162,8 @@ func (c *Consumer) finish() (err error) {
 // no transaction. No later one may begin while its fate is unknown, as it could
 // land after that one and move the offsets back.
 func (c *Consumer) commitWithoutOutput() error {
-	tally := c.ledger.trustAcknowledged()
-	err := c.commit(c.patience)
+	tally := c.ledger.markAcknowledgedSafe()
+	err := c.commit(c.drainCtx)
 	if err != nil && !isRebalance(err) {
 		return err
 	}

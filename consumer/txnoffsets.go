@@ -35,8 +35,8 @@ func explicitOffsets() kgo.Opt {
 // the new generation is safe: no partition goes to another member before our
 // hand-over, which waits for us, and a member that was thrown out gets no new
 // generation before it has dropped its partitions.
-func (c *Consumer) addOffsets(positions marks) error {
-	ctx, cancel := context.WithTimeout(c.patience, min(requestTimeout, c.cfg.TransactionTimeout))
+func (c *Consumer) addOffsets(positions commitPoints) error {
+	ctx, cancel := context.WithTimeout(c.drainCtx, min(requestTimeout, c.cfg.TransactionTimeout))
 	defer cancel()
 	canRetry := func(err error) bool {
 		return isRebalance(err) || kafka.IsTransient(err) || errors.Is(err, kerr.ConcurrentTransactions)
@@ -44,14 +44,14 @@ func (c *Consumer) addOffsets(positions marks) error {
 	return retry.Policy{If: canRetry, Backoff: 20 * time.Millisecond}.Do(ctx, func() error { return c.sendOffsets(ctx, positions) })
 }
 
-func (c *Consumer) sendOffsets(ctx context.Context, positions marks) error {
+func (c *Consumer) sendOffsets(ctx context.Context, positions commitPoints) error {
 	producer, epoch, err := c.client.ProducerID(ctx)
 	if err != nil {
 		return err
 	}
 	add := kmsg.NewPtrAddOffsetsToTxnRequest()
 	add.TransactionalID, add.ProducerID, add.ProducerEpoch, add.Group = c.transactionalID, producer, epoch, c.cfg.Group
-	added, err := add.RequestWith(ctx, c.aside)
+	added, err := add.RequestWith(ctx, c.auxClient)
 	if err != nil {
 		return err
 	}
@@ -68,12 +68,12 @@ func (c *Consumer) sendOffsets(ctx context.Context, positions marks) error {
 	for topic, partitions := range positions.byTopic() {
 		t := kmsg.TxnOffsetCommitRequestTopic{Topic: topic}
 		for number, position := range partitions {
-			note := positions[partitionID{topic, number}].note
-			t.Partitions = append(t.Partitions, kmsg.TxnOffsetCommitRequestTopicPartition{Partition: number, Offset: position.Offset, LeaderEpoch: position.Epoch, Metadata: &note})
+			metadata := positions[partitionID{topic, number}].metadata
+			t.Partitions = append(t.Partitions, kmsg.TxnOffsetCommitRequestTopicPartition{Partition: number, Offset: position.Offset, LeaderEpoch: position.Epoch, Metadata: &metadata})
 		}
 		commit.Topics = append(commit.Topics, t)
 	}
-	committed, err := commit.RequestWith(ctx, c.aside)
+	committed, err := commit.RequestWith(ctx, c.auxClient)
 	if err != nil {
 		return err
 	}

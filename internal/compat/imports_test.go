@@ -97,7 +97,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	const kafka = `github.com/twmb/franz-go.*|./internal/kafka|./consumer|./sink(/.*)?`
 	for _, rule := range []struct{ from, never, why string }{
 		{`./(internal|serde)(/.*)?`, `./|./cli|./cmd/.*`, "the commands and the root package are at the top"},
-		{`./consumer`, `./sink`, "the consumer and the sinks meet only in the pipeline's interfaces"},
+		{`./consumer`, `./sink(/.*)?`, "the consumer knows the sinks only by interfaces"},
 		{`./sink`, `./consumer`, "the consumer and the sinks meet only in the pipeline's interfaces"},
 		{`./pipeline`, kafka, "the pipeline knows nothing of Kafka"},
 		{`./serde(/.*)?`, kafka + `|./pipeline|./internal/config`, "a format knows only rows and bytes"},

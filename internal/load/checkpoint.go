@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/streamserde/streamserde/sink/directory"
+	"github.com/streamserde/streamserde/internal/storage"
 )
 
 const (
@@ -179,4 +179,4 @@ func replaceFile(path string, content []byte) error {
 }
 
 // syncFolderOf makes a file's name outlast a loss of power.
-func syncFolderOf(path string) error { return directory.SyncFolder(filepath.Dir(path)) }
+func syncFolderOf(path string) error { return storage.SyncFolder(filepath.Dir(path)) }

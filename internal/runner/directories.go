@@ -3,11 +3,8 @@ package runner
 import (
 	"crypto/sha256"
 	"fmt"
-	"slices"
 
 	"github.com/streamserde/streamserde/consumer"
-	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/sink/directory"
 )
 
@@ -43,20 +40,26 @@ func (ds directories) close() {
 	}
 }
 
-// archives describes the directories to the consumer.
-func (ds directories) archives(l *layout, build string) map[string]consumer.Archive {
-	archives := map[string]consumer.Archive{}
+// newCommitter returns the committer for a partition, over all the directories that its topic goes to.
+func (ds directories) newCommitter(topic string, partition int32) consumer.Committer {
+	byPipeline := map[string]*directory.Directory{}
 	for f, dir := range ds {
-		if archives[f.topic].Stores == nil {
-			archives[f.topic] = consumer.Archive{Stores: map[string]pipeline.BatchStore{}, Digest: l.digest(f.topic, build), TakesAll: l.filesTakeAll(f.topic)}
+		if f.topic == topic {
+			byPipeline[f.pipeline] = dir
 		}
-		archives[f.topic].Stores[f.pipeline] = dir
 	}
-	return archives
+	return directory.NewCommitter(topic, partition, byPipeline)
 }
 
-func (l *layout) filesTakeAll(topic string) bool {
-	return slices.ContainsFunc(l.pipelines, func(p config.Pipeline) bool { return p.From == topic && p.Directory != nil && !p.Conversion.HasMatch() })
+// staged describes to the consumer the topics that go to directories.
+func (l *layout) staged(build string) map[string]consumer.Staging {
+	staged := map[string]consumer.Staging{}
+	for _, p := range l.pipelines {
+		if p.Directory != nil {
+			staged[p.From] = consumer.Staging{Digest: l.digest(p.From, build), TakesAll: staged[p.From].TakesAll || !p.Conversion.HasMatch()}
+		}
+	}
+	return staged
 }
 
 // digest stands for all that decides what a topic's pipelines write to topics. Another

@@ -83,7 +83,8 @@ func (r *Runner) consumerConfig(l *layout, dirs directories) consumer.Config {
 		StartTime:          k.Start.Time,
 		UntilEnd:           r.untilEnd,
 		BatchBytes:         r.cfg.Limits.BatchBytes,
-		Archives:           dirs.archives(l, r.build),
+		Staged:             l.staged(r.build),
+		NewCommitter:       dirs.newCommitter,
 		Previous:           r.current.Load(),
 		Log:                r.log,
 	}

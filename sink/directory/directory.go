@@ -1,4 +1,12 @@
-// Package directory writes a table's files in Hive's layout.
+// Package directory is the sink that writes a table's files in Hive's layout, each row once.
+//
+// An input partition's rows gather in a batch of hidden files (staging.go). The consumer drives
+// the rest through a [consumer.Committer] (committer.go): the batch is sealed under a manifest,
+// the group commits its id with the offset of its end, and its files are published (publish.go).
+// A new owner first settles what earlier ones left (recovery.go). All storage is behind
+// [storage.Store], and docs/reference/directory.md describes the stored formats.
+//
+// Its Go API is not promised, and may change in any release.
 package directory
 
 import (
@@ -7,17 +15,18 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"os"
 	"path"
 	"regexp"
 	"runtime"
 	"sync"
 	"time"
 
+	"github.com/streamserde/streamserde/consumer"
+	"github.com/streamserde/streamserde/internal/storage"
 	"github.com/streamserde/streamserde/pipeline"
 )
 
-// hiddenFolder holds the batches that are not published, under the version of their form.
+// stagingRoot holds the batches that are not published. Its name has the version of their format.
 const (
 	hiddenFolder = ".streamserde"
 	stagingRoot  = hiddenFolder + "/v1"
@@ -42,34 +51,30 @@ type Config struct {
 	LogValues bool
 }
 
-// A Directory is a [pipeline.FileSink] that writes a table's files in Hive's layout, and
-// the [pipeline.BatchStore] that shows them. It touches nothing outside its path.
+// A Directory is the [pipeline.FileSink] of one pipeline and topic. It touches nothing outside its path.
 type Directory struct {
-	cfg      Config
-	root     *os.Root
-	writer   string // in the names of its files and its hidden folders
-	spelling *spelling
-	warned   sync.Map // by the name of a limit
+	cfg     Config
+	store   storage.Store
+	writer  string       // in the names of its files and its staging folders
+	folders *folderCases // nil unless the store ignores case
+	warned  sync.Map     // by the name of a limit
 
-	mu   sync.Mutex
-	held map[int32]*shelf
+	mu       sync.Mutex
+	assigned map[int32]*partitionStaging
 }
 
 // Open creates the directory if it must. The caller must call Close.
 func Open(cfg Config) (*Directory, error) {
-	d := &Directory{cfg: cfg, writer: writerName(cfg.Group, cfg.Pipeline, cfg.Topic), held: map[int32]*shelf{}}
-	err := makeRoot(cfg.Path)
-	if err == nil {
-		d.root, err = os.OpenRoot(cfg.Path)
-	}
-	if err != nil {
+	d := &Directory{cfg: cfg, writer: writerName(cfg.Group, cfg.Pipeline, cfg.Topic), assigned: map[int32]*partitionStaging{}}
+	var err error
+	if d.store, err = storage.CreateStore(cfg.Path); err != nil {
 		return nil, d.explain(err)
 	}
-	if err := d.root.MkdirAll(stagingRoot, folderMode); err != nil {
-		d.root.Close()
+	if err := d.store.MkdirAll(stagingRoot); err != nil {
+		d.store.Close()
 		return nil, d.explain(err)
 	}
-	d.spelling = newSpelling(d.root)
+	d.folders = newFolderCases(d.store)
 	return d, nil
 }
 
@@ -78,8 +83,8 @@ func writerName(group, pipeline, topic string) string {
 	return fmt.Sprintf("%x", sum[:8])
 }
 
-// Close is called when every partition is released.
-func (d *Directory) Close() error { return d.root.Close() }
+// Close must not be called before every partition is released.
+func (d *Directory) Close() error { return d.store.Close() }
 
 // Admit refuses a row whose folder the file system cannot make, or cannot tell from another.
 func (d *Directory) Admit(row *pipeline.Message) error {
@@ -88,36 +93,36 @@ func (d *Directory) Admit(row *pipeline.Message) error {
 			return bad
 		}
 	}
-	if d.spelling == nil {
+	if d.folders == nil {
 		return nil
 	}
-	bad, err := d.spelling.check(row.Key)
+	bad, err := d.folders.check(row.Key)
 	if err != nil {
 		return d.explain(err)
 	}
 	return bad
 }
 
-// Take implements [pipeline.BatchStore].
-func (d *Directory) Take(partition int32) (pipeline.Batches, error) {
-	s := &shelf{Directory: d, partition: partition, name: fmt.Sprintf("%s-%05d", d.writer, partition)}
+// assign starts to stage a partition's rows, and lists what earlier owners have left.
+func (d *Directory) assign(partition int32) (*partitionStaging, error) {
+	s := &partitionStaging{Directory: d, partition: partition, name: fmt.Sprintf("%s-%05d", d.writer, partition)}
 	s.folder = path.Join(stagingRoot, s.name)
-	if err := d.root.MkdirAll(s.folder, folderMode); err != nil {
+	if err := d.store.MkdirAll(s.folder); err != nil {
 		return nil, d.explain(err)
 	}
-	found, err := fs.ReadDir(d.root.FS(), s.folder)
-	if err == nil {
-		err = syncFolders(d.root, s.folder)
+	var err error
+	if s.inherited, err = d.store.List(s.folder); err == nil {
+		err = d.store.Sync(s.folder, stagingRoot, hiddenFolder, ".")
 	}
 	if err != nil {
 		return nil, d.explain(err)
 	}
-	for _, entry := range found {
-		s.litter = append(s.litter, entry.Name())
+	for _, entry := range s.inherited {
+		s.stale = append(s.stale, entry.Name())
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.held[partition] = s
+	d.assigned[partition] = s
 	return s, nil
 }
 
@@ -125,35 +130,35 @@ func (d *Directory) Take(partition int32) (pipeline.Batches, error) {
 func (d *Directory) Store(rows []pipeline.Message, add func(*pipeline.FileEncoder, *pipeline.Message) error) error {
 	partition := rows[0].Origin.Partition
 	d.mu.Lock()
-	s := d.held[partition]
+	s := d.assigned[partition]
 	d.mu.Unlock()
 	if s == nil {
-		return fmt.Errorf("partition %d is not held: %w", partition, pipeline.ErrBatchGone)
+		return fmt.Errorf("partition %d is not held: %w", partition, consumer.ErrBatchGone)
 	}
-	return s.store(rows, add)
+	return s.write(rows, add)
 }
 
-// explain words a failure of the disk. It wraps nothing, since the system's errors
-// would pass for the network's, which are tried again.
+// explain adds the directory to a failure of the store. It wraps nothing, because an error
+// of the system could be mistaken for one of the network, and be retried.
 func (d *Directory) explain(err error) error {
-	return fmt.Errorf("writing to directory %s: %s", d.cfg.Path, d.disclose(err.Error()))
+	return fmt.Errorf("writing to directory %s: %s", d.cfg.Path, d.redact(err.Error()))
 }
 
-// partitionValue finds one in a path. Those that hold any of these characters have it escaped.
+// partitionValue matches a partition value in a path. The characters that end it are escaped within one.
 var partitionValue = regexp.MustCompile(`=[^/\\:"]+`)
 
-// disclose returns a text about files as it may be logged.
-func (d *Directory) disclose(text string) string {
+// redact hides the partition values in a text, unless values may be logged.
+func (d *Directory) redact(text string) string {
 	if d.cfg.LogValues || !partitionValue.MatchString(text) {
 		return text
 	}
 	return partitionValue.ReplaceAllString(text, "=*") + " (--log-values shows the whole path)"
 }
 
-// explainOpen is explain for a batch that is not sealed yet.
-func (d *Directory) explainOpen(err error) error {
+// explainUnsealed is explain for the open batch, whose folder is missing if a new owner has deleted it.
+func (d *Directory) explainUnsealed(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w: %w", pipeline.ErrBatchGone, d.explain(err))
+		return fmt.Errorf("%w: %w", consumer.ErrBatchGone, d.explain(err))
 	}
 	return d.explain(err)
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/ddl"
 	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 	"github.com/streamserde/streamserde/pipeline"
@@ -60,7 +61,7 @@ type lake struct {
 	from, to pipeline.Definition
 	onError  pipeline.OnError
 
-	batches pipeline.Batches
+	batches *partitionStaging
 	worker  *pipeline.Worker
 	meter   pipeline.Meter
 	letters []string
@@ -92,13 +93,13 @@ func (l *lake) take(batch string) *lake {
 	kafkatest.Must(l.t, err)
 	dir, err := Open(l.cfg)
 	kafkatest.Must(l.t, err)
-	l.batches, err = dir.Take(0)
+	l.batches, err = dir.assign(0)
 	kafkatest.Must(l.t, err)
 	l.t.Cleanup(func() {
-		l.batches.Release()
+		l.batches.release()
 		dir.Close()
 	})
-	l.batches.Open(batch)
+	l.batches.begin(batch)
 	l.worker = pipeline.NewWorker([]*pipeline.Pipeline{{Name: "p", Conversion: l.cfg.Conversion, OnError: l.onError, Files: dir, DeadLetters: l, Meter: &l.meter, Disclosure: pipeline.Disclosure{Values: true}}})
 	return l
 }
@@ -124,13 +125,13 @@ func (l *lake) feed(values ...string) (failure error) {
 
 func (l *lake) seal(values ...string) *lake {
 	kafkatest.Must(l.t, l.feed(values...))
-	kafkatest.Must(l.t, l.batches.Seal())
+	kafkatest.Must(l.t, l.batches.seal())
 	return l
 }
 
 // archive takes the values all the way.
 func (l *lake) archive(values ...string) {
-	kafkatest.Must(l.t, l.take("7-a").seal(values...).batches.Publish("7-a"))
+	kafkatest.Must(l.t, l.take("7-a").seal(values...).batches.publish("7-a"))
 }
 
 // shown returns the visible files' contents, by folder and in the order of their names.
@@ -182,7 +183,7 @@ func TestHiveModeCountsAnEmptyPartitionValueAsNulled(t *testing.T) {
 // Links stand in for a file system that ignores case.
 func TestFolderThatDiffersOnlyInCaseIsRefused(t *testing.T) {
 	l := newLake(t)
-	kafkatest.Must(t, errors.Join(os.MkdirAll(filepath.Join(l.cfg.Path, "place=eu"), folderMode),
+	kafkatest.Must(t, errors.Join(os.MkdirAll(filepath.Join(l.cfg.Path, "place=eu"), 0o777),
 		os.Symlink(hiddenFolder, filepath.Join(l.cfg.Path, ".STREAMSERDE")), os.Symlink("place=eu", filepath.Join(l.cfg.Path, "place=EU"))))
 	l.archive("1|eu", "2|EU", "3|US")
 	l.want(map[string][]string{"place=eu": {"1\n"}, "place=US": {"3\n"}}, "2|EU")
@@ -191,8 +192,8 @@ func TestFolderThatDiffersOnlyInCaseIsRefused(t *testing.T) {
 func TestLinkDoesNotLeadOutside(t *testing.T) {
 	l, outside := newLake(t).take("7-a").seal("1|x"), t.TempDir()
 	kafkatest.Must(t, os.Symlink(outside, filepath.Join(l.cfg.Path, "place=x")))
-	kafkatest.WantError(t, l.batches.Publish("7-a"), "place=x")
-	kafkatest.WantError(t, l.batches.Publish("../x"), "no batch's id")
+	kafkatest.WantError(t, l.batches.publish("7-a"), "place=x")
+	kafkatest.WantError(t, l.batches.publish("../x"), "no batch's id")
 	if left, _ := os.ReadDir(outside); len(left) > 0 {
 		t.Errorf("wrote %v", left)
 	}
@@ -236,7 +237,7 @@ func TestRowThatAContainerRefusesIsABadRecord(t *testing.T) {
 	l = newContainers()
 	l.from.Framing, l.onError = "lines", pipeline.Stop
 	kafkatest.WantError(t, l.take("7-a").feed("1|a", "2|a\nno|a", "3|a"), "offset 1", "refused")
-	kafkatest.Must(t, l.seal().batches.Publish("7-a"))
+	kafkatest.Must(t, l.seal().batches.publish("7-a"))
 	l.want(map[string][]string{"place=a": {"1,"}})
 }
 
@@ -252,12 +253,12 @@ func TestManyFoldersShareFewOpenFilesAndLittleMemory(t *testing.T) {
 				values = append(values, fmt.Sprintf("%d.%d|%d", round, i, i%10))
 				want[fmt.Sprint("place=", i%10)] += fmt.Sprintf("%d.%d,", round, i)
 			}
-			if kafkatest.Must(t, l.feed(values...)); len(files.files) > files.most || files.held > files.mostHeld {
-				t.Fatalf("%d files are open, and hold %d bytes", len(files.files), files.held)
+			if kafkatest.Must(t, l.feed(values...)); len(files.files) > files.maxFiles || files.memory > files.maxMemory {
+				t.Fatalf("%d files are open, and hold %d bytes", len(files.files), files.memory)
 			}
 		}
 		l.want(nil) // finished early is not published early
-		kafkatest.Must(t, l.seal().batches.Publish("7-a"))
+		kafkatest.Must(t, l.seal().batches.publish("7-a"))
 		if got := l.shown(); !maps.EqualFunc(got, want, func(parts []string, whole string) bool { return len(parts) <= 3 && strings.Join(parts, "") == whole }) {
 			t.Errorf("found %q", got)
 		}
@@ -267,13 +268,13 @@ func TestManyFoldersShareFewOpenFilesAndLittleMemory(t *testing.T) {
 func TestFilesRollBySize(t *testing.T) {
 	l := newLake(t)
 	l.cfg.FileBytes = 1000
-	if kafkatest.Must(t, l.take("7-a").feed("123456789|a")); l.batches.Due() {
+	if kafkatest.Must(t, l.take("7-a").feed("123456789|a")); l.batches.isDue() {
 		t.Error("one row is due")
 	}
-	if kafkatest.Must(t, l.feed(slices.Repeat([]string{"123456789|a"}, 499)...)); !l.batches.Due() {
+	if kafkatest.Must(t, l.feed(slices.Repeat([]string{"123456789|a"}, 499)...)); !l.batches.isDue() {
 		t.Error("full files are not due")
 	}
-	kafkatest.Must(t, l.seal().batches.Publish("7-a"))
+	kafkatest.Must(t, l.seal().batches.publish("7-a"))
 	files := l.shown()["place=a"]
 	if len(strings.Join(files, "")) != 5000 || len(files) != 5 || slices.ContainsFunc(files, func(f string) bool { return len(f) > 1200 }) {
 		t.Errorf("%d files: %q", len(files), files)
@@ -285,20 +286,20 @@ func TestNextOwnerFinishesOneBatchAndDiscardsTheRest(t *testing.T) {
 	// It got as far as one rename.
 	var list manifest
 	text, err := os.ReadFile(zombie.hidden("1-committed/.manifest")[0])
-	kafkatest.Must(t, errors.Join(err, json.Unmarshal(text, &list), os.Mkdir(filepath.Join(zombie.cfg.Path, "place=a"), folderMode)))
+	kafkatest.Must(t, errors.Join(err, json.Unmarshal(text, &list), os.Mkdir(filepath.Join(zombie.cfg.Path, "place=a"), 0o777)))
 	kafkatest.Must(t, os.Rename(zombie.hidden("1-committed/.0")[0], filepath.Join(zombie.cfg.Path, list.Files[0].Path)))
-	zombie.batches.Open("3-sealed")
-	zombie.seal("3|a").batches.Open("4-open")
+	zombie.batches.begin("3-sealed")
+	zombie.seal("3|a").batches.begin("4-open")
 	kafkatest.Must(t, zombie.feed("4|a"))
 
 	next := zombie.rival().take("3-next").seal("3|c")
-	kafkatest.Must(t, errors.Join(next.batches.Publish("1-committed"), zombie.batches.Publish("1-committed"), next.batches.Tidy()))
-	if err := zombie.batches.Seal(); !errors.Is(err, pipeline.ErrBatchGone) {
+	kafkatest.Must(t, errors.Join(next.batches.publish("1-committed"), zombie.batches.publish("1-committed"), next.batches.deleteStale()))
+	if err := zombie.batches.seal(); !errors.Is(err, consumer.ErrBatchGone) {
 		t.Errorf("sealing a discarded batch: %v", err)
 	}
-	kafkatest.Must(t, zombie.batches.Tidy())
-	zombie.batches.Release()
-	kafkatest.Must(t, errors.Join(next.batches.Publish("3-next"), next.batches.Tidy()))
+	kafkatest.Must(t, zombie.batches.deleteStale())
+	zombie.batches.release()
+	kafkatest.Must(t, errors.Join(next.batches.publish("3-next"), next.batches.deleteStale()))
 	next.want(map[string][]string{"place=a": {"1\n"}, "place=b": {"2\n"}, "place=c": {"3\n"}})
 	if left := next.hidden("*"); len(left) > 0 {
 		t.Errorf("left %q", left)
@@ -313,9 +314,9 @@ func TestOtherWritersOfADirectoryAreLeftAlone(t *testing.T) {
 		other := first.rival()
 		change(&other.cfg)
 		other.archive(fmt.Sprint(i+1, "|a"))
-		kafkatest.Must(t, other.batches.Tidy())
+		kafkatest.Must(t, other.batches.deleteStale())
 	}
-	kafkatest.Must(t, first.batches.Publish("7-a"))
+	kafkatest.Must(t, first.batches.publish("7-a"))
 	if got := slices.Sorted(slices.Values(first.shown()["place=a"])); strings.Join(got, "") != "0\n1\n2\n3\n" {
 		t.Errorf("found %q", got)
 	}
@@ -328,7 +329,7 @@ func TestDamagedBatchIsMissing(t *testing.T) {
 	} {
 		l := newLake(t).take("7-a").seal("1|a", "2|b")
 		kafkatest.Must(t, damage(l.hidden(name)[0]))
-		if err := l.batches.Publish("7-a"); !errors.Is(err, pipeline.ErrBatchMissing) || !strings.Contains(err.Error(), "group g to 7.") {
+		if err := l.batches.publish("7-a"); !errors.Is(err, consumer.ErrBatchMissing) || !strings.Contains(err.Error(), "group g to 7.") {
 			t.Errorf("without %s: %v", name, err)
 		}
 	}
@@ -384,17 +385,17 @@ func TestFoldersThatWindowsCannotHaveAreRefused(t *testing.T) {
 func TestReviewAsksOnlyAboutSealedBatchesWithHiddenRows(t *testing.T) {
 	l := newLake(t).take("0-whole").seal("1|a", "2|a")
 	for _, id := range []string{"1-torn", "2-endless", "3-emptied", "4-done"} {
-		l.batches.Open(id)
+		l.batches.begin(id)
 		l.seal("1|a")
 	}
-	l.batches.Open("5-open")
-	kafkatest.Must(t, errors.Join(l.feed("1|a"), l.batches.Publish("4-done"),
+	l.batches.begin("5-open")
+	kafkatest.Must(t, errors.Join(l.feed("1|a"), l.batches.publish("4-done"),
 		os.Truncate(l.hidden("1-torn/.manifest")[0], 9), os.Remove(l.hidden("3-emptied/.0")[0]),
-		os.WriteFile(l.hidden("2-endless/.manifest")[0], []byte(`{"version":1,"files":[{"hidden":".0","path":"x","bytes":2,"rows":1}]}`), fileMode),
-		os.WriteFile(filepath.Join(filepath.Dir(l.hidden("0-whole")[0]), ".DS_Store"), nil, fileMode)))
+		os.WriteFile(l.hidden("2-endless/.manifest")[0], []byte(`{"version":1,"files":[{"hidden":".0","path":"x","bytes":2,"rows":1}]}`), 0o666),
+		os.WriteFile(filepath.Join(filepath.Dir(l.hidden("0-whole")[0]), ".DS_Store"), nil, 0o666)))
 
 	var asked [][2]int64
-	err := l.rival().take("6-next").batches.(*shelf).Review(func(first, end int64) error {
+	err := l.rival().take("6-next").batches.review(func(_ string, first, end int64) error {
 		asked = append(asked, [2]int64{first, end})
 		return errors.New("they are gone")
 	})
@@ -406,9 +407,9 @@ func TestReviewAsksOnlyAboutSealedBatchesWithHiddenRows(t *testing.T) {
 
 func TestDiscardingABatchThatIsPublishedInPartGetsAWarning(t *testing.T) {
 	l, log := newLake(t).take("0-a").seal("1|a", "2|b"), kafkatest.NewLog(t)
-	kafkatest.Must(t, os.WriteFile(filepath.Join(l.cfg.Path, "place=b"), nil, fileMode))
-	kafkatest.WantError(t, l.batches.Publish("0-a"), "place=b")
+	kafkatest.Must(t, os.WriteFile(filepath.Join(l.cfg.Path, "place=b"), nil, 0o666))
+	kafkatest.WantError(t, l.batches.publish("0-a"), "place=b")
 	l.cfg.Log = log.Logger
-	kafkatest.Must(t, l.rival().take("0-b").batches.(*shelf).Review(func(_, _ int64) error { return nil }))
+	kafkatest.Must(t, l.rival().take("0-b").batches.review(func(_ string, _, _ int64) error { return nil }))
 	log.Await(`level=WARN msg="discarding the rest of a batch that was published in part`)
 }

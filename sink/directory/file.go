@@ -3,10 +3,10 @@ package directory
 import (
 	"errors"
 	"io"
-	"os"
 	"sync"
 
 	"github.com/streamserde/streamserde/internal/codec/compression"
+	"github.com/streamserde/streamserde/internal/storage"
 	"github.com/streamserde/streamserde/pipeline"
 )
 
@@ -16,19 +16,18 @@ const (
 	compressorBytes = 1 << 20
 )
 
-// A file is one of a batch's, under its hidden name. Its partition writes it, and any
-// other may finish it to make room.
+// A file is one of a batch's files. Its own partition writes it, and any other
+// may finish it to stay within the limits of [OpenFiles].
 type file struct {
-	dir            *Directory
-	hidden, folder string
+	dir    *Directory
+	staged storage.StagedFile
 
 	mu         sync.Mutex
 	finished   bool
-	err        error                 // the first failure, which spoils the batch
+	err        error                 // the first failure, which fails the batch
 	encoder    *pipeline.FileEncoder // nil before the first row, and once it is finished
-	disk       *os.File
+	upload     storage.Upload
 	compressor io.WriteCloser
-	bytes      int64 // on the disk
 	rows       int
 }
 
@@ -41,16 +40,16 @@ func (f *file) fill(rows []*pipeline.Message, add func(*pipeline.FileEncoder, *p
 		return 0, 0, f.err
 	}
 	if f.encoder == nil {
-		f.spoil(f.start())
+		f.fail(f.start())
 	}
 	// An encoder may have to walk its columns to say what it holds.
 	const measureEvery = 16
 	for limit := int64(f.dir.cfg.FileBytes); n < len(rows) && f.err == nil && size < limit; n++ {
 		if f.err = add(f.encoder, rows[n]); f.err == nil && f.encoder.Ready() >= writeBytes {
-			f.spoil(f.drain())
+			f.fail(f.flush())
 		}
 		if n%measureEvery == 0 || n == len(rows)-1 {
-			size = f.bytes + int64(f.encoder.Ready()+f.encoder.Held())
+			size = f.staged.Bytes + int64(f.encoder.Ready()+f.encoder.Held())
 		}
 	}
 	switch {
@@ -58,34 +57,34 @@ func (f *file) fill(rows []*pipeline.Message, add func(*pipeline.FileEncoder, *p
 	case size >= int64(f.dir.cfg.FileBytes):
 		f.end()
 	case f.dir.cfg.Compression != "":
-		f.dir.cfg.Files.note(f, f.encoder.Held()+f.encoder.Ready()+compressorBytes)
+		f.dir.cfg.Files.touch(f, f.encoder.Held()+f.encoder.Ready()+compressorBytes)
 	default:
-		f.dir.cfg.Files.note(f, f.encoder.Held()+f.encoder.Ready())
+		f.dir.cfg.Files.touch(f, f.encoder.Held()+f.encoder.Ready())
 	}
 	return n, size, f.err
 }
 
-func (f *file) spoil(err error) {
+func (f *file) fail(err error) {
 	if err != nil && f.err == nil {
-		f.err = f.dir.explainOpen(err)
+		f.err = f.dir.explainUnsealed(err)
 	}
 }
 
 func (f *file) start() (err error) {
-	if f.disk, err = create(f.dir.root, f.hidden); err != nil {
+	if f.upload, err = f.dir.store.Stage(f.staged); err != nil {
 		return err
 	}
 	f.encoder = f.dir.cfg.Conversion.NewFileEncoder()
-	f.compressor, err = compression.NewWriter(f.dir.cfg.Compression, counter{f.disk, &f.bytes})
+	f.compressor, err = compression.NewWriter(f.dir.cfg.Compression, countingWriter{f.upload, &f.staged.Bytes})
 	return err
 }
 
-func (f *file) drain() error {
+func (f *file) flush() error {
 	_, err := f.encoder.WriteTo(f.compressor)
 	return err
 }
 
-// finish completes and syncs the file. It may be called again.
+// finish completes the file and makes it durable. It may be called again.
 func (f *file) finish() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -96,12 +95,13 @@ func (f *file) finish() error {
 func (f *file) end() {
 	if f.encoder != nil && f.err == nil {
 		f.rows = f.encoder.Rows()
-		if f.spoil(f.encoder.End()); f.err == nil {
-			f.spoil(f.drain())
+		f.fail(f.encoder.End())
+		if f.err == nil {
+			f.fail(f.flush())
 		}
-		f.spoil(f.compressor.Close())
-		f.spoil(syncAndClose(f.disk))
-		f.disk = nil
+		f.fail(f.compressor.Close())
+		f.fail(f.upload.Finish())
+		f.upload = nil
 	}
 	f.close()
 }
@@ -114,19 +114,19 @@ func (f *file) discard() {
 }
 
 func (f *file) close() {
-	if f.disk != nil {
-		f.err = errors.Join(f.err, f.disk.Close())
+	if f.upload != nil {
+		f.err = errors.Join(f.err, f.upload.Abort())
 	}
-	f.finished, f.encoder, f.disk, f.compressor = true, nil, nil, nil
-	f.dir.cfg.Files.forget(f)
+	f.finished, f.encoder, f.upload, f.compressor = true, nil, nil, nil
+	f.dir.cfg.Files.remove(f)
 }
 
-type counter struct {
+type countingWriter struct {
 	io.Writer
 	bytes *int64
 }
 
-func (c counter) Write(p []byte) (int, error) {
+func (c countingWriter) Write(p []byte) (int, error) {
 	n, err := c.Writer.Write(p)
 	*c.bytes += int64(n)
 	return n, err

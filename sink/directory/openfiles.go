@@ -1,62 +1,60 @@
 package directory
 
-import (
-	"sync"
-)
+import "sync"
 
 // OpenFiles bounds the unfinished files of any number of directories, in number and in
 // memory. Past a bound a file is finished early, and stays hidden with its batch.
 type OpenFiles struct {
-	most, mostHeld int
+	maxFiles, maxMemory int
 
-	mu    sync.Mutex
-	files map[*file]*usage
-	held  int
-	clock int64
+	mu     sync.Mutex
+	files  map[*file]*usage
+	memory int   // the sum over files
+	clock  int64 // ticks whenever a file is used
 }
 
 type usage struct {
-	held int   // bytes of memory
-	used int64 // by the clock
+	memory   int // in bytes
+	lastUsed int64
 }
 
 // NewOpenFiles allows so many files, which hold so many bytes of memory between them.
-func NewOpenFiles(most, heldBytes int) *OpenFiles {
-	return &OpenFiles{most: most, mostHeld: heldBytes, files: map[*file]*usage{}}
+func NewOpenFiles(maxFiles, maxMemory int) *OpenFiles {
+	return &OpenFiles{maxFiles: maxFiles, maxMemory: maxMemory, files: map[*file]*usage{}}
 }
 
-// admit counts a file that is about to be created. It returns the one that must
-// be finished to make room, if any: that which has gone longest without a row.
-func (o *OpenFiles) admit(f *file) (idlest *file) {
+// add counts a file that is about to be created. If there are too many, it evicts the
+// least recently used and returns it, and the caller must finish that one.
+func (o *OpenFiles) add(f *file) (evicted *file) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if len(o.files) >= o.most {
-		idlest = o.evict(func(a, b *usage) bool { return a.used < b.used })
+	if len(o.files) >= o.maxFiles {
+		evicted = o.evict(func(a, b *usage) bool { return a.lastUsed < b.lastUsed })
 	}
 	o.clock++
-	o.files[f] = &usage{used: o.clock}
-	return idlest
+	o.files[f] = &usage{lastUsed: o.clock}
+	return evicted
 }
 
-// note records that a file was written, and what it now holds.
-func (o *OpenFiles) note(f *file, held int) {
+// touch records that a file was written, and how much memory it now holds.
+func (o *OpenFiles) touch(f *file, memory int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if u := o.files[f]; u != nil {
 		o.clock++
-		o.held += held - u.held
-		*u = usage{held, o.clock}
+		o.memory += memory - u.memory
+		*u = usage{memory, o.clock}
 	}
 }
 
-// surplus returns the file that holds most, while all hold too much.
-func (o *OpenFiles) surplus() *file {
+// evictLargest returns the file that holds the most memory, or nil if all are within the limit.
+func (o *OpenFiles) evictLargest() *file {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.held <= o.mostHeld {
+	if o.memory <= o.maxMemory {
 		return nil
 	}
-	return o.evict(func(a, b *usage) bool { return a.held > b.held })
+	return o.evict(func(a, b *usage) bool { return a.memory > b.memory })
 }
 
 func (o *OpenFiles) evict(before func(a, b *usage) bool) (first *file) {
@@ -65,19 +63,19 @@ func (o *OpenFiles) evict(before func(a, b *usage) bool) (first *file) {
 			first = f
 		}
 	}
-	o.drop(first)
+	o.removeLocked(first)
 	return first
 }
 
-func (o *OpenFiles) forget(f *file) {
+func (o *OpenFiles) remove(f *file) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.drop(f)
+	o.removeLocked(f)
 }
 
-func (o *OpenFiles) drop(f *file) {
+func (o *OpenFiles) removeLocked(f *file) {
 	if u := o.files[f]; u != nil {
-		o.held -= u.held
+		o.memory -= u.memory
 		delete(o.files, f)
 	}
 }

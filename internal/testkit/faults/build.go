@@ -16,21 +16,21 @@ var (
 	// hastyCommit commits all that was polled, with the output unacknowledged and outside
 	// any transaction. Both modes come to the anchor right after converting a poll.
 	hastyCommit = patch{
-		file:   "consumer/trouble.go",
+		file:   "consumer/fetcherrors.go",
 		anchor: "func (c *Consumer) handleFetchErrors(fetches kgo.Fetches) {\n",
-		line:   "\t_ = c.client.CommitUncommittedOffsets(c.running)\n",
+		line:   "\t_ = c.client.CommitUncommittedOffsets(c.pollCtx)\n",
 	}
 	// blindTakeover finds no hidden batch at risk. Otherwise a hasty build would stop before it lost a file's rows.
 	blindTakeover = patch{
-		file:   "consumer/takeover.go",
-		anchor: "func (s *standing) atRisk(first, end int64, isNoted bool) error {\n",
+		file:   "consumer/recovery.go",
+		anchor: "func (r *recoveryState) atRisk(first, end int64, isServed bool) error {\n",
 		line:   "\tend = first\n",
 	}
 	// earlyPublish shows a batch's files as soon as they are sealed, before their commit.
 	earlyPublish = patch{
-		file:   "consumer/filing.go",
-		anchor: "\ts.id, s.pipelines = f.open, append(s.pipelines, name)\n",
-		line:   "\t_ = f.batches[name].Publish(f.open)\n",
+		file:   "sink/directory/committer.go",
+		anchor: "\ttoken.Batch, token.Pipelines = c.batch, append(token.Pipelines, s.cfg.Pipeline)\n",
+		line:   "\t_ = s.publish(c.batch)\n",
 	}
 	// borrowedKey leaves a redriven row's key in the buffer that the next letter's is written to.
 	borrowedKey = patch{

@@ -22,16 +22,16 @@ func (c *Consumer) handleFetchErrors(fetches kgo.Fetches) {
 	fetches.EachError(func(topic string, number int32, err error) {
 		id := partitionID{topic, number}
 		if loss, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
-			c.followCut(id, loss, fetches)
-		} else if c.running.Err() == nil {
+			c.handleTruncation(id, loss, fetches)
+		} else if c.pollCtx.Err() == nil {
 			c.handleFetchError(id, err)
 		}
 	})
 }
 
-// followCut moves back to where a partition's log was cut, as the client already has.
+// handleTruncation moves back to where a partition's log was truncated, as the client already has.
 // Records in the same poll were read from there, and have moved the position themselves.
-func (c *Consumer) followCut(id partitionID, loss *kgo.ErrDataLoss, fetches kgo.Fetches) {
+func (c *Consumer) handleTruncation(id partitionID, loss *kgo.ErrDataLoss, fetches kgo.Fetches) {
 	c.counts.truncations.Add(1)
 	c.cfg.Log.Warn("the broker lost messages that were already read; reading on from where its log was cut",
 		"topic", id.topic, "partition", id.number, "read_to", loss.ConsumedTo, "offset", loss.ResetTo)
@@ -41,7 +41,7 @@ func (c *Consumer) followCut(id partitionID, loss *kgo.ErrDataLoss, fetches kgo.
 	})
 	c.ledger.forgetSentFrom(id, loss.ResetTo)
 	if p := c.ledger.find(id); p != nil && !moved && loss.ResetTo >= 0 && p.next.Offset == loss.ConsumedTo {
-		c.ledger.skipTo(c.running, p, loss.ResetTo)
+		c.ledger.skipTo(c.pollCtx, p, loss.ResetTo)
 	}
 }
 
@@ -57,7 +57,7 @@ func (c *Consumer) handleFetchError(id partitionID, err error) {
 		switch {
 		case errors.Is(err, kerr.InvalidSessionTimeout):
 			c.fail(fmt.Errorf("joining group %s: %w; set kafka.session_timeout between the broker's group.min.session.timeout.ms and group.max.session.timeout.ms", c.cfg.Group, session.Err))
-		case isRefusal(err):
+		case isFatal(err):
 			c.fail(fmt.Errorf("joining group %s: %w", c.cfg.Group, session.Err))
 		case c.groupReminder.IsDue():
 			c.cfg.Log.Warn("out of the group; joining again", "group", c.cfg.Group, "error", session.Err)
@@ -66,9 +66,9 @@ func (c *Consumer) handleFetchError(id partitionID, err error) {
 	}
 	switch {
 	case errors.Is(err, kerr.OffsetOutOfRange):
-		c.moveIntoRange(id)
+		c.handleOutOfRange(id)
 	case errors.Is(err, kerr.UnknownTopicID):
-		// Not wrapped, as Kafka counts it among the errors that pass.
+		// It is not wrapped, because Kafka counts it as retriable.
 		c.fail(fmt.Errorf("topic %s was deleted: %s", id.topic, err.Error()))
 	case kafka.IsTransient(err):
 		c.cfg.Log.Warn("could not fetch; trying again", "topic", id.topic, "partition", id.number, "error", err)
@@ -77,14 +77,14 @@ func (c *Consumer) handleFetchError(id partitionID, err error) {
 	}
 }
 
-// moveIntoRange deals with a position that the partition does not hold. The
+// handleOutOfRange deals with a position that the partition does not hold. The
 // client reports it again at each poll until it is moved.
-func (c *Consumer) moveIntoRange(id partitionID) {
+func (c *Consumer) handleOutOfRange(id partitionID) {
 	p := c.ledger.find(id)
 	if p == nil {
 		return
 	}
-	b := c.listBounds(c.running, []string{id.topic})
+	b := c.listBounds(c.pollCtx, []string{id.topic})
 	first, firstErr := b.first.of(id)
 	end, endErr := b.end.of(id)
 	switch err := errors.Join(firstErr, endErr); {
@@ -96,7 +96,7 @@ func (c *Consumer) moveIntoRange(id partitionID) {
 		return
 	case p.next.Offset < first:
 		c.warnOfGap(id, p.next.Offset, first)
-		c.ledger.skipTo(c.running, p, first)
+		c.ledger.skipTo(c.pollCtx, p, first)
 	}
 	c.client.SetOffsets(map[string]map[int32]kgo.EpochOffset{id.topic: {id.number: {Epoch: -1, Offset: p.next.Offset}}})
 }
@@ -112,16 +112,16 @@ func (c *Consumer) pastEndError(id partitionID, offset, end int64) error {
 		c.cfg.Group, offset, id, end)
 }
 
-// warnOfStalls speaks up when output is not acknowledged, since the client
-// retries without end and without a word.
+// warnOfStalls warns when output is not acknowledged, since the client
+// retries for ever and reports nothing.
 func (c *Consumer) warnOfStalls() {
-	var since map[stretch]time.Time
+	var since map[batchStart]time.Time
 	var reminder retry.Reminder
-	for pause.For(c.running, time.Second) {
-		waiting := map[stretch]time.Time{}
+	for pause.For(c.pollCtx, time.Second) {
+		waiting := map[batchStart]time.Time{}
 		for _, s := range c.ledger.oldestInFlight() {
 			waiting[s] = cmp.Or(since[s], time.Now())
-			if time.Since(waiting[s]) >= stallAfter && !c.pace.isThrottled() && reminder.IsDue() {
+			if time.Since(waiting[s]) >= stallAfter && !c.pacer.isThrottled() && reminder.IsDue() {
 				c.cfg.Log.Warn("the broker is not acknowledging output; holding back the input and trying again",
 					"source", s.id.topic, "partition", s.id.number, "offset", s.offset)
 			}

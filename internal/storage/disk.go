@@ -1,0 +1,154 @@
+package storage
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"syscall"
+)
+
+// The umask decides who else may read.
+const (
+	fileMode   = 0o666
+	folderMode = 0o777
+)
+
+// A disk is the [Store] of a file system that renames atomically.
+type disk struct{ root *os.Root }
+
+// OpenStore opens the store whose root is an existing folder. The caller must call Close.
+func OpenStore(folder string) (Store, error) {
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return nil, err
+	}
+	return disk{root}, nil
+}
+
+// CreateStore is like [OpenStore], but first creates the folder and its parents if it must.
+func CreateStore(folder string) (Store, error) {
+	if err := mkdirDurably(folder); err != nil {
+		return nil, err
+	}
+	return OpenStore(folder)
+}
+
+func mkdirDurably(folder string) error {
+	parent := filepath.Dir(folder)
+	if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) || parent == folder {
+		return err
+	}
+	if err := mkdirDurably(parent); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(folder, folderMode); err != nil {
+		return err
+	}
+	return SyncFolder(parent)
+}
+
+func (d disk) List(folder string) ([]fs.DirEntry, error) { return fs.ReadDir(d.root.FS(), folder) }
+func (d disk) ReadFile(name string) ([]byte, error)      { return d.root.ReadFile(name) }
+func (d disk) Mkdir(folder string) error                 { return d.root.Mkdir(folder, folderMode) }
+func (d disk) MkdirAll(folder string) error              { return d.root.MkdirAll(folder, folderMode) }
+func (d disk) Move(from, to string) error                { return d.root.Rename(from, to) }
+func (d disk) Delete(name string) error                  { return d.root.RemoveAll(name) }
+func (d disk) Close() error                              { return d.root.Close() }
+
+func (d disk) Exists(name string) (bool, error) {
+	_, err := d.root.Lstat(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (d disk) WriteFile(name string, content []byte) error {
+	upload, err := d.Stage(StagedFile{Hidden: name})
+	if err != nil {
+		return err
+	}
+	_, err = upload.Write(content)
+	return errors.Join(err, upload.Finish())
+}
+
+func (d disk) Stage(file StagedFile) (Upload, error) {
+	created, err := d.root.OpenFile(file.Hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+	if err != nil {
+		return nil, err
+	}
+	return diskUpload{created}, nil
+}
+
+func (d disk) Publish(files []StagedFile) error {
+	var lost error
+	var folders []string // of the files, and all above those
+	isListed := map[string]bool{}
+	for _, file := range files {
+		found, err := d.rename(file)
+		if err != nil {
+			return err
+		}
+		if !found {
+			lost = fmt.Errorf("the file %q is %w", file.Name, ErrLost)
+			continue
+		}
+		for folder := path.Dir(file.Name); !isListed[folder]; folder = path.Dir(folder) {
+			folders, isListed[folder] = append(folders, folder), true
+		}
+	}
+	return cmp.Or(d.Sync(folders...), lost)
+}
+
+// rename reports whether the file has its name, by this call or by an earlier one.
+func (d disk) rename(file StagedFile) (found bool, _ error) {
+	info, err := d.root.Stat(file.Hidden)
+	if err == nil && info.Size() != file.Bytes {
+		return false, nil
+	}
+	if err == nil {
+		if err := d.MkdirAll(path.Dir(file.Name)); err != nil {
+			return false, err
+		}
+		err = d.Move(file.Hidden, file.Name)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return d.Exists(file.Name)
+	}
+	return err == nil, err
+}
+
+func (d disk) Sync(folders ...string) error {
+	for _, folder := range folders {
+		if err := syncOpened(d.root.Open(folder)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SyncFolder makes the names in a folder outlast a power cut, where its file system can.
+func SyncFolder(name string) error { return syncOpened(os.Open(name)) }
+
+// syncOpened takes the result of opening a folder, and syncs and closes it.
+func syncOpened(folder *os.File, err error) error {
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	err = folder.Sync()
+	if runtime.GOOS == "windows" || errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		return nil // Some file systems cannot sync a folder, and do not need to.
+	}
+	return err
+}
+
+type diskUpload struct{ *os.File }
+
+func (u diskUpload) Finish() error { return errors.Join(u.Sync(), u.Close()) }
+func (u diskUpload) Abort() error  { return u.Close() }

@@ -1,0 +1,203 @@
+package directory
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"sync"
+	"time"
+
+	"github.com/streamserde/streamserde/consumer"
+	"github.com/streamserde/streamserde/internal/storage"
+	"github.com/streamserde/streamserde/pipeline"
+)
+
+// maxBatchFiles makes a batch due, so that its manifest stays small.
+const maxBatchFiles = 1000
+
+// A partitionStaging holds the batches of one assignment of a partition, in one directory.
+type partitionStaging struct {
+	*Directory
+	partition int32
+	name      string // of the writer and the partition
+	folder    string // hidden, with a folder inside it for each batch
+
+	inherited []fs.DirEntry // what earlier owners had left in folder
+	stale     []string      // the names in folder that deleteStale removes
+
+	// batchMu guards open, as a partition may be released while a write to it hangs.
+	batchMu sync.Mutex
+	open    openBatch
+}
+
+// An openBatch is the set of files that takes a partition's rows. Its folder is made with its first row.
+type openBatch struct {
+	id      string
+	began   time.Time
+	end     int64 // the offset after its last row's
+	files   []*file
+	current map[string]*file // by folder
+	isLarge bool
+	err     error // the first failure, after which rows are missing and it cannot be sealed
+}
+
+func (s *partitionStaging) begin(id string) {
+	s.batchMu.Lock()
+	defer s.batchMu.Unlock()
+	s.open = openBatch{id: id, current: map[string]*file{}}
+}
+
+func (s *partitionStaging) hasRows() bool {
+	s.batchMu.Lock()
+	defer s.batchMu.Unlock()
+	return !s.open.began.IsZero()
+}
+
+func (s *partitionStaging) isDue() bool {
+	s.batchMu.Lock()
+	defer s.batchMu.Unlock()
+	b := &s.open
+	return !b.began.IsZero() && (b.isLarge || len(b.files) >= maxBatchFiles || time.Since(b.began) >= s.cfg.FileAge)
+}
+
+func (s *partitionStaging) write(rows []pipeline.Message, add func(*pipeline.FileEncoder, *pipeline.Message) error) error {
+	s.batchMu.Lock()
+	defer s.batchMu.Unlock()
+	b := &s.open
+	if b.began.IsZero() && b.err == nil {
+		b.began = time.Now()
+		if err := s.store.Mkdir(path.Join(s.folder, b.id)); err != nil {
+			b.err = s.explainUnsealed(err)
+		}
+	}
+	b.end = max(b.end, rows[len(rows)-1].Origin.Offset+1)
+	for _, group := range byFolder(rows) {
+		if b.err == nil {
+			b.err = s.writeFolder(group, add)
+		}
+	}
+	return b.err
+}
+
+// byFolder groups rows by their folder, so that each folder's file is needed only once.
+func byFolder(rows []pipeline.Message) (groups [][]*pipeline.Message) {
+	numbers, at := map[string]int{}, 0
+	for i := range rows {
+		if i == 0 || !bytes.Equal(rows[i].Key, rows[i-1].Key) {
+			var known bool
+			if at, known = numbers[string(rows[i].Key)]; !known {
+				at, groups = len(groups), append(groups, nil)
+				numbers[string(rows[i].Key)] = at
+			}
+		}
+		groups[at] = append(groups[at], &rows[i])
+	}
+	return groups
+}
+
+func (s *partitionStaging) writeFolder(rows []*pipeline.Message, add func(*pipeline.FileEncoder, *pipeline.Message) error) error {
+	b, folder := &s.open, string(rows[0].Key)
+	for len(rows) > 0 {
+		f := b.current[folder]
+		if f == nil {
+			f = s.newFile(folder)
+			b.current[folder], b.files = f, append(b.files, f)
+			if err := s.makeRoom(s.cfg.Files.add(f), "limits.open_files"); err != nil {
+				return err
+			}
+		}
+		n, size, err := f.fill(rows, add)
+		if err != nil {
+			return err
+		}
+		// Sealing a little early spares the batch a last, tiny file.
+		b.isLarge = b.isLarge || size >= int64(s.cfg.FileBytes-s.cfg.FileBytes/8)
+		if rows = rows[n:]; len(rows) > 0 {
+			delete(b.current, folder)
+		}
+		for largest := s.cfg.Files.evictLargest(); largest != nil; largest = s.cfg.Files.evictLargest() {
+			if err := s.makeRoom(largest, "limits.file_memory"); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// newFile names the open batch's next file.
+func (s *partitionStaging) newFile(folder string) *file {
+	id, number := s.open.id, len(s.open.files)
+	name := fmt.Sprintf("part-%s-%s-%04d%s%s", s.name, id, number, s.cfg.Conversion.FileExtension(), s.cfg.Compression)
+	hidden := path.Join(s.folder, id, fmt.Sprintf(".%d", number))
+	return &file{dir: s.Directory, staged: storage.StagedFile{Name: path.Join(folder, name), Hidden: hidden}}
+}
+
+// makeRoom finishes a file that was evicted, which may be another partition's. It does nothing for nil.
+func (s *partitionStaging) makeRoom(f *file, limit string) error {
+	if f == nil {
+		return nil
+	}
+	if _, warned := s.warned.LoadOrStore(limit, true); !warned {
+		s.cfg.Log.Warn("files are finished early, and so are smaller; raise the limit, or partition by fewer values", "pipeline", s.cfg.Pipeline, "limit", limit)
+	}
+	return f.finish()
+}
+
+// seal finishes the open batch's files, and makes them durable under a manifest.
+func (s *partitionStaging) seal() error {
+	s.batchMu.Lock()
+	defer s.batchMu.Unlock()
+	b := &s.open
+	m := manifest{Version: manifestVersion, Group: s.cfg.Group, Pipeline: s.cfg.Pipeline, Topic: s.cfg.Topic, Partition: s.partition, End: b.end}
+	for _, f := range b.files {
+		if b.err != nil {
+			break
+		}
+		b.err = f.finish()
+		if f.rows > 0 { // All of a file's rows may have been refused.
+			m.Files = append(m.Files, manifestFile{Hidden: path.Base(f.staged.Hidden), Path: f.staged.Name, Bytes: f.staged.Bytes, Rows: f.rows})
+		}
+	}
+	if b.err != nil {
+		return b.err
+	}
+	if err := m.write(s.store, path.Join(s.folder, b.id)); err != nil {
+		b.err = s.explainUnsealed(err)
+		return b.err
+	}
+	s.open = openBatch{}
+	return nil
+}
+
+// deleteStale removes what earlier owners left, and the folders of published batches.
+func (s *partitionStaging) deleteStale() (err error) {
+	for _, name := range s.stale {
+		err = errors.Join(err, s.store.Delete(path.Join(s.folder, name)))
+	}
+	s.stale = nil
+	return err
+}
+
+// release discards the open batch. Sealed ones stay, since a commit may name them.
+func (s *partitionStaging) release() {
+	s.mu.Lock()
+	if s.assigned[s.partition] == s {
+		delete(s.assigned, s.partition)
+	}
+	s.mu.Unlock()
+	if !s.batchMu.TryLock() { // A write hangs, so the next owner must delete the batch.
+		return
+	}
+	defer s.batchMu.Unlock()
+	b := &s.open
+	for _, f := range b.files {
+		f.discard()
+	}
+	if !b.began.IsZero() {
+		_ = s.store.Delete(path.Join(s.folder, b.id)) // If this fails, the next owner deletes it.
+	}
+	s.open = openBatch{err: cmp.Or(b.err, consumer.ErrBatchGone)}
+}
