@@ -36,24 +36,6 @@ type Row struct {
 	changes []Change
 }
 
-// A Cell is one value of a [Row], or the head of a nested one. The zero Cell is a null.
-type Cell cell
-
-// cell has no exported fields, and is declared beside the assembly that reads and writes it.
-type cell = scan.Cell
-
-// IsNull reports whether the value is null.
-func (c *Cell) IsNull() bool { return (*cell)(c).Form() == scan.FormNull }
-
-// Text returns a scalar's canonical text.
-func (c *Cell) Text() []byte { return (*cell)(c).Text() }
-
-// Size returns the number of cells that the value takes, this one included.
-func (c *Cell) Size() int { return (*cell)(c).Extent() + 1 }
-
-// Tag returns the position of a union's alternative.
-func (c *Cell) Tag() int { return (*cell)(c).Tag() }
-
 // Cells returns the tape, which is the row's own memory.
 func (r *Row) Cells() []Cell { return r.cells }
 

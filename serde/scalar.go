@@ -229,7 +229,7 @@ func (s *Scalar) Write(dst []byte, cell *Cell) ([]byte, error) {
 		return padded.AppendEncode(dst, cell.Text()), nil
 	case Date, Timestamp:
 		if s.times.First() != "" || s.times.Zone != nil {
-			return s.writeTime(dst, cell.Text())
+			return s.writeTime(dst, cell)
 		}
 		return scan.Append(dst, cell.Text()), nil
 	case Char:

@@ -67,19 +67,15 @@ func (s *Scalar) appendHiveTimestamp(dst, text []byte) ([]byte, ChangeKind, erro
 }
 
 // writeTime applies the first pattern and the zone, and reads the result back.
-func (s *Scalar) writeTime(dst, canonical []byte) ([]byte, error) {
-	clock, err := scalar.ParseClock(canonical)
-	if err != nil {
-		return dst, s.misfit(canonical, err)
-	}
-	t := clock.Time()
+func (s *Scalar) writeTime(dst []byte, cell *Cell) ([]byte, error) {
+	t := cell.Time()
 	grown := s.times.Append(dst, t)
 	if s.hive {
 		return grown, nil
 	}
 	written := grown[len(dst):]
 	if back, err := s.parseTime(bytes.Trim(written, " \t")); err != nil || !back.Equal(t) {
-		return dst, s.unwritableTime(t, canonical, written, back, err)
+		return dst, s.unwritableTime(t, cell.Text(), written, back, err)
 	}
 	return grown, nil
 }

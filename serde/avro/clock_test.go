@@ -2,6 +2,7 @@ package avro
 
 import (
 	"testing"
+	"time"
 
 	"github.com/streamserde/streamserde/internal/codec/native"
 	"github.com/streamserde/streamserde/serde"
@@ -12,7 +13,7 @@ func TestAJulianLeapDayIsNotMovedSilently(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	leapDay := native.ToHybrid(native.Days([]byte("1500-02-28"))) + 1
+	leapDay := native.ToHybrid(time.Date(1500, 2, 28, 0, 0, 0, 0, time.UTC).Unix()/native.SecondsPerDay) + 1
 	julian, row := clock{isJulian: true}, new(serde.Row)
 	if julian.date(row, column, leapDay) == nil || julian.timestamp(row, column, leapDay*native.SecondsPerDay+1, 0) == nil {
 		t.Error("1500-02-29 was read as another day")

@@ -5,7 +5,6 @@ import (
 	"math/bits"
 
 	"github.com/streamserde/streamserde/internal/codec/hint"
-	"github.com/streamserde/streamserde/internal/codec/native"
 	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -132,7 +131,7 @@ func (d *decoder) text(p *reading, row *serde.Row, stored []byte) error {
 	if p.as != serde.Decimal {
 		return p.scalar.Bytes(row, stored)
 	}
-	unscaled, fits := native.FromBigEndian(stored)
+	unscaled, fits := serde.Int128FromBigEndian(stored)
 	if !fits || len(stored) == 0 {
 		return serde.Bad(serde.FaultValue, "a decimal of %d bytes is no number of 1 to %d digits", len(stored), mostDigits)
 	}

@@ -6,7 +6,6 @@ import (
 	"math/bits"
 
 	"github.com/streamserde/streamserde/internal/codec/hint"
-	"github.com/streamserde/streamserde/internal/codec/native"
 	"github.com/streamserde/streamserde/internal/codec/scan"
 	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
@@ -72,7 +71,7 @@ func (e *encoder) value(dst []byte, w *writing, cells []serde.Cell) ([]byte, err
 	case !w.kind.IsScalar():
 		return e.items(appendBranch(dst, w.branch), w, cells[1:cell.Size()])
 	}
-	written, err := e.scalar(appendBranch(dst, w.branch), w, cell.Text())
+	written, err := e.scalar(appendBranch(dst, w.branch), w, cell)
 	if err != nil {
 		return e.nullInstead(dst, w, serde.Nulled, err)
 	}
@@ -116,32 +115,32 @@ func (e *encoder) items(dst []byte, w *writing, cells []serde.Cell) (_ []byte, e
 	return append(dst, 0), nil
 }
 
-func (e *encoder) scalar(dst []byte, w *writing, text []byte) ([]byte, error) {
+func (e *encoder) scalar(dst []byte, w *writing, cell *serde.Cell) ([]byte, error) {
 	s := w.schema
 	switch w.kind {
 	case serde.Boolean:
-		if native.Bool(text) {
+		if cell.Bool() {
 			return append(dst, 1), nil
 		}
 		return append(dst, 0), nil
 	case serde.TinyInt, serde.SmallInt, serde.Int, serde.BigInt:
-		return binary.AppendVarint(dst, native.Int(text)), nil
+		return binary.AppendVarint(dst, cell.Int()), nil
 	case serde.Float:
-		return appendFloat(dst, s, native.Float(text, 32)), nil
+		return appendFloat(dst, s, cell.Float(32)), nil
 	case serde.Double:
-		return appendFloat(dst, s, native.Float(text, 64)), nil
+		return appendFloat(dst, s, cell.Float(64)), nil
 	case serde.Decimal:
-		return appendDecimal(dst, s, text)
+		return appendDecimal(dst, s, cell)
 	case serde.Date:
-		days := native.Days(text)
+		days := cell.Days()
 		if days != int64(int32(days)) {
-			return dst, serde.Bad(serde.FaultUnwritable, "%s is too far from 1970 for Avro's date; make the column a string", show.Quote(text))
+			return dst, serde.Bad(serde.FaultUnwritable, "%s is too far from 1970 for Avro's date; make the column a string", show.Quote(cell.Text()))
 		}
 		return binary.AppendVarint(dst, days), nil
 	case serde.Timestamp:
-		return e.timestamp(dst, w, text)
+		return e.timestamp(dst, w, cell)
 	default:
-		return appendText(dst, w, text)
+		return appendText(dst, w, cell.Text())
 	}
 }
 
@@ -152,13 +151,13 @@ func appendFloat(dst []byte, s *schema, value float64) []byte {
 	return binary.LittleEndian.AppendUint64(dst, math.Float64bits(value))
 }
 
-func appendDecimal(dst []byte, s *schema, text []byte) ([]byte, error) {
-	unscaled := native.Decimal(text)
+func appendDecimal(dst []byte, s *schema, cell *serde.Cell) ([]byte, error) {
+	unscaled := cell.Decimal()
 	switch size := unscaled.Size(); {
 	case s.kind == bytesKind:
 		return unscaled.AppendBigEndian(append(dst, byte(2*size)), size), nil
 	case size > s.size:
-		return dst, serde.Bad(serde.FaultUnwritable, "%s does not fit the %d bytes of %s", show.Quote(text), s.size, s.name)
+		return dst, serde.Bad(serde.FaultUnwritable, "%s does not fit the %d bytes of %s", show.Quote(cell.Text()), s.size, s.name)
 	default:
 		return unscaled.AppendBigEndian(dst, s.size), nil
 	}
@@ -182,15 +181,15 @@ func appendText(dst []byte, w *writing, text []byte) ([]byte, error) {
 	}
 }
 
-func (e *encoder) timestamp(dst []byte, w *writing, text []byte) ([]byte, error) {
-	seconds, nanos := native.Time(text)
+func (e *encoder) timestamp(dst []byte, w *writing, cell *serde.Cell) ([]byte, error) {
+	seconds, nanos := cell.Unix()
 	unit := w.schema.perSecond
 	ticks := int64(nanos) * unit / 1e9
 	// The sum has 128 bits, as the earliest times need the fraction to come back into range.
 	high, low := bits.Mul64(uint64(seconds), uint64(unit))
 	low, carry := bits.Add64(low, uint64(ticks), 0)
 	if int64(high+carry)-seconds>>63&unit != int64(low)>>63 {
-		return dst, serde.Bad(serde.FaultUnwritable, "%s is too far from 1970 for Avro's %s; %s", show.Quote(text), w.schema, e.unitRemedy("a coarser unit"))
+		return dst, serde.Bad(serde.FaultUnwritable, "%s is too far from 1970 for Avro's %s; %s", show.Quote(cell.Text()), w.schema, e.unitRemedy("a coarser unit"))
 	}
 	if ticks*1e9 != int64(nanos)*unit {
 		if e.table.Mode != serde.Hive {
@@ -198,7 +197,7 @@ func (e *encoder) timestamp(dst []byte, w *writing, text []byte) ([]byte, error)
 			if nanos%1e3 != 0 {
 				finer = "nanos"
 			}
-			return dst, serde.Bad(serde.FaultUnwritable, "%s would lose fraction digits as Avro's %s; %s", show.Quote(text), w.schema, e.unitRemedy(finer))
+			return dst, serde.Bad(serde.FaultUnwritable, "%s would lose fraction digits as Avro's %s; %s", show.Quote(cell.Text()), w.schema, e.unitRemedy(finer))
 		}
 		e.row.Note(serde.Change{Column: w.column, Kind: serde.Cut})
 	}

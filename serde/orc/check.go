@@ -32,7 +32,7 @@ func (e *encoder) check(c *columnWriter, row *serde.Row, cells []serde.Cell) err
 	}
 	switch contents := cells[1:cell.Size()]; c.kind {
 	case serde.Date, serde.Timestamp:
-		return e.checkTime(c, row, cell.Text())
+		return e.checkTime(c, row, cell)
 	case serde.Struct:
 		return e.checkMembers(c, row, contents)
 	case serde.Union:
@@ -50,11 +50,12 @@ func (e *encoder) check(c *columnWriter, row *serde.Row, cells []serde.Cell) err
 	}
 }
 
-func (e *encoder) checkTime(c *columnWriter, row *serde.Row, text []byte) error {
+func (e *encoder) checkTime(c *columnWriter, row *serde.Row, cell *serde.Cell) error {
+	text := cell.Text()
 	var problem string
 	change := serde.Change{Column: c.owner}
 	switch {
-	case !c.isInRange(text):
+	case !c.isInRange(cell):
 		problem, change.Kind = "is too far from 1970 for ORC", serde.Nulled
 	case isAmbiguous(text):
 		problem, change.Kind = "would read back a second later, as ORC cannot hold the last second of 1969", serde.Altered

@@ -212,13 +212,13 @@ func (c *column) entry() []byte {
 }
 
 // unscaled reads a zigzag varint of up to 128 bits.
-func (c *column) unscaled() native.Int128 {
+func (c *column) unscaled() serde.Int128 {
 	var high, low uint64
 	for shift := 0; ; shift += 7 {
 		b := c.streams[dataStream].byte()
 		if shift == 126 && b > 3 {
 			c.reader.source.fail(errors.New("a decimal has more than 38 digits"))
-			return native.Int128{}
+			return serde.Int128{}
 		}
 		part := uint64(b & 0x7f)
 		if shift < 64 {
@@ -228,7 +228,7 @@ func (c *column) unscaled() native.Int128 {
 		}
 		if b < 0x80 {
 			sign := -(low & 1)
-			return native.Int128{High: int64(high>>1 ^ sign), Low: (low>>1 | high<<63) ^ sign}
+			return serde.Int128{High: int64(high>>1 ^ sign), Low: (low>>1 | high<<63) ^ sign}
 		}
 	}
 }
@@ -239,7 +239,7 @@ func (c *column) readDecimal(row *serde.Row) error {
 		return c.value.Decimal(row, unscaled, int(max(math.MinInt32, min(scale, math.MaxInt32))))
 	}
 	text := unscaled.AppendText(row.Spare(), 0) // early versions of Hive kept 1000 as 1E+3
-	for ; scale < 0 && unscaled != (native.Int128{}); scale++ {
+	for ; scale < 0 && unscaled != (serde.Int128{}); scale++ {
 		text = append(text, '0')
 	}
 	return c.value.Bytes(row, row.Adopt(text))

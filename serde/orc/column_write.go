@@ -133,14 +133,14 @@ func (c *columnWriter) judgeDictionary() {
 // add takes the value that cells begin with, which has been checked, and returns the rest.
 func (c *columnWriter) add(cells []serde.Cell) []serde.Cell {
 	cell := &cells[0]
-	isNull := cell.IsNull() || c.hasTimes && c.kind.IsScalar() && !c.isInRange(cell.Text())
+	isNull := cell.IsNull() || c.hasTimes && c.kind.IsScalar() && !c.isInRange(cell)
 	if c.present.addBit(!isNull); isNull {
 		c.group.hasNull = true
 		return cells[1:]
 	}
 	c.group.count++
 	if c.kind.IsScalar() {
-		c.addScalar(cell.Text())
+		c.addScalar(cell)
 		return cells[1:]
 	}
 	switch contents := cells[1:cell.Size()]; c.kind {
@@ -166,43 +166,44 @@ func (c *columnWriter) addChildren(cells []serde.Cell) []serde.Cell {
 	return cells
 }
 
-func (c *columnWriter) addScalar(text []byte) {
+func (c *columnWriter) addScalar(cell *serde.Cell) {
 	switch c.kind {
 	case serde.Boolean:
-		if c.data.addBit(native.Bool(text)); native.Bool(text) {
+		c.data.addBit(cell.Bool())
+		if cell.Bool() {
 			c.group.sum++
 		}
 	case serde.TinyInt:
-		n := native.Int(text)
+		n := cell.Int()
 		c.data.data = append(c.data.data, byte(n))
 		c.group.addInt(n)
 	case serde.SmallInt, serde.Int, serde.BigInt:
-		c.addInt(native.Int(text))
+		c.addInt(cell.Int())
 	case serde.Date:
-		c.addInt(native.Days(text))
+		c.addInt(cell.Days())
 	case serde.Float:
-		value := native.Float(text, 32)
+		value := cell.Float(32)
 		c.data.data = binary.LittleEndian.AppendUint32(c.data.data, math.Float32bits(float32(value)))
 		c.group.addFloat(value)
 	case serde.Double:
-		value := native.Float(text, 64)
+		value := cell.Float(64)
 		c.data.data = binary.LittleEndian.AppendUint64(c.data.data, math.Float64bits(value))
 		c.group.addFloat(value)
 	case serde.Decimal:
-		unscaled := native.Decimal(text)
+		unscaled := cell.Decimal()
 		c.data.data = appendWideVarint(c.data.data, unscaled)
 		c.extra.addInt(int64(c.typ.Scale))
 		c.group.widen(unscaled, unscaled)
 	case serde.Timestamp:
-		c.addTimestamp(native.Time(text))
+		c.addTimestamp(cell.Unix())
 	case serde.Char:
-		c.padded = append(c.padded[:0], text...)
-		for range c.typ.Length - utf8.RuneCount(text) {
+		c.padded = append(c.padded[:0], cell.Text()...)
+		for range c.typ.Length - utf8.RuneCount(cell.Text()) {
 			c.padded = append(c.padded, ' ')
 		}
 		c.addBytes(c.padded)
 	default:
-		c.addBytes(text)
+		c.addBytes(cell.Text())
 	}
 }
 
@@ -220,7 +221,7 @@ func (c *columnWriter) addTimestamp(seconds int64, nanos int) {
 	}
 	c.data.addInt(stored - epoch)
 	c.extra.addInt(packNanos(nanos))
-	at := native.Int128{High: seconds, Low: uint64(nanos)}
+	at := serde.Int128{High: seconds, Low: uint64(nanos)}
 	c.group.widen(at, at)
 }
 
@@ -237,7 +238,7 @@ func (c *columnWriter) addBytes(text []byte) {
 	}
 }
 
-func appendWideVarint(dst []byte, n native.Int128) []byte {
+func appendWideVarint(dst []byte, n serde.Int128) []byte {
 	sign := uint64(n.High >> 63)
 	high, low := (uint64(n.High)<<1|n.Low>>63)^sign, n.Low<<1^sign
 	for ; high != 0; high, low = high>>7, low>>7|high<<57 {
@@ -247,11 +248,11 @@ func appendWideVarint(dst []byte, n native.Int128) []byte {
 }
 
 // isInRange reports whether a date fits in 32 bits, or a timestamp's milliseconds in 64.
-func (c *columnWriter) isInRange(text []byte) bool {
-	if text[0] >= '0' { // a year of four digits
+func (c *columnWriter) isInRange(cell *serde.Cell) bool {
+	if cell.Text()[0] >= '0' { // a year of four digits
 		return true
 	}
-	seconds, _ := native.Time(text)
+	seconds, _ := cell.Unix()
 	if c.kind == serde.Date {
 		return max(seconds, -seconds)/native.SecondsPerDay <= math.MaxInt32
 	}

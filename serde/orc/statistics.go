@@ -6,7 +6,6 @@ import (
 	"math"
 	"unicode/utf8"
 
-	"github.com/streamserde/streamserde/internal/codec/native"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -22,7 +21,7 @@ type statistics struct {
 
 	leastFloat, mostFloat, floatSum float64 // the bounds leave out NaN, which shows in the sum
 
-	leastWide, mostWide native.Int128 // of decimals, or of seconds and their fractions
+	leastWide, mostWide serde.Int128 // of decimals, or of seconds and their fractions
 
 	hasText             bool
 	leastText, mostText []byte
@@ -31,7 +30,7 @@ type statistics struct {
 func (s *statistics) reset() {
 	*s = statistics{
 		least: math.MaxInt64, most: math.MinInt64, leastFloat: math.Inf(1), mostFloat: math.Inf(-1),
-		leastWide: native.Int128{High: math.MaxInt64}, mostWide: native.Int128{High: math.MinInt64},
+		leastWide: serde.Int128{High: math.MaxInt64}, mostWide: serde.Int128{High: math.MinInt64},
 		leastText: s.leastText[:0], mostText: s.mostText[:0],
 	}
 }
@@ -63,7 +62,7 @@ func (s *statistics) widenFloats(least, most float64) {
 	}
 }
 
-func (s *statistics) widen(least, most native.Int128) {
+func (s *statistics) widen(least, most serde.Int128) {
 	if least.Compare(s.leastWide) < 0 {
 		s.leastWide = least
 	}
@@ -199,7 +198,7 @@ func (s *statistics) appendBounds(m message, typ *serde.Type) message {
 		m = m.bytes(leastField, s.leastWide.AppendText(room[:0], typ.Scale))
 		return m.bytes(mostField, s.mostWide.AppendText(room[:0], typ.Scale))
 	case kind == serde.Timestamp:
-		millis := func(t native.Int128) int64 { return t.High*1000 + int64(t.Low/oneMilli) }
+		millis := func(t serde.Int128) int64 { return t.High*1000 + int64(t.Low/oneMilli) }
 		m = m.signed(leastMillisField, millis(s.leastWide)).signed(mostMillisField, millis(s.mostWide))
 		return m.number(leastNanosField, s.leastWide.Low%oneMilli+1).number(mostNanosField, s.mostWide.Low%oneMilli+1)
 	default:

@@ -57,8 +57,7 @@ func (e *encoder) check(f *field, value []serde.Cell, row *serde.Row) error {
 		return nil
 	default:
 	}
-	text := value[0].Text()
-	change, problem := e.timeLoss(f.kind, text)
+	change, problem := e.timeLoss(f.kind, &value[0])
 	switch {
 	case change == "":
 		return nil
@@ -66,7 +65,7 @@ func (e *encoder) check(f *field, value []serde.Cell, row *serde.Row) error {
 		row.Note(serde.Change{Column: f.column, Kind: change})
 		return nil
 	default:
-		return serde.Bad(serde.FaultUnwritable, "%s %s", show.Quote(text), problem)
+		return serde.Bad(serde.FaultUnwritable, "%s %s", show.Quote(value[0].Text()), problem)
 	}
 }
 
@@ -79,9 +78,9 @@ func itemStep(kind serde.Kind, index int, item []serde.Cell) string {
 }
 
 // timeLoss says what storing would do to a date or a timestamp, if anything.
-func (e *encoder) timeLoss(kind serde.Kind, text []byte) (_ serde.ChangeKind, problem string) {
+func (e *encoder) timeLoss(kind serde.Kind, cell *serde.Cell) (_ serde.ChangeKind, problem string) {
 	unit := e.timestamps
-	seconds, nano := native.Time(text)
+	seconds, nano := cell.Unix()
 	if kind == serde.Date {
 		if !fitsInt32(seconds / native.SecondsPerDay) {
 			return serde.Nulled, "is outside the range of Parquet's dates; make the column a string"

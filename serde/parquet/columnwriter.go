@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/streamserde/streamserde/internal/codec/native"
 	"github.com/streamserde/streamserde/internal/codec/scan"
 	wire "github.com/streamserde/streamserde/internal/codec/thriftwire"
 	"github.com/streamserde/streamserde/serde"
@@ -42,46 +41,47 @@ func (c *columnWriter) addLevels(rep, def uint8) {
 	}
 }
 
-// add takes a scalar's canonical text. A time that is out of range, which only hive
+// add takes a scalar that is not null. A time that is out of range, which only hive
 // mode lets through, becomes null.
-func (c *columnWriter) add(text []byte, rep uint8) {
+func (c *columnWriter) add(cell *serde.Cell, rep uint8) {
 	def, little := c.def, binary.LittleEndian
 	switch c.kind {
 	case serde.Boolean:
-		c.values = append(c.values, ^text[0]>>1&1) // 't' and 'f' differ in that bit
+		c.values = append(c.values, ^cell.Text()[0]>>1&1) // 't' and 'f' differ in that bit
 	case serde.TinyInt, serde.SmallInt, serde.Int:
-		c.values = little.AppendUint32(c.values, uint32(native.Int(text)))
+		c.values = little.AppendUint32(c.values, uint32(cell.Int()))
 	case serde.BigInt:
-		c.values = little.AppendUint64(c.values, uint64(native.Int(text)))
+		c.values = little.AppendUint64(c.values, uint64(cell.Int()))
 	case serde.Float:
-		c.values = little.AppendUint32(c.values, math.Float32bits(float32(native.Float(text, 32))))
+		c.values = little.AppendUint32(c.values, math.Float32bits(float32(cell.Float(32))))
 	case serde.Double:
-		c.values = little.AppendUint64(c.values, math.Float64bits(native.Float(text, 64)))
+		c.values = little.AppendUint64(c.values, math.Float64bits(cell.Float(64)))
 	case serde.Decimal:
 		if c.width <= 8 {
 			end := len(c.values) + c.width
-			c.values = binary.BigEndian.AppendUint64(c.values, uint64(native.Int(text))<<(64-8*c.width))[:end]
+			c.values = binary.BigEndian.AppendUint64(c.values, uint64(cell.Int())<<(64-8*c.width))[:end]
 		} else {
-			c.values = native.Decimal(text).AppendBigEndian(c.values, c.width)
+			c.values = cell.Decimal().AppendBigEndian(c.values, c.width)
 		}
 	case serde.Date:
-		if days := native.Days(text); fitsInt32(days) {
+		if days := cell.Days(); fitsInt32(days) {
 			c.values = little.AppendUint32(c.values, uint32(days))
 		} else {
 			def--
 		}
 	case serde.Timestamp:
-		if !c.addTimestamp(text) {
+		if !c.addTimestamp(cell) {
 			def--
 		}
 	default:
+		text := cell.Text()
 		c.values = scan.Append(little.AppendUint32(c.values, uint32(len(text))), text)
 	}
 	c.addLevels(rep, def)
 }
 
-func (c *columnWriter) addTimestamp(text []byte) (fits bool) {
-	seconds, nano := native.Time(text)
+func (c *columnWriter) addTimestamp(cell *serde.Cell) (fits bool) {
+	seconds, nano := cell.Unix()
 	if c.physical == typeInt96 {
 		day, nanoOfDay, fits := julianTime(seconds, nano)
 		if fits {

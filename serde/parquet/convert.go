@@ -34,7 +34,7 @@ func (r *reader) converter(from *stored, f *field) (converter, error) {
 		return func(row *serde.Row, value []byte) error { return to.Float(row, halfFloat(value), 32) }, nil
 	case from.unsigned:
 		return func(row *serde.Row, value []byte) error {
-			return to.Decimal(row, native.Int128{Low: bitsAt(value, 0, 8*len(value))}, 0)
+			return to.Decimal(row, serde.Int128{Low: bitsAt(value, 0, 8*len(value))}, 0)
 		}, nil
 	}
 	switch from.physical {
@@ -59,12 +59,12 @@ func intOf(value []byte) int64 {
 func decimalConverter(from *stored, to *native.Column) converter {
 	if from.physical == typeInt32 || from.physical == typeInt64 {
 		return func(row *serde.Row, value []byte) error {
-			return to.Decimal(row, native.Widen(intOf(value)), from.scale)
+			return to.Decimal(row, serde.Int128Of(intOf(value)), from.scale)
 		}
 	}
 	return func(row *serde.Row, value []byte) error {
 		const longest, largestScale = 32, 76 // those of a decimal of 256 bits
-		unscaled, fits := native.FromBigEndian(value)
+		unscaled, fits := serde.Int128FromBigEndian(value)
 		switch {
 		case len(value) == 0:
 			return serde.Bad(serde.FaultValue, "a decimal has no bytes")

@@ -66,9 +66,8 @@ func (e *encoder) shredMembers(f *field, cells []serde.Cell, rep uint8) []serde.
 			e.addAbsent(member, rep, member.def-1)
 			cells = cells[1:]
 		case member.kind.IsScalar():
-			text := cell.Text()
-			e.columns[member.first].add(text, rep)
-			e.unweighed += len(text) + 4
+			e.columns[member.first].add(cell, rep)
+			e.unweighed += len(cell.Text()) + 4
 			cells = cells[1:]
 		case member.kind == serde.Struct:
 			cells = e.shredMembers(member, cells[1:], rep)

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/streamserde/streamserde/internal/codec/hint"
-	"github.com/streamserde/streamserde/internal/codec/native"
 	"github.com/streamserde/streamserde/internal/codec/thriftidl"
 	"github.com/streamserde/streamserde/internal/codec/thriftwire"
 	"github.com/streamserde/streamserde/internal/support/show"
@@ -41,7 +40,7 @@ func (e *encoder) note(n *node, kind serde.ChangeKind) {
 // writeValue writes the value that cells begin with, which is not null.
 func (e *encoder) writeValue(n *node, cells []serde.Cell) error {
 	if n.scalar != nil {
-		return e.writeScalar(n, cells[0].Text())
+		return e.writeScalar(n, &cells[0])
 	}
 	contents := cells[1:cells[0].Size()]
 	switch n.kind {
@@ -54,18 +53,19 @@ func (e *encoder) writeValue(n *node, cells []serde.Cell) error {
 	}
 }
 
-func (e *encoder) writeScalar(n *node, text []byte) error {
+func (e *encoder) writeScalar(n *node, cell *serde.Cell) error {
+	text := cell.Text()
 	switch n.wire {
 	case thriftwire.String:
 		e.out = e.protocol.AppendBytes(e.out, text)
 	case thriftwire.Bool:
-		e.out = e.protocol.AppendBool(e.out, native.Bool(text))
+		e.out = e.protocol.AppendBool(e.out, cell.Bool())
 	case thriftwire.Double:
 		bitSize := 64
 		if n.kind == serde.Float {
 			bitSize = 32
 		}
-		e.out = e.protocol.AppendDouble(e.out, native.Float(text, bitSize))
+		e.out = e.protocol.AppendDouble(e.out, cell.Float(bitSize))
 	case thriftwire.UUID:
 		id, ok := thriftidl.ParseUUID(text)
 		if !ok || bytes.ContainsAny(text, "ABCDEF") {
@@ -73,25 +73,26 @@ func (e *encoder) writeScalar(n *node, text []byte) error {
 		}
 		e.out = e.protocol.AppendUUID(e.out, id)
 	case thriftwire.Struct:
-		if !native.Bool(text) {
+		if !cell.Bool() {
 			return serde.Bad(serde.FaultUnwritable, "%s has no fields, and can be only true or null", n.typ)
 		}
 		e.out = e.protocol.AppendStop(e.out)
 	default:
-		return e.writeInteger(n, text)
+		return e.writeInteger(n, cell)
 	}
 	return nil
 }
 
-func (e *encoder) writeInteger(n *node, text []byte) error {
+func (e *encoder) writeInteger(n *node, cell *serde.Cell) error {
 	if n.names == nil {
-		value := native.Int(text)
+		value := cell.Int()
 		if !n.typ.Kind.Holds(value) {
 			return serde.Bad(serde.FaultUnwritable, "%d does not fit Thrift's %s", value, n.wire)
 		}
 		e.out = n.typ.Kind.AppendInt(e.out, e.protocol, value)
 		return nil
 	}
+	text := cell.Text()
 	number, known := n.numbers[string(text)]
 	if !known {
 		return serde.Bad(serde.FaultUnwritable, "the enum %s has no value %s; add it to %s", n.typ, show.Quote(text), keyFile)
@@ -104,7 +105,7 @@ func (e *encoder) writeInteger(n *node, text []byte) error {
 
 func (e *encoder) writeField(m *member, previous int16, cells []serde.Cell) error {
 	if m.wire == thriftwire.Bool {
-		e.out = e.protocol.AppendBoolField(e.out, previous, m.ID, native.Bool(cells[0].Text()))
+		e.out = e.protocol.AppendBoolField(e.out, previous, m.ID, cells[0].Bool())
 		return nil
 	}
 	e.out = e.protocol.AppendField(e.out, previous, m.ID, m.wire)

@@ -2,6 +2,9 @@ package native
 
 import "time"
 
+// SecondsPerDay is the length of every day, as no format counts leap seconds.
+const SecondsPerDay = 24 * 60 * 60
+
 // GregorianDay is 1582-10-15, in days from 1970. Java's older classes, and so some files,
 // use a hybrid calendar that is Julian before that day.
 const GregorianDay = -141427

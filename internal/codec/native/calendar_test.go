@@ -1,11 +1,15 @@
 package native
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
 func TestTheHybridCalendar(t *testing.T) {
 	// The counts are Julian day numbers, less that of 1970.
 	for date, stored := range map[string]int64{"1582-10-15": 2299161, "1582-10-04": 2299160, "1000-01-01": 2086308, "0001-01-01": 1721424} {
-		days := Days([]byte(date))
+		start, _ := time.Parse(time.DateOnly, date)
+		days := start.Unix() / SecondsPerDay
 		if stored -= 2440588; ToHybrid(days) != stored || fromHybrid(stored) != days {
 			t.Errorf("%s: got %d and %d, want %d and %d", date, ToHybrid(days), fromHybrid(stored), stored, days)
 		}

@@ -1,3 +1,5 @@
+// Package native adds the numbers that the binary formats store to rows, and holds what
+// else those formats share: calendars, zones and the matching of names.
 package native
 
 import (
@@ -76,7 +78,7 @@ func (c *Column) Float(row *serde.Row, value float64, bitSize int) error {
 }
 
 // Decimal adds unscaled divided by ten to the power of scale. It serves for unsigned integers too.
-func (c *Column) Decimal(row *serde.Row, unscaled Int128, scale int) error {
+func (c *Column) Decimal(row *serde.Row, unscaled serde.Int128, scale int) error {
 	const largestScale = 255
 	if scale < 0 || scale > largestScale {
 		return serde.Bad(serde.FaultValue, "a decimal has the scale %d, which is outside 0 to %d", scale, largestScale)

@@ -1,4 +1,4 @@
-package native
+package serde
 
 import (
 	"cmp"
@@ -14,28 +14,8 @@ type Int128 struct {
 	Low  uint64
 }
 
-// Widen returns n as an Int128.
-func Widen(n int64) Int128 { return Int128{n >> 63, uint64(n)} }
-
-// Decimal returns a decimal's unscaled value.
-func Decimal(text []byte) Int128 {
-	if len(text) <= 18 {
-		return Widen(Int(text))
-	}
-	var high, low uint64
-	for _, c := range text {
-		if c >= '0' {
-			over, product := bits.Mul64(low, 10)
-			var carry uint64
-			low, carry = bits.Add64(product, uint64(c-'0'), 0)
-			high = high*10 + over + carry
-		}
-	}
-	if text[0] == '-' {
-		return Int128{int64(high), low}.Negated()
-	}
-	return Int128{int64(high), low}
-}
+// Int128Of returns n as an Int128.
+func Int128Of(n int64) Int128 { return Int128{n >> 63, uint64(n)} }
 
 // Negated returns -n.
 func (n Int128) Negated() Int128 {
@@ -68,10 +48,10 @@ func (n Int128) AppendBigEndian(dst []byte, size int) []byte {
 	return append(dst, whole[len(whole)-size:]...)
 }
 
-// FromBigEndian reads two's complement of any length, and reports whether it fits.
-func FromBigEndian(stored []byte) (n Int128, fits bool) {
+// Int128FromBigEndian reads two's complement of any length, and reports whether it fits.
+func Int128FromBigEndian(stored []byte) (n Int128, fits bool) {
 	if len(stored) > 0 {
-		n = Widen(int64(int8(stored[0]) >> 7))
+		n = Int128Of(int64(int8(stored[0]) >> 7))
 	}
 	for _, b := range stored {
 		if top := n.High >> 55; top != 0 && top != -1 {
