@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/kafka"
+	"github.com/streamserde/streamserde/internal/support/ack"
 )
 
 // Kafka forgets the offsets of a group that is idle or deleted, and a run would then take
@@ -57,22 +58,20 @@ func (c *Consumer) bookmarkKey(id partitionID) []byte {
 // writeBookmarks returns the channel for their first failure, or nil, once all are answered.
 func (c *Consumer) writeBookmarks(client *kgo.Client, positions commitPoints) <-chan error {
 	answer := make(chan error, 1)
-	if c.cfg.Bookmarks == nil || len(positions) == 0 {
-		answer <- nil
+	acks := ack.NewGroup(func(err error) { answer <- err })
+	defer acks.Done(nil)
+	if c.cfg.Bookmarks == nil {
 		return answer
 	}
-	var failure error
-	pending := len(positions) // the client runs promises one after another
 	for id, m := range positions {
 		value, _ := json.Marshal(bookmark{m.at.Offset, m.at.Epoch, m.metadata}) // it has only strings and numbers
 		record := &kgo.Record{Topic: c.cfg.Bookmarks.Topic, Key: c.bookmarkKey(id), Value: value}
+		acks.Add()
 		client.TryProduce(context.Background(), record, func(_ *kgo.Record, err error) {
-			if err != nil && failure == nil {
-				failure = fmt.Errorf("copying the group's offsets to topic %s: %w", record.Topic, err)
+			if err != nil {
+				err = fmt.Errorf("copying the group's offsets to topic %s: %w", record.Topic, err)
 			}
-			if pending--; pending == 0 {
-				answer <- failure
-			}
+			acks.Done(err)
 		})
 	}
 	return answer

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
-
-	"github.com/streamserde/streamserde/internal/kafka"
 )
 
 const (
@@ -18,7 +16,7 @@ const (
 
 // fetchOptions say how much the member fetches ahead, and have it heed the brokers' quotas.
 func (c *Consumer) fetchOptions() []kgo.Opt {
-	c.budget, c.pacer = kafka.NewFetchBudget(kafka.DecompressorOf(c.auxClient)), &pacer{log: c.cfg.Log}
+	c.budget, c.pacer = c.reader.NewFetchBudget(), &pacer{log: c.cfg.Log}
 	return append(c.budget.ClientOptions(), kgo.FetchMaxWait(500*time.Millisecond), kgo.WithHooks(c.pacer))
 }
 

@@ -68,12 +68,9 @@ func (c *Cluster) CheckAccess(ctx context.Context, needs Needs, log *slog.Logger
 
 // tryBrokers returns one that answers, if any does.
 func (c *Cluster) tryBrokers(ctx context.Context, f *Findings) (working *kgo.Broker) {
-	var meta *kmsg.MetadataResponse
-	f.Undecided = within(ctx, func(ctx context.Context) (err error) {
-		meta, err = Metadata(ctx, c.client, nil)
-		return err
-	})
-	if f.Undecided != nil {
+	meta, err := quickMetadata(ctx, c.client, nil)
+	if err != nil {
+		f.Undecided = err
 		return nil
 	}
 	f.Brokers = len(meta.Brokers)

@@ -63,16 +63,10 @@ type fetchCost struct {
 	isPolled bool
 }
 
-// NewFetchBudget returns a budget for one client, which must have its ClientOptions and be
-// polled through it. The decompressor sets the limit for one batch.
-func NewFetchBudget(decompressor kgo.Decompressor) *FetchBudget {
-	return &FetchBudget{decompressor: decompressor, fetches: map[int32]*fetchCost{}, fetchBytes: firstFetchBytes}
-}
-
-// DecompressorOf returns a client's decompressor, which keeps to its MaxDecompressBatchBytes.
-func DecompressorOf(client *kgo.Client) kgo.Decompressor {
-	decompressor, _ := client.OptValue(kgo.WithDecompressor).(kgo.Decompressor) // a client always has one
-	return decompressor
+// NewFetchBudget returns a budget with the reader's limit on one batch. It serves one
+// client, which must have its ClientOptions and be polled through it.
+func (r *Reader) NewFetchBudget() *FetchBudget {
+	return &FetchBudget{decompressor: r.decompressor, fetches: map[int32]*fetchCost{}, fetchBytes: firstFetchBytes}
 }
 
 // ClientOptions put a client under the budget.

@@ -24,7 +24,7 @@ func TestABudgetBoundsEachPollAndLosesNothing(t *testing.T) {
 		kafkatest.Must(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: "t", Partition: i % partitions, Value: value}).FirstErr())
 	}
 
-	budget := NewFetchBudget(DecompressorOf(producer))
+	budget := NewReader(producer).NewFetchBudget()
 	c.Client(append(budget.ClientOptions(), kgo.ConsumeTopics("t"), kgo.FetchMaxWait(100*time.Millisecond))...)
 	var next [partitions]int64
 	for read, deadline := 0, time.Now().Add(kafkatest.Patience); read < partitions*batches; {

@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	dialTimeout    = security.DialTimeout
+	quickTimeout   = security.DialTimeout + time.Second // a little longer than one failed dial takes
 	connectTimeout = 8 * time.Second
 	adminTimeout   = 20 * time.Second
 )
@@ -121,6 +121,11 @@ func Metadata(ctx context.Context, broker kmsg.Requestor, topics []string) (*kms
 	return req.RequestWith(ctx, broker)
 }
 
-func isMissing(code int16) bool {
-	return errors.Is(kerr.ErrorForCode(code), kerr.UnknownTopicOrPartition)
+// quickMetadata is [Metadata] for a health check, which must not wait for a broker to come back.
+func quickMetadata(ctx context.Context, broker kmsg.Requestor, topics []string) (*kmsg.MetadataResponse, error) {
+	ctx, cancel := context.WithTimeout(ctx, quickTimeout)
+	defer cancel()
+	return Metadata(ctx, broker, topics)
 }
+
+func isMissing(code int16) bool { return code == kerr.UnknownTopicOrPartition.Code }

@@ -16,6 +16,19 @@ import (
 	"github.com/streamserde/streamserde/internal/support/pause"
 )
 
+// Create makes a topic that has no source topic, or returns the one that another process
+// has just made. It has no limit on bytes, which could delete the start of a large load
+// before its end is written. With forever it has none on age either, for messages whose
+// timestamps are old. The error wraps the broker's.
+func (c *Cluster) Create(ctx context.Context, name string, partitions int32, forever bool, log *slog.Logger) (*Topic, error) {
+	s := newSpec(name, partitions, nil)
+	s.required[retentionBytes] = unlimited
+	if forever {
+		s.required[retentionMillis] = unlimited
+	}
+	return c.create(ctx, s, log)
+}
+
 // create makes a topic and waits until it shows.
 func (c *Cluster) create(ctx context.Context, s *spec, log *slog.Logger) (*Topic, error) {
 	ctx, cancel := context.WithTimeout(ctx, adminTimeout)
@@ -35,11 +48,11 @@ func (c *Cluster) create(ctx context.Context, s *spec, log *slog.Logger) (*Topic
 	}
 
 	for {
-		found, err := c.describe(ctx, []string{s.name})
+		topic, err := c.Find(ctx, s.name)
 		if err != nil {
 			return nil, err
 		}
-		if topic := found[s.name]; topic != nil {
+		if topic != nil {
 			if created {
 				asked.replicas = topic.replicas
 				log.LogAttrs(ctx, slog.LevelInfo, "created topic", append([]slog.Attr{slog.String("topic", s.name)}, asked.attrs()...)...)

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -50,6 +51,18 @@ func (c *Cursor) Head(ctx context.Context) (*kgo.Record, error) {
 
 // Advance passes the message that Head returned.
 func (c *Cursor) Advance() { c.records[0], c.records = nil, c.records[1:] }
+
+// All yields the messages that are left in the span. An error is the last thing yielded.
+func (c *Cursor) All(ctx context.Context) iter.Seq2[*kgo.Record, error] {
+	return func(yield func(*kgo.Record, error) bool) {
+		for ; ; c.Advance() {
+			record, err := c.Head(ctx)
+			if record == nil && err == nil || !yield(record, err) || err != nil {
+				return
+			}
+		}
+	}
+}
 
 // Shrink makes the cursor hold no more than so many bytes while others are in use.
 // What it lets go of is fetched again, so Head must be called before the next Advance.

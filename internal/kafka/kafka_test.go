@@ -162,7 +162,9 @@ func TestWatchNamesOneBrokerOfSeveral(t *testing.T) {
 	w := watcher{cluster: connect(t, listeners[0].Addr().String()), log: log.Logger,
 		topics: Topics{"raw": {Name: "raw", Partitions: 1, id: fake.TopicInfo("raw").TopicID}}}
 	troubles := map[trouble]error{}
-	kafkatest.Must(t, w.check(t.Context(), w.lookUp(t.Context(), troubles), troubles))
+	meta, err := w.fetchMetadata(t.Context())
+	kafkatest.Must(t, err)
+	kafkatest.Must(t, w.check(t.Context(), meta, troubles))
 	w.report(troubles)
 	log.Await("broker=" + listeners[1].Addr().String())
 }

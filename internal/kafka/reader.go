@@ -36,6 +36,12 @@ type Span struct {
 	From, To  int64
 }
 
+// Since returns the part of the span from an offset on.
+func (s Span) Since(offset int64) Span {
+	s.From = max(s.From, offset)
+	return s
+}
+
 // A Reader reads committed messages outside any group. It decompresses one batch at
 // a time, so its memory depends on neither the backlog nor how well that compresses.
 //
@@ -77,9 +83,10 @@ func (c *Cluster) NewReader(batchBytes int) (*Reader, error) {
 
 // NewReader returns a reader that uses a client's connections, and its limit on the size of a batch.
 func NewReader(client *kgo.Client) *Reader {
+	decompressor, _ := client.OptValue(kgo.WithDecompressor).(kgo.Decompressor) // a client always has one
 	return &Reader{
 		Patience: time.Minute, FetchBytes: 1 << 20,
-		client: client, admin: kadm.NewClient(client), decompressor: DecompressorOf(client), layouts: map[string]layout{},
+		client: client, admin: kadm.NewClient(client), decompressor: decompressor, layouts: map[string]layout{},
 	}
 }
 
@@ -89,24 +96,16 @@ func (r *Reader) Close() { r.client.Close() }
 // Admin asks other questions on the reader's connections.
 func (r *Reader) Admin() *kadm.Client { return r.admin }
 
-// Decompressor returns the one that holds a batch to the reader's limit.
-func (r *Reader) Decompressor() kgo.Decompressor { return r.decompressor }
-
 // Records yields the messages of each span in turn, in the order of their offsets. An
 // error is the last thing yielded. A record stays valid, but keeps its whole batch in memory.
 func (r *Reader) Records(ctx context.Context, spans ...Span) iter.Seq2[*kgo.Record, error] {
 	return func(yield func(*kgo.Record, error) bool) {
 		for _, span := range spans {
-			for cursor := r.Cursor(span); ; cursor.Advance() {
-				record, err := cursor.Head(ctx)
+			for record, err := range r.Cursor(span).All(ctx) {
 				if err != nil {
-					yield(nil, fmt.Errorf("reading topic %s: %w", span.Topic, err))
-					return
+					err = fmt.Errorf("reading topic %s: %w", span.Topic, err)
 				}
-				if record == nil {
-					break
-				}
-				if !yield(record, nil) {
+				if !yield(record, err) || err != nil {
 					return
 				}
 			}
@@ -176,9 +175,13 @@ func (r *Reader) decode(span Span, fetched *kmsg.FetchResponseTopicPartition, on
 	}, fetched, r.decompressor, onBatch)
 }
 
-// Partitions returns the numbers of a topic's partitions, in order. It does not retry.
+// Partitions returns the numbers of a topic's partitions, in order.
 func (r *Reader) Partitions(ctx context.Context, topic string) ([]int32, error) {
-	l, err := r.lookUp(ctx, topic)
+	var l layout
+	err := r.Retry(ctx, func(ctx context.Context) (err error) {
+		l, err = r.lookUp(ctx, topic)
+		return err
+	})
 	return slices.Sorted(maps.Keys(l.leaders)), err
 }
 
@@ -241,6 +244,30 @@ func (r *Reader) Offsets(ctx context.Context, ask Lister, topic string, partitio
 		}
 		return nil
 	})
+}
+
+// ListAfter returns a lister of each partition's first offset whose timestamp is not before a time.
+func (r *Reader) ListAfter(t time.Time) Lister {
+	return func(ctx context.Context, topics ...string) (kadm.ListedOffsets, error) {
+		return r.admin.ListOffsetsAfterMilli(ctx, max(t.UnixMilli(), 0), topics...) // Kafka gives negative times other meanings
+	}
+}
+
+// Spans returns what can be read now of each of the partitions: from the offset that start
+// lists, up to the last stable offset. Where that is short of the partition's high
+// watermark, a transaction is open.
+func (r *Reader) Spans(ctx context.Context, start Lister, topic string, partitions []int32) (spans []Span, highWatermarks map[int32]int64, err error) {
+	// The stable offsets are listed last, or new messages could pass for an open transaction.
+	var offsets [3]map[int32]int64
+	for i, list := range []Lister{start, r.admin.ListEndOffsets, r.admin.ListCommittedOffsets} {
+		if offsets[i], err = r.Offsets(ctx, list, topic, partitions...); err != nil {
+			return nil, nil, err
+		}
+	}
+	for _, number := range partitions {
+		spans = append(spans, Span{Topic: topic, Partition: number, From: offsets[0][number], To: offsets[2][number]})
+	}
+	return spans, offsets[1], nil
 }
 
 // Retry is the package's [Retry], for as long as the reader allows each request.

@@ -92,9 +92,6 @@ func (c *Cluster) lookUp(ctx context.Context, routes []Route) (topics Topics, mi
 	}
 	slices.Sort(names)
 	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
-
-	ctx, cancel := context.WithTimeout(ctx, adminTimeout)
-	defer cancel()
 	topics, err = c.describe(ctx, names)
 	return topics, slices.DeleteFunc(names, func(name string) bool { return topics[name] != nil }), err
 }

@@ -63,8 +63,8 @@ func plan(name string, routes []Route, topics Topics) *spec {
 			s.required[cleanupPolicy] = source.settings[cleanupPolicy]
 			copied = append(copied, deleteRetention, compactionLag)
 		}
-		if source.overridden[timestampMaxLead] { // or the timestamps carried over could be refused
-			copied = append(copied, timestampMaxLead)
+		if source.overridden[timestampAfterMax] { // or the timestamps carried over could be refused
+			copied = append(copied, timestampAfterMax)
 		}
 		for _, setting := range copied {
 			if n, ok := source.number(setting); ok {
@@ -117,9 +117,9 @@ func (s *spec) adapt(defaults *Topic) (replicas int16) {
 			s.required[uncleanElection] = "false"
 		}
 	}
-	if age, ok := defaults.number(timestampMaxAge); ok && age < math.MaxInt64 {
+	if age, ok := defaults.number(timestampBeforeMax); ok && age < math.MaxInt64 {
 		s.optional = append(s.optional, option{
-			choices: []settings{{timestampMaxAge: strconv.FormatInt(math.MaxInt64, 10)}},
+			choices: []settings{{timestampBeforeMax: strconv.FormatInt(math.MaxInt64, 10)}},
 			without: "the topic will refuse messages with old timestamps",
 		})
 	}

@@ -2,10 +2,12 @@ package kafka
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -16,22 +18,25 @@ import (
 
 // The topic settings that matter here, by Kafka's names.
 const (
-	cleanupPolicy    = "cleanup.policy"
-	deleteRetention  = "delete.retention.ms"
-	compactionLag    = "min.compaction.lag.ms"
-	maxMessageBytes  = "max.message.bytes"
-	retentionBytes   = "retention.bytes"
-	retentionMillis  = "retention.ms"
-	timestampType    = "message.timestamp.type"
-	timestampMaxLead = "message.timestamp.after.max.ms"
-	timestampMaxAge  = "message.timestamp.before.max.ms"
-	minInSync        = "min.insync.replicas"
-	uncleanElection  = "unclean.leader.election.enable"
-	tieredStorage    = "remote.storage.enable"
-	localBytes       = "local.retention.bytes"
-	localMillis      = "local.retention.ms"
-	segmentBytes     = "segment.bytes"
-	segmentMillis    = "segment.ms"
+	cleanupPolicy   = "cleanup.policy"
+	deleteRetention = "delete.retention.ms"
+	compactionLag   = "min.compaction.lag.ms"
+	maxMessageBytes = "max.message.bytes"
+	retentionBytes  = "retention.bytes"
+	retentionMillis = "retention.ms"
+	timestampType   = "message.timestamp.type"
+	minInSync       = "min.insync.replicas"
+	uncleanElection = "unclean.leader.election.enable"
+	tieredStorage   = "remote.storage.enable"
+	localBytes      = "local.retention.bytes"
+	localMillis     = "local.retention.ms"
+	segmentBytes    = "segment.bytes"
+	segmentMillis   = "segment.ms"
+
+	// These bound how far a timestamp may lie from the broker's clock. Kafka 3.6 split the last into the first two.
+	timestampBeforeMax     = "message.timestamp.before.max.ms"
+	timestampAfterMax      = "message.timestamp.after.max.ms"
+	timestampDifferenceMax = "message.timestamp.difference.max.ms"
 )
 
 // A Topic is a topic as it was when it was looked at.
@@ -52,7 +57,10 @@ type Topic struct {
 // Topics holds topics by name.
 type Topics map[string]*Topic
 
-// PartitionNumbers returns those of all its partitions, in order.
+// ID tells the topic from any other that has had its name. It is spelt as Kafka's tools spell it.
+func (t *Topic) ID() string { return base64.RawURLEncoding.EncodeToString(t.id[:]) }
+
+// PartitionNumbers returns the numbers of all its partitions, in order.
 func (t *Topic) PartitionNumbers() (numbers []int32) {
 	for number := range t.Partitions {
 		numbers = append(numbers, number)
@@ -89,6 +97,23 @@ func (t *Topic) OnlyCompacted() bool { return t.Compacted() && !t.expires() }
 // and not its own.
 func (t *Topic) KeepsTimestamps() bool { return t.settings[timestampType] != "LogAppendTime" }
 
+// TimestampLimits returns how far before and after the broker's clock the topic takes
+// a timestamp. Zero means any distance.
+func (t *Topic) TimestampLimits() (before, after time.Duration) {
+	return t.timestampLimit(timestampBeforeMax), t.timestampLimit(timestampAfterMax)
+}
+
+func (t *Topic) timestampLimit(setting string) time.Duration {
+	ms, ok := t.number(setting)
+	if !ok || ms == math.MaxInt64 {
+		ms, ok = t.number(timestampDifferenceMax)
+	}
+	if !ok || !t.KeepsTimestamps() || ms > math.MaxInt64/int64(time.Millisecond) {
+		return 0
+	}
+	return max(time.Duration(ms)*time.Millisecond, 1)
+}
+
 // WarnOfTimestamps says so if the broker will not keep those that are written.
 func (t *Topic) WarnOfTimestamps(log *slog.Logger) {
 	if !t.KeepsTimestamps() {
@@ -124,8 +149,16 @@ func (c *Cluster) TopicNames(ctx context.Context) (names []string, err error) {
 	return names, nil
 }
 
+// Find returns a topic, or nil if it does not exist.
+func (c *Cluster) Find(ctx context.Context, name string) (*Topic, error) {
+	topics, err := c.describe(ctx, []string{name})
+	return topics[name], err
+}
+
 // describe returns those of the named topics that exist.
 func (c *Cluster) describe(ctx context.Context, names []string) (Topics, error) {
+	ctx, cancel := context.WithTimeout(ctx, adminTimeout)
+	defer cancel()
 	meta, err := Metadata(ctx, c.client, names)
 	if err != nil {
 		return nil, fmt.Errorf("looking up topics at %s: %w", c, err)

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
-	"strconv"
 	"sync"
 	"time"
 
@@ -33,10 +31,10 @@ func (c *Cluster) Watch(ctx context.Context, topics Topics, interval time.Durati
 	w := watcher{cluster: c, topics: topics, log: log}
 	for {
 		troubles := map[trouble]error{}
-		if meta := w.lookUp(ctx, troubles); meta != nil {
-			if err := w.check(ctx, meta, troubles); err != nil {
-				return err
-			}
+		if meta, err := w.fetchMetadata(ctx); err != nil {
+			troubles[trouble{"no broker answers", "brokers", c.String()}] = err
+		} else if err := w.check(ctx, meta, troubles); err != nil {
+			return err
 		}
 		if ctx.Err() == nil {
 			w.report(troubles)
@@ -45,6 +43,30 @@ func (c *Cluster) Watch(ctx context.Context, topics Topics, interval time.Durati
 			return nil
 		}
 	}
+}
+
+// limitSettings decide which messages a topic takes and keeps.
+var limitSettings = []string{maxMessageBytes, cleanupPolicy, retentionMillis, timestampType, timestampBeforeMax, timestampAfterMax, timestampDifferenceMax}
+
+// WatchLimits looks at the topics at once and at each interval, and returns [ErrChanged] when
+// one of their limits has changed, or nil when ctx ends. It heeds only settings that are
+// made on a topic, since brokers may differ in their defaults.
+func (c *Cluster) WatchLimits(ctx context.Context, topics Topics, interval time.Duration) error {
+	for len(topics) > 0 {
+		found, _ := c.describe(ctx, topics.names()) // Watch reports failures
+		for name, now := range found {
+			was := topics[name]
+			for _, setting := range limitSettings {
+				if now.settings[setting] != was.settings[setting] && (now.overridden[setting] || was.overridden[setting]) {
+					return fmt.Errorf("%w: %s has %s=%s", ErrChanged, name, setting, now.settings[setting])
+				}
+			}
+		}
+		if !pause.For(ctx, interval) {
+			break
+		}
+	}
+	return nil
 }
 
 type watcher struct {
@@ -58,21 +80,14 @@ type watcher struct {
 // A trouble is something wrong with one broker or topic.
 type trouble struct{ what, kind, name string }
 
-// lookUp returns the cluster's view of the topics, or nil after adding the cause to troubles.
-func (w *watcher) lookUp(ctx context.Context, troubles map[trouble]error) (meta *kmsg.MetadataResponse) {
-	// The client would retry in silence; a ping fails at once and says why.
-	err := within(ctx, w.cluster.client.Ping)
-	if err == nil {
-		err = within(ctx, func(ctx context.Context) (err error) {
-			meta, err = Metadata(ctx, w.cluster.client, w.topics.names())
-			return err
-		})
+// fetchMetadata pings first, because a ping fails at once and says why, while other requests are retried in silence.
+func (w *watcher) fetchMetadata(ctx context.Context) (*kmsg.MetadataResponse, error) {
+	pingCtx, cancel := context.WithTimeout(ctx, quickTimeout)
+	defer cancel()
+	if err := w.cluster.client.Ping(pingCtx); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		troubles[trouble{"no broker answers", "brokers", w.cluster.String()}] = err
-		return nil
-	}
-	return meta
+	return quickMetadata(ctx, w.cluster.client, w.topics.names())
 }
 
 // check adds what is wrong with the topics and their leaders to troubles.
@@ -95,18 +110,13 @@ func (w *watcher) check(ctx context.Context, meta *kmsg.MetadataResponse, troubl
 	var pings sync.WaitGroup
 	for i, b := range meta.Brokers {
 		if leaders[b.NodeID] {
-			pings.Go(func() {
-				failures[i] = within(ctx, func(ctx context.Context) error {
-					_, err := Metadata(ctx, w.cluster.client.Broker(int(b.NodeID)), nil)
-					return err
-				})
-			})
+			pings.Go(func() { _, failures[i] = quickMetadata(ctx, w.cluster.client.Broker(int(b.NodeID)), nil) })
 		}
 	}
 	pings.Wait()
 	for i, b := range meta.Brokers {
 		if failures[i] != nil {
-			troubles[trouble{"a broker does not answer", "broker", net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port)))}] = failures[i]
+			troubles[trouble{"a broker does not answer", "broker", addressOf(b)}] = failures[i]
 		}
 	}
 	return nil
@@ -143,11 +153,4 @@ func (w *watcher) report(troubles map[trouble]error) {
 		w.log.Info("the cluster is in order again")
 	}
 	w.warned = warned
-}
-
-// within gives ask a little longer than one failed dial takes.
-func within(ctx context.Context, ask func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, dialTimeout+time.Second)
-	defer cancel()
-	return ask(ctx)
 }

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -9,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -104,14 +106,15 @@ func identify(ctx context.Context, inputs []input, saved *checkpoint) (err error
 				continue
 			}
 		}
-		if in.SHA256, err = digestOf(ctx, in.name); err != nil {
+		if in.SHA256, err = digestOf(ctx, in.name, math.MaxInt64); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func digestOf(ctx context.Context, path string) (string, error) {
+// digestOf returns the SHA-256 of a file's first bytes, and ends early with ctx.
+func digestOf(ctx context.Context, path string, limit int64) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
@@ -119,27 +122,23 @@ func digestOf(ctx context.Context, path string) (string, error) {
 	defer file.Close()
 	defer context.AfterFunc(ctx, func() { file.Close() })()
 	digest := sha256.New()
-	if _, err = io.Copy(digest, file); ctx.Err() != nil {
-		return "", ctx.Err()
-	}
-	return hex.EncodeToString(digest.Sum(nil)), err
+	_, err = io.Copy(digest, io.LimitReader(file, limit))
+	return hex.EncodeToString(digest.Sum(nil)), cmp.Or(ctx.Err(), err)
 }
 
 // completes reports whether in goes on where a compressed file was cut short. No record
 // was taken from that file's end, so all that were are the same in this one. A file
 // that had a proper end is not like that: its last line may have grown since.
 func (in *input) completes(ctx context.Context, was fileIdentity) bool {
+	if digest, err := digestOf(ctx, in.name, was.Bytes); err != nil || digest != was.SHA256 {
+		return false
+	}
 	file, err := os.Open(in.name)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
 	defer context.AfterFunc(ctx, func() { file.Close() })()
-	digest := sha256.New()
-	_, err = io.CopyN(digest, file, was.Bytes)
-	if err != nil || hex.EncodeToString(digest.Sum(nil)) != was.SHA256 {
-		return false
-	}
 	plain, err := compression.NewReader(in.name, io.NewSectionReader(file, 0, was.Bytes))
 	if err != nil {
 		return false

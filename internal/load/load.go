@@ -160,7 +160,11 @@ func (j *Job) run(ctx context.Context, conversion *pipeline.Conversion) (*Summar
 	if start.File < len(inputs) {
 		r := newReader(messages, inputs, start.position, j.Stdin, s.topic.Admit)
 		r.keepsBad = j.BadRecords != ""
-		err = j.send(ctx, s, r)
+		// The reader is not waited for, as nothing can interrupt a read of stdin.
+		readCtx, stopReading := context.WithCancel(ctx)
+		defer stopReading()
+		go r.run(readCtx)
+		err = s.run(ctx, r.full)
 	}
 	return &Summary{
 		Counts: saved.Progress.Counts, Earlier: start.Messages, Files: saved.Progress.File,
@@ -200,14 +204,6 @@ func (j *Job) settle(ctx context.Context, s *sender, inputs []input, conversion 
 	}
 	s.at = at.clone()
 	return saved.save()
-}
-
-func (j *Job) send(ctx context.Context, s *sender, r *reader) error {
-	// The reader is not waited for, as nothing can interrupt a read of stdin.
-	reading, stop := context.WithCancel(ctx)
-	defer stop()
-	go r.run(reading)
-	return s.run(ctx, r.full)
 }
 
 // watch returns a context that ends when waiting for the broker has no more point:

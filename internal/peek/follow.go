@@ -36,7 +36,7 @@ func (t *topic) follow(ctx context.Context, spans []kafka.Span) (err error) {
 	for _, span := range spans {
 		starts[span.Partition], f.known[span.Partition] = kgo.NewOffset().At(span.To), true
 	}
-	f.budget = kafka.NewFetchBudget(t.reader.Decompressor())
+	f.budget = t.reader.NewFetchBudget()
 	f.consumer, err = kgo.NewClient(slices.Concat(t.cluster.ClientOptions(), f.budget.ClientOptions(), []kgo.Opt{
 		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{t.Topic: starts}),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()),

@@ -111,13 +111,9 @@ func (t *topic) tail(ctx context.Context, whole kafka.Span) (tail []stamp, _ err
 	for piece, length := whole, int64(t.Last); len(tail) < t.Last && piece.To > whole.From; length *= 4 {
 		piece.From = max(piece.To-length, whole.From)
 		var found []stamp
-		for cursor := t.reader.Cursor(piece); ; cursor.Advance() {
-			record, err := cursor.Head(ctx)
+		for record, err := range t.reader.Cursor(piece).All(ctx) {
 			if err != nil {
 				return nil, err
-			}
-			if record == nil {
-				break
 			}
 			if found = append(found, stamp{record.Offset, record.Timestamp}); len(found) > t.Last {
 				found = found[1:]

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -100,11 +99,7 @@ func (t *topic) noteGap(missed kafka.Span) {
 
 // choosePartitions returns those that are wanted, in order.
 func (t *topic) choosePartitions(ctx context.Context) ([]int32, error) {
-	var all []int32
-	err := t.reader.Retry(ctx, func(ctx context.Context) (err error) {
-		all, err = t.reader.Partitions(ctx, t.Topic)
-		return err
-	})
+	all, err := t.reader.Partitions(ctx, t.Topic)
 	if errors.Is(err, kafka.ErrTopicMissing) {
 		names, _ := t.cluster.TopicNames(ctx) // only for a hint
 		if meant, ok := suggest.Closest(t.Topic, names); ok {
@@ -123,30 +118,18 @@ func (t *topic) choosePartitions(ctx context.Context) ([]int32, error) {
 }
 
 // bound returns where to start and end in each partition.
-func (t *topic) bound(ctx context.Context, partitions []int32) (spans []kafka.Span, err error) {
-	admin := t.reader.Admin()
-	listStarts := admin.ListStartOffsets
+func (t *topic) bound(ctx context.Context, partitions []int32) ([]kafka.Span, error) {
+	start := t.reader.Admin().ListStartOffsets
 	if !t.Since.IsZero() {
-		listStarts = func(ctx context.Context, topics ...string) (kadm.ListedOffsets, error) {
-			return admin.ListOffsetsAfterMilli(ctx, t.Since.UnixMilli(), topics...)
+		start = t.reader.ListAfter(t.Since)
+	}
+	spans, highWatermarks, err := t.reader.Spans(ctx, start, t.Topic, partitions)
+	for _, span := range spans {
+		if span.To < highWatermarks[span.Partition] && !t.Follow && (t.Offset == nil || *t.Offset >= span.To) {
+			t.visitor.Note(fmt.Sprintf("partition %d has a transaction open at offset %d, and cannot be read past it until that ends", span.Partition, span.To))
 		}
 	}
-	// In this order, only an open transaction leaves the stable end short of the other.
-	var offsets [3]map[int32]int64
-	for i, ask := range []kafka.Lister{listStarts, admin.ListEndOffsets, admin.ListCommittedOffsets} {
-		if offsets[i], err = t.reader.Offsets(ctx, ask, t.Topic, partitions...); err != nil {
-			return nil, err
-		}
-	}
-	starts, written, stable := offsets[0], offsets[1], offsets[2]
-	for _, number := range partitions {
-		end := stable[number]
-		spans = append(spans, kafka.Span{Topic: t.Topic, Partition: number, From: starts[number], To: end})
-		if end < written[number] && !t.Follow && (t.Offset == nil || *t.Offset >= end) {
-			t.visitor.Note(fmt.Sprintf("partition %d has a transaction open at offset %d, and cannot be read past it until that ends", number, end))
-		}
-	}
-	return spans, nil
+	return spans, err
 }
 
 // visitOne visits the message at an offset of a partition, and never a later one in its place.

@@ -45,8 +45,7 @@ func (r *redrive) takeCensus(ctx context.Context, log *backlog, summary *Summary
 			if err != nil {
 				return nil, err
 			}
-			m := messageOf(record)
-			l, isLetter := open(&m)
+			l, isLetter := open(messageOf(record))
 			if !isLetter {
 				continue
 			}

@@ -1,6 +1,7 @@
 package redrive
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"time"
@@ -103,8 +104,21 @@ func (l letter) headersFor(rejected *pipeline.Message) []pipeline.Header {
 	return headers
 }
 
-func messageOf(r *kgo.Record) pipeline.Message {
-	m := pipeline.Message{Key: r.Key, Value: r.Value, Time: kafka.TimeOf(r), Origin: pipeline.Origin{Topic: r.Topic, Partition: r.Partition, Offset: r.Offset}}
+// eachMessage visits the messages of the spans, and stops at the first error.
+func (r *redrive) eachMessage(ctx context.Context, spans []kafka.Span, visit func(*pipeline.Message) error) error {
+	for record, err := range r.reader.Records(ctx, spans...) {
+		if err == nil {
+			err = visit(messageOf(record))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func messageOf(r *kgo.Record) *pipeline.Message {
+	m := &pipeline.Message{Key: r.Key, Value: r.Value, Time: kafka.TimeOf(r), Origin: pipeline.Origin{Topic: r.Topic, Partition: r.Partition, Offset: r.Offset}}
 	for _, h := range r.Headers {
 		m.Headers = append(m.Headers, pipeline.Header(h))
 	}

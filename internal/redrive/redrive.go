@@ -35,11 +35,12 @@ const (
 	requestTimeout = 20 * time.Second
 )
 
-// A job is a pipeline laid over a cluster's topics.
-type job struct {
+// A redrive is one run of a request, against a cluster's topics.
+type redrive struct {
 	*Request
 	// name is the one that the pipeline has in its letters, and after which its group is named.
 	name       string
+	group      string
 	conversion *pipeline.Conversion
 
 	routes  map[string]route // by source topic
@@ -49,15 +50,18 @@ type job struct {
 
 	cluster *kafka.Cluster
 	topics  []string // the names of all the cluster's
+	reader  *kafka.Reader
+
+	// rulings are made before the survey, and only read after that.
+	rulings  *rulings
+	refusals refusals
 }
 
 // A route says where the letters that came from one topic go.
 type route struct {
-	SourcePartitions int32
-	Output           sink.Target
+	Output sink.Target
 
-	source *kafka.Topic
-	target *kafka.Topic
+	source, target *kafka.Topic
 }
 
 // offsets holds one for each partition, by topic.
@@ -70,23 +74,7 @@ func (o offsets) set(topic string, partition int32, offset int64) {
 	o[topic][partition] = offset
 }
 
-// A redrive is one run of a job.
-type redrive struct {
-	*job
-	group  string
-	reader *kafka.Reader
-	// rulings are made before the survey, and only read after that.
-	rulings  *rulings
-	refusals refusals
-}
-
-func (j *job) run(ctx context.Context) (*Summary, error) {
-	reader, err := j.cluster.NewReader(j.Config.Limits.BatchBytes)
-	if err != nil {
-		return nil, err
-	}
-	defer reader.Close()
-	r := &redrive{job: j, group: groupName(j.Config.Kafka.Group, j.name), reader: reader, rulings: newRulings()}
+func (r *redrive) run(ctx context.Context) (*Summary, error) {
 	if err := r.placeAsRun(ctx); err != nil {
 		return nil, err
 	}
@@ -144,7 +132,10 @@ func (j *job) run(ctx context.Context) (*Summary, error) {
 
 // deliver moves the group up to the ends.
 func (r *redrive) deliver(ctx context.Context, ends offsets, marks *bookmarks, meter *pipeline.Meter) error {
-	targets := r.outputs()
+	var targets []sink.Target
+	for _, route := range r.routes {
+		targets = append(targets, route.Output)
+	}
 	for _, topic := range r.letters {
 		targets = append(targets, sink.TargetOf(topic))
 	}
@@ -176,19 +167,12 @@ func (r *redrive) deliver(ctx context.Context, ends offsets, marks *bookmarks, m
 	return err
 }
 
-func (j *job) outputs() (targets []sink.Target) {
-	for _, route := range j.routes {
-		targets = append(targets, route.Output)
-	}
-	return targets
-}
-
 // placeAsRun makes rows go to the partitions where run puts their keys, which its commits tell.
 func (r *redrive) placeAsRun(ctx context.Context) error {
+	if r.conversion.Rekeys() {
+		return nil
+	}
 	for source, route := range r.routes {
-		if r.conversion.Rekeys() {
-			continue
-		}
 		isAligned := route.source.Partitions == route.target.Partitions
 		history, err := consumer.ReadHistory(ctx, r.reader.Admin(), r.Config.Kafka.Group)
 		if err == nil && (!isAligned || history.Aligned(source, route.target.Name) < 0) {

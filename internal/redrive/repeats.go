@@ -53,7 +53,8 @@ func mayRepeat(l letter, record *kgo.Record) bool {
 func (r *redrive) findRepeats(ctx context.Context, log *backlog, suspects [][]digest) error {
 	for i, span := range log.current {
 		wanted := suspects[i]
-		if suspects[i] = nil; len(wanted) == 0 {
+		suspects[i] = nil // to free the memory
+		if len(wanted) == 0 {
 			continue
 		}
 		slices.SortFunc(wanted, digest.compare)
@@ -62,14 +63,13 @@ func (r *redrive) findRepeats(ctx context.Context, log *backlog, suspects [][]di
 			if err != nil {
 				return err
 			}
-			m := messageOf(record)
-			l, isLetter := open(&m)
+			l, isLetter := open(messageOf(record))
 			if !isLetter || !l.isNumbered || l.header(atPipeline) != r.name {
 				continue
 			}
 			if at, isWanted := slices.BinarySearchFunc(wanted, l.identity(), digest.compare); isWanted {
 				if seen[at] && mayRepeat(l, record) {
-					r.rulings.set(m.Origin, repeated)
+					r.rulings.set(l.Origin, repeated)
 				}
 				seen[at] = true
 			}

@@ -41,23 +41,28 @@ func (q *Request) Run(ctx context.Context) (*Summary, error) {
 		return nil, err
 	}
 	defer cluster.Close()
-	j := &job{
+	r := &redrive{
 		Request: q, name: cmp.Or(q.Formerly, q.Pipeline.Name), conversion: q.writer().Conversion, cluster: cluster,
-		routes: map[string]route{}, letters: kafka.Topics{}, feeds: map[string][]config.Pipeline{},
+		routes: map[string]route{}, letters: kafka.Topics{}, feeds: map[string][]config.Pipeline{}, rulings: newRulings(),
 	}
-	if j.topics, err = cluster.TopicNames(ctx); err != nil {
+	r.group = groupName(k.Group, r.name)
+	if r.reader, err = cluster.NewReader(q.Config.Limits.BatchBytes); err != nil {
 		return nil, err
 	}
-	resolved, err := j.resolve()
+	defer r.reader.Close()
+	if r.topics, err = cluster.TopicNames(ctx); err != nil {
+		return nil, err
+	}
+	resolved, err := r.resolve()
 	if err != nil {
 		return nil, err
 	}
-	routes, err := j.findRoutes(resolved)
+	routes, err := r.findRoutes(resolved)
 	if err != nil {
 		return nil, err
 	}
 	if !q.DryRun {
-		if err := cluster.CheckAccess(ctx, needs(k, j.name, routes), q.Log); err != nil {
+		if err := cluster.CheckAccess(ctx, r.needs(routes), q.Log); err != nil {
 			return nil, err
 		}
 	}
@@ -66,70 +71,70 @@ func (q *Request) Run(ctx context.Context) (*Summary, error) {
 		return nil, err
 	}
 
-	for _, r := range routes {
-		if r.DeadLetters {
-			j.letters[r.To] = topics[r.To]
+	for _, rt := range routes {
+		if rt.DeadLetters {
+			r.letters[rt.To] = topics[rt.To]
 			continue
 		}
-		target := sink.TargetOf(topics[r.To])
+		target := sink.TargetOf(topics[rt.To])
 		target.AllowsExpired = q.writer().AllowsExpired
-		if r.To == r.From { // a stand-in for a topic that would be created to keep every row
-			target.Compacted, target.Retention = target.Compacted && j.conversion.KeepsKeys() && !r.Shared, 0
+		if rt.To == rt.From { // a stand-in for a topic that would be created to keep every row
+			target.Compacted, target.Retention = target.Compacted && r.conversion.KeepsKeys() && !rt.Shared, 0
 		}
-		j.routes[r.From] = route{SourcePartitions: topics[r.From].Partitions, Output: target, source: topics[r.From], target: topics[r.To]}
+		r.routes[rt.From] = route{Output: target, source: topics[rt.From], target: topics[rt.To]}
 		if target.Compacted {
-			j.feeds[r.To] = slices.DeleteFunc(slices.Clone(resolved), func(p config.Pipeline) bool {
-				return j.targetOf(p) != r.To || p.Conversion == nil || !slices.Contains(j.topics, p.From)
+			r.feeds[rt.To] = slices.DeleteFunc(slices.Clone(resolved), func(p config.Pipeline) bool {
+				return r.targetOf(p) != rt.To || p.Conversion == nil || !slices.Contains(r.topics, p.From)
 			})
 		}
 	}
-	return j.run(ctx)
+	return r.run(ctx)
 }
 
 // writer returns the pipeline whose conversion and output the letters get.
 func (q *Request) writer() *config.Pipeline { return cmp.Or(q.Through, q.Pipeline) }
 
 // resolve returns the config's pipelines, each with one source.
-func (j *job) resolve() ([]config.Pipeline, error) {
+func (r *redrive) resolve() ([]config.Pipeline, error) {
 	// Letters may be left from a time when on_error was dead_letter.
-	if p := j.Pipeline; p.Pattern != nil {
+	if p := r.Pipeline; p.Pattern != nil {
 		p.DeadLetter = cmp.Or(p.DeadLetter, "$0.dlq")
 	} else {
 		p.DeadLetter = cmp.Or(p.DeadLetter, p.From+".dlq")
 	}
-	resolved, _, err := j.Config.Resolve(j.topics)
+	resolved, _, err := r.Config.Resolve(r.topics)
 	return resolved, err
 }
 
 // findRoutes returns a route to the dead letters and one to the output, for each of
 // the pipeline's sources that has a dead-letter topic.
-func (j *job) findRoutes(resolved []config.Pipeline) (routes []kafka.Route, err error) {
+func (r *redrive) findRoutes(resolved []config.Pipeline) (routes []kafka.Route, err error) {
 	for _, match := range resolved {
-		letters := cmp.Or(j.DeadLetter, match.DeadLetter)
-		if match.Name != j.Pipeline.Name || !slices.Contains(j.topics, letters) {
+		letters := cmp.Or(r.DeadLetter, match.DeadLetter)
+		if match.Name != r.Pipeline.Name || !slices.Contains(r.topics, letters) {
 			continue
 		}
 		routes = append(routes, kafka.Route{From: match.From, To: letters, DeadLetters: true})
 		for _, writer := range resolved {
-			if writer.Name == j.writer().Name && writer.From == match.From {
+			if writer.Name == r.writer().Name && writer.From == match.From {
 				routes = append(routes, kafka.Route{
-					From: writer.From, To: j.targetOf(writer), Shared: writer.SharesTarget,
-					Rekeyed: j.conversion.Rekeys(), Restamped: j.conversion.Restamps(), Split: j.conversion.Splits(),
+					From: writer.From, To: r.targetOf(writer), Shared: writer.SharesTarget,
+					Rekeyed: r.conversion.Rekeys(), Restamped: r.conversion.Restamps(), Split: r.conversion.Splits(),
 				})
 			}
 		}
 	}
 	if len(routes) == 0 {
 		return nil, fmt.Errorf("pipeline %s has no dead-letter topic %s for a source at %s; if its dead letters are elsewhere, use --dead-letter",
-			j.Pipeline.Name, cmp.Or(j.DeadLetter, j.Pipeline.DeadLetter), j.cluster)
+			r.Pipeline.Name, cmp.Or(r.DeadLetter, r.Pipeline.DeadLetter), r.cluster)
 	}
 	return routes, nil
 }
 
 // targetOf returns the topic that a pipeline writes. A dry run creates none, so there
 // the source stands in for a missing one, which would take after it.
-func (j *job) targetOf(p config.Pipeline) string {
-	if j.DryRun && j.Config.Kafka.CreateTopics && p.To != "" && !slices.Contains(j.topics, p.To) {
+func (r *redrive) targetOf(p config.Pipeline) string {
+	if r.DryRun && r.Config.Kafka.CreateTopics && p.To != "" && !slices.Contains(r.topics, p.To) {
 		return p.From
 	}
 	return p.To
@@ -137,12 +142,12 @@ func (j *job) targetOf(p config.Pipeline) string {
 
 // needs returns what a pipeline's redrive asks of the cluster, given the routes to
 // its outputs and its dead letters.
-func needs(k *config.Kafka, pipeline string, routes []kafka.Route) kafka.Needs {
-	group := groupName(k.Group, pipeline)
-	progress := bookmarksTopic(group)
-	asked := kafka.Needs{Read: []string{progress}, Write: []string{progress}, Create: k.CreateTopics, Group: group, Transactions: true, Instance: instance}
+func (r *redrive) needs(routes []kafka.Route) kafka.Needs {
+	progress := bookmarksTopic(r.group)
+	asked := kafka.Needs{Read: []string{progress}, Write: []string{progress}, Create: r.Config.Kafka.CreateTopics, Group: r.group, Transactions: true, Instance: instance}
 	for _, route := range routes {
-		if asked.Write = append(asked.Write, route.To); route.DeadLetters {
+		asked.Write = append(asked.Write, route.To)
+		if route.DeadLetters {
 			asked.Read = append(asked.Read, route.To)
 		}
 	}

@@ -26,7 +26,7 @@ func (h *history) restoreNewer(ctx context.Context, summary *Summary) error {
 		}
 		arrived := slices.Clone(h.spans)
 		for i, span := range before {
-			arrived[i] = from(arrived[i], span.To)
+			arrived[i] = arrived[i].Since(span.To)
 		}
 
 		slices.Sort(h.written)
@@ -51,20 +51,13 @@ func (h *history) restoreNewer(ctx context.Context, summary *Summary) error {
 }
 
 func (h *history) eachRow(ctx context.Context, spans []kafka.Span, visit func(row pipeline.Message, key digest, at place) error) error {
-	for record, err := range h.reader.Records(ctx, spans...) {
-		if err != nil {
-			return err
-		}
-		m := messageOf(record)
-		rows, err := h.replay(m)
+	return h.eachMessage(ctx, spans, func(m *pipeline.Message) error {
+		rows, err := h.replay(*m)
 		for i := 0; i < len(rows) && err == nil; i++ {
-			err = visit(rows[i], digestOf(rows[i].Key), h.placeOf(&m))
+			err = visit(rows[i], digestOf(rows[i].Key), h.placeOf(m))
 		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+		return err
+	})
 }
 
 // writeAgain writes the last rows, and notes their keys.
@@ -80,11 +73,11 @@ func (h *history) writeAgain(ctx context.Context, spans []kafka.Span, last lastR
 
 	outputs := map[string]pipeline.Sink{}
 	for source := range h.workers {
-		route, isOwn := h.routes[source]
-		if !isOwn || route.Output.Topic != h.target.Topic {
-			route.Output, route.SourcePartitions = h.target, int32(len(h.partitionsOf(source)))
+		target, partitions := h.target, int32(len(h.partitionsOf(source)))
+		if route := h.routes[source]; route.Output.Topic == h.target.Topic {
+			target, partitions = route.Output, route.source.Partitions
 		}
-		outputs[source] = sink.NewTopic(client, route.Output, route.SourcePartitions, h.Log)
+		outputs[source] = sink.NewTopic(client, target, partitions, h.Log)
 	}
 	writes, size := map[pipeline.Sink][]pipeline.Message{}, 0
 	flush := func() error {

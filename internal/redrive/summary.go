@@ -113,18 +113,15 @@ func clip(text string) string {
 // Print writes the summary for a person to read.
 func (s *Summary) Print(w io.Writer) {
 	written := fmt.Sprintf("rows: %d", s.rows())
-	if s.work.Tombstones > 0 {
-		written += fmt.Sprintf(", tombstones: %d", s.work.Tombstones)
+	add := func(n int64, what string) {
+		if n > 0 {
+			written += fmt.Sprintf(", %s: %d", what, n)
+		}
 	}
-	if s.work.Empty > 0 {
-		written += fmt.Sprintf(", empty records: %d", s.work.Empty)
-	}
-	if s.work.Ignored > 0 {
-		written += fmt.Sprintf(", ignored: %d", s.work.Ignored)
-	}
-	if s.work.Expired > 0 {
-		written += fmt.Sprintf(", past the target's retention: %d", s.work.Expired)
-	}
+	add(s.work.Tombstones, "tombstones")
+	add(s.work.Empty, "empty records")
+	add(s.work.Ignored, "ignored")
+	add(s.work.Expired, "past the target's retention")
 	switch {
 	case s.cutShort:
 		show.Printf(w, "pipeline %s: the redrive ended early (%s)", s.pipeline, written)

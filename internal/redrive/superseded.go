@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/streamserde/streamserde/internal/kafka"
@@ -40,7 +39,13 @@ type row struct {
 	isOvertaken bool
 }
 
-func rowOf(m *pipeline.Message) row { return row{key: digestOf(m.Key), value: digestOf(m.Value)} }
+func rowsOf(messages []pipeline.Message) []row {
+	rows := make([]row, len(messages))
+	for i, m := range messages {
+		rows[i] = row{key: digestOf(m.Key), value: digestOf(m.Value)}
+	}
+	return rows
+}
 
 // findSuperseded rules on every letter that would be written to a compacted target, where
 // the last row of a key wins. It returns the histories of those targets.
@@ -61,19 +66,12 @@ func (r *redrive) findSuperseded(ctx context.Context, pending []kafka.Span, wait
 		return nil
 	}
 	trial := r.newTrial(new(pipeline.Meter))
-	for record, err := range r.reader.Records(ctx, pending...) {
-		if err != nil {
-			return nil, err
-		}
-		m := messageOf(record)
-		v, err := trial.convert(&m)
-		if err != nil {
-			return nil, err
-		}
+	err := r.eachMessage(ctx, pending, func(m *pipeline.Message) error {
+		v, err := trial.convert(m)
 		l := v.letter
 		route := r.routes[l.source.Topic]
-		if len(v.outputs) == 0 || !route.Output.Compacted {
-			continue
+		if err != nil || len(v.outputs) == 0 || !route.Output.Compacted {
+			return err
 		}
 		h := histories[route.Output.Topic]
 		if h == nil {
@@ -82,17 +80,16 @@ func (r *redrive) findSuperseded(ctx context.Context, pending []kafka.Span, wait
 		}
 		c := candidate{
 			at: m.Origin, source: partitionID{route.source.Name, l.source.Partition}, key: digestOf(l.Key), isTombstone: l.Value == nil,
-			place: place{offset: l.source.Offset, millis: l.time.UnixMilli(), isWaiting: true},
-		}
-		for i := range v.outputs {
-			c.rows = append(c.rows, rowOf(&v.outputs[i]))
+			place: place{offset: l.source.Offset, millis: l.time.UnixMilli(), isWaiting: true}, rows: rowsOf(v.outputs),
 		}
 		candidates[h] = append(candidates[h], c)
 		if keys += len(c.rows); keys >= mostKeys {
-			if err := rule(); err != nil {
-				return nil, err
-			}
+			return rule()
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	return histories, rule()
 }
@@ -169,9 +166,7 @@ func (h *history) findLastRows(ctx context.Context, candidates []candidate) (las
 		}
 	}
 
-	sinceEarliest := func(ctx context.Context, topics ...string) (kadm.ListedOffsets, error) {
-		return h.reader.Admin().ListOffsetsAfterMilli(ctx, max(earliest, 0), topics...)
-	}
+	sinceEarliest := h.reader.ListAfter(time.UnixMilli(earliest))
 	starts := offsets{}
 	for number, span := range h.spans {
 		if starts[span.Topic] == nil {
@@ -218,30 +213,25 @@ func (h *history) read(ctx context.Context, number int32, start int64, candidate
 			}
 		}
 	}
-	var rows []row
-	for record, err := range h.reader.Records(ctx, from(span, start)) {
+	err := h.eachMessage(ctx, []kafka.Span{span.Since(start)}, func(m *pipeline.Message) error {
+		outputs, err := h.replay(*m)
 		if err != nil {
 			return err
 		}
-		m := messageOf(record)
-		outputs, err := h.replay(m)
-		if err != nil {
-			return err
-		}
-		rows = rows[:0]
-		for i := range outputs {
-			rows = append(rows, rowOf(&outputs[i]))
-		}
-		pass(&m, rows)
-		if h.onceGaveItsKey(&m) {
-			rows = append(rows, rowOf(&m))
+		rows := rowsOf(outputs)
+		pass(m, rows)
+		if h.onceGaveItsKey(m) {
+			last.offer(digestOf(m.Key), h.placeOf(m))
 		}
 		for _, row := range rows {
-			last.offer(row.key, h.placeOf(&m))
+			last.offer(row.key, h.placeOf(m))
 		}
+		return nil
+	})
+	if err == nil {
+		pass(nil, nil)
 	}
-	pass(nil, nil)
-	return nil
+	return err
 }
 
 // findOvertaken returns the rows of one message that differ from its last with their key.

@@ -42,39 +42,20 @@ func (r *redrive) measure(ctx context.Context, at *progress) (*backlog, error) {
 				log.hidden = append(log.hidden, kafka.Span{Topic: topic, Partition: span.Partition, From: span.To, To: last})
 			}
 			since := min(next, at.served.Since[bookmarkKey(r.letters[topic], span.Partition)])
-			log.whole, log.pending, log.current = append(log.whole, span), append(log.pending, from(span, next)), append(log.current, from(span, since))
+			log.whole, log.pending, log.current = append(log.whole, span), append(log.pending, span.Since(next)), append(log.current, span.Since(since))
 		}
 	}
 	return log, nil
 }
 
-// from returns what a span has from an offset on.
-func from(span kafka.Span, offset int64) kafka.Span {
-	span.From = max(span.From, offset)
-	return span
-}
-
 // spansOf returns what can be read of each of a topic's partitions, in their order, and how far each is written.
 func (r *redrive) spansOf(ctx context.Context, topic string) (spans []kafka.Span, written map[int32]int64, err error) {
-	var partitions []int32
-	err = r.reader.Retry(ctx, func(ctx context.Context) (err error) {
-		partitions, err = r.reader.Partitions(ctx, topic)
-		return err
-	})
-	list := func(ask kafka.Lister) (listed map[int32]int64) {
-		if err == nil {
-			listed, err = r.reader.Offsets(ctx, ask, topic, partitions...)
-		}
-		return listed
+	partitions, err := r.reader.Partitions(ctx, topic)
+	if err == nil {
+		spans, written, err = r.reader.Spans(ctx, r.reader.Admin().ListStartOffsets, topic, partitions)
 	}
-	// In this order, only an open transaction leaves the stable end short of the other.
-	admin := r.reader.Admin()
-	firsts, written, stable := list(admin.ListStartOffsets), list(admin.ListEndOffsets), list(admin.ListCommittedOffsets)
 	if err != nil {
 		return nil, nil, fmt.Errorf("topic %s: %w", topic, err)
-	}
-	for _, number := range partitions {
-		spans = append(spans, kafka.Span{Topic: topic, Partition: number, From: firsts[number], To: stable[number]})
 	}
 	return spans, written, nil
 }
@@ -85,26 +66,24 @@ func (r *redrive) survey(ctx context.Context, pending []kafka.Span, summary *Sum
 	ends, meter := offsets{}, new(pipeline.Meter)
 	trial := r.newTrial(meter)
 	summary.verdicts = newVerdicts()
-	for record, err := range r.reader.Records(ctx, pending...) {
+	err := r.eachMessage(ctx, pending, func(m *pipeline.Message) error {
+		v, err := trial.try(m)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		m := messageOf(record)
-		v, err := trial.try(&m)
-		if err != nil {
-			return nil, err
-		}
+		at := m.Origin
 		// A repeat alone is no reason to write the failing letters before it again.
-		if v.fate == mended || v.fate == superseded || v.fate == repeated && ends[record.Topic][record.Partition] > 0 {
-			ends.set(record.Topic, record.Partition, record.Offset+1)
+		if v.fate == mended || v.fate == superseded || v.fate == repeated && ends[at.Topic][at.Partition] > 0 {
+			ends.set(at.Topic, at.Partition, at.Offset+1)
 		}
 		v.tally.Count()
 		if v.fate != ofAnother || !r.isOrphan(v.letter) { // which the census has counted
 			summary.add(v, r.rulings.denial)
 		}
-	}
+		return nil
+	})
 	summary.work = meter.Stats()
-	return ends, nil
+	return ends, err
 }
 
 // awaitHidden counts the letters that open transactions kept from the survey. It comes
@@ -119,8 +98,7 @@ func (r *redrive) awaitHidden(ctx context.Context, hidden []kafka.Span, summary 
 			} else if err != nil {
 				return err
 			}
-			m := messageOf(record)
-			if l, isLetter := open(&m); isLetter && (l.header(atPipeline) == r.name || r.isOrphan(l)) {
+			if l, isLetter := open(messageOf(record)); isLetter && (l.header(atPipeline) == r.name || r.isOrphan(l)) {
 				summary.hidden++
 			}
 		}

@@ -53,7 +53,7 @@ type trial struct {
 func (r *redrive) newTrial(meter *pipeline.Meter) *trial {
 	t := &trial{redrive: r, admitters: map[string]pipeline.Sink{}}
 	for source, route := range r.routes {
-		t.admitters[source] = sink.NewTopic(nil, route.Output, route.SourcePartitions, r.Log)
+		t.admitters[source] = sink.NewTopic(nil, route.Output, route.source.Partitions, r.Log)
 	}
 	// Whatever on_error says today, a dead letter is not dropped and stops nothing.
 	t.worker = pipeline.NewWorker([]*pipeline.Pipeline{{

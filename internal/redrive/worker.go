@@ -1,12 +1,11 @@
 package redrive
 
 import (
-	"cmp"
 	"fmt"
-	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/streamserde/streamserde/internal/support/ack"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/sink"
 )
@@ -19,16 +18,16 @@ type sinks struct {
 	bookmark  pipeline.Sink
 }
 
-func (j *job) newSinks(client *kgo.Client, marks *bookmarks) *sinks {
+func (r *redrive) newSinks(client *kgo.Client, marks *bookmarks) *sinks {
 	s := &sinks{outputs: map[string]pipeline.Sink{}, letters: map[string]pipeline.Sink{}, bookmarks: marks}
-	for source, route := range j.routes {
-		s.outputs[source] = sink.NewTopic(client, route.Output, route.SourcePartitions, j.Log)
+	for source, route := range r.routes {
+		s.outputs[source] = sink.NewTopic(client, route.Output, route.source.Partitions, r.Log)
 	}
-	for name, topic := range j.letters {
-		s.letters[name] = sink.NewTopic(client, sink.TargetOf(topic), topic.Partitions, j.Log) // so a letter stays in its partition
+	for name, topic := range r.letters {
+		s.letters[name] = sink.NewTopic(client, sink.TargetOf(topic), topic.Partitions, r.Log) // so a letter stays in its partition
 	}
 	if marks != nil {
-		s.bookmark = sink.NewTopic(client, sink.TargetOf(marks.topic), 1, j.Log)
+		s.bookmark = sink.NewTopic(client, sink.TargetOf(marks.topic), 1, r.Log)
 	}
 	return s
 }
@@ -47,7 +46,8 @@ func (w *worker) Process(batch []pipeline.Message, done func(error)) (n int, tal
 	for {
 		answer := make(chan error, 1)
 		taken, more, err := w.processPiece(batch[n:], func(failure error) { answer <- failure })
-		if n, tally = n+taken, append(tally, more...); n == len(batch) || err != nil {
+		n, tally = n+taken, append(tally, more...)
+		if n == len(batch) || err != nil {
 			go func() { done(<-answer) }()
 			return n, tally, err
 		}
@@ -123,19 +123,10 @@ func (w *worker) keep(l letter, rejected *pipeline.Message) pipeline.Message {
 
 // writeAll calls done when every sink has answered, with the first failure.
 func writeAll(writes map[pipeline.Sink][]pipeline.Message, done func(error)) {
-	var mu sync.Mutex
-	var failure error
-	pending := len(writes) + 1
-	settle := func(err error) {
-		mu.Lock()
-		defer mu.Unlock()
-		failure = cmp.Or(failure, err)
-		if pending--; pending == 0 {
-			done(failure)
-		}
-	}
+	acks := ack.NewGroup(done)
 	for to, messages := range writes {
-		to.Write(messages, settle)
+		acks.Add()
+		to.Write(messages, acks.Done)
 	}
-	settle(nil)
+	acks.Done(nil)
 }
