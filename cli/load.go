@@ -113,7 +113,7 @@ func (f *loadFlags) run(cmd *cobra.Command, args []string, log *slog.Logger, ter
 		printLoadSummary(stderr, job, summary, time.Since(began))
 	}
 	switch {
-	case errors.As(err, new(load.Mistake)):
+	case errors.As(err, new(load.UsageError)):
 		return usageError{err}
 	case err != nil && summary != nil:
 		return fmt.Errorf("%w\n%s", err, howToGoOn(job, err))

@@ -71,7 +71,7 @@ func (f *redriveFlags) run(cmd *cobra.Command, log *slog.Logger) error {
 	ctx, release := stopOnSignal(cmd.Context(), log)
 	defer release()
 	if cfg.Registry.WaitOut(ctx, log); f.request.DryRun {
-		cfg.Registry.Rehearse()
+		cfg.Registry.SetDryRun()
 	}
 	f.request.Config, f.request.Log, f.request.Disclosure = cfg, log, f.logs.disclosure(cmd, cfg)
 	summary, err := f.request.Run(ctx)

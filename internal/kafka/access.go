@@ -19,8 +19,8 @@ import (
 	"github.com/streamserde/streamserde/internal/security"
 )
 
-// noMember is a member id that no group has given out.
-const noMember = "streamserde-check"
+// unknownMemberID is a member id that no group has given out.
+const unknownMemberID = "streamserde-check"
 
 // Needs says what a command is going to do to the cluster.
 type Needs struct {
@@ -32,8 +32,8 @@ type Needs struct {
 	Instance     string // which ends the transactional id; without it, the end is random
 }
 
-// Findings say how a cluster stands to some [Needs].
-type Findings struct {
+// AccessReport say how a cluster stands to some [Needs].
+type AccessReport struct {
 	Brokers     int
 	Unreachable []error  // one for each broker that the cluster names and we cannot use
 	Denied      []error  // one for each resource
@@ -44,14 +44,14 @@ type Findings struct {
 
 // Inspect tries the brokers and the permissions. It joins no group, writes
 // nothing, and leaves a live instance's transaction alone.
-func (c *Cluster) Inspect(ctx context.Context, needs Needs) Findings {
-	var f Findings
-	if broker := c.tryBrokers(ctx, &f); broker != nil {
+func (c *Cluster) Inspect(ctx context.Context, needs Needs) AccessReport {
+	var report AccessReport
+	if broker := c.probeBrokers(ctx, &report); broker != nil {
 		ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 		defer cancel()
-		f.Undecided = errors.Join(c.tryTopics(ctx, broker, needs, &f), tryIdempotence(ctx, broker, needs, &f), tryGroup(ctx, broker, needs, &f))
+		report.Undecided = errors.Join(c.checkTopicACLs(ctx, broker, needs, &report), checkIdempotentWrite(ctx, broker, needs, &report), checkGroupACLs(ctx, broker, needs, &report))
 	}
-	return f
+	return report
 }
 
 // CheckAccess names all the missing permissions before anything is created or
@@ -66,22 +66,22 @@ func (c *Cluster) CheckAccess(ctx context.Context, needs Needs, log *slog.Logger
 	return errors.Join(found.Denied...)
 }
 
-// tryBrokers returns one that answers, if any does.
-func (c *Cluster) tryBrokers(ctx context.Context, f *Findings) (working *kgo.Broker) {
+// probeBrokers returns one that answers, if any does.
+func (c *Cluster) probeBrokers(ctx context.Context, report *AccessReport) (working *kgo.Broker) {
 	meta, err := quickMetadata(ctx, c.client, nil)
 	if err != nil {
-		f.Undecided = err
+		report.Undecided = err
 		return nil
 	}
-	f.Brokers = len(meta.Brokers)
+	report.Brokers = len(meta.Brokers)
 	failures := make([]*security.Error, len(meta.Brokers))
-	var tries sync.WaitGroup
+	var probes sync.WaitGroup
 	for i, b := range meta.Brokers {
-		tries.Go(func() {
-			failures[i] = c.try(ctx, c.client.Broker(int(b.NodeID)), addressOf(b))
+		probes.Go(func() {
+			failures[i] = c.probeBroker(ctx, c.client.Broker(int(b.NodeID)), addressOf(b))
 		})
 	}
-	tries.Wait()
+	probes.Wait()
 	for i, failure := range failures {
 		if failure == nil {
 			working = c.client.Broker(int(meta.Brokers[i].NodeID))
@@ -90,12 +90,12 @@ func (c *Cluster) tryBrokers(ctx context.Context, f *Findings) (working *kgo.Bro
 		if failure.Fix == security.AddressFix {
 			failure.Fix = fmt.Sprintf("the cluster gives this address for broker %d, so check that it is up, and its advertised.listeners", meta.Brokers[i].NodeID)
 		}
-		f.Unreachable = append(f.Unreachable, failure)
+		report.Unreachable = append(report.Unreachable, failure)
 	}
 	return working
 }
 
-func (c *Cluster) tryTopics(ctx context.Context, broker *kgo.Broker, needs Needs, f *Findings) error {
+func (c *Cluster) checkTopicACLs(ctx context.Context, broker *kgo.Broker, needs Needs, report *AccessReport) error {
 	req := kmsg.NewPtrMetadataRequest()
 	req.IncludeTopicAuthorizedOperations, req.Topics = true, []kmsg.MetadataRequestTopic{}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(needs.Read, needs.Write)))) {
@@ -109,49 +109,49 @@ func (c *Cluster) tryTopics(ctx context.Context, broker *kgo.Broker, needs Needs
 	var undecided error
 	for _, t := range meta.Topics {
 		name := *t.Topic
-		lacking := lackingOperations(t, needs)
-		if isMissing(t.ErrorCode) {
-			f.Missing = append(f.Missing, name)
+		denied := deniedOperations(t, needs)
+		if isUnknownTopic(t.ErrorCode) {
+			report.Missing = append(report.Missing, name)
 		}
-		if isMissing(t.ErrorCode) && needs.Create && slices.Contains(needs.Write, name) {
+		if isUnknownTopic(t.ErrorCode) && needs.Create && slices.Contains(needs.Write, name) {
 			answers, err := c.admin.ValidateCreateTopics(ctx, 1, -1, nil, name)
 			switch err := cmp.Or(err, answers[name].Err); {
-			case isDenial(err):
-				lacking = append(lacking, "Create")
+			case isAuthorizationError(err):
+				denied = append(denied, "Create")
 			case err != nil && !errors.Is(err, kerr.TopicAlreadyExists):
 				undecided = errors.Join(undecided, fmt.Errorf("trying whether topic %s can be created: %w", name, err))
 			}
 		}
-		if len(lacking) > 0 {
-			f.deny("topic "+name, strings.Join(lacking, ", "))
+		if len(denied) > 0 {
+			report.deny("topic "+name, strings.Join(denied, ", "))
 		}
 	}
 	return undecided
 }
 
-func lackingOperations(t kmsg.MetadataResponseTopic, needs Needs) (lacking []string) {
+func deniedOperations(t kmsg.MetadataResponseTopic, needs Needs) (denied []string) {
 	allows := func(op kmsg.ACLOperation) bool { return t.AuthorizedOperations&(1<<op) != 0 }
 	hidden := t.ErrorCode == kerr.TopicAuthorizationFailed.Code
 	if !hidden && !allows(kmsg.ACLOperationDescribe) {
 		return nil // it has just been described, so this broker does not list operations
 	}
 	if slices.Contains(needs.Read, *t.Topic) && (hidden || !allows(kmsg.ACLOperationRead)) {
-		lacking = append(lacking, "Read")
+		denied = append(denied, "Read")
 	}
 	if slices.Contains(needs.Write, *t.Topic) && (hidden || !allows(kmsg.ACLOperationWrite)) {
-		lacking = append(lacking, "Write")
+		denied = append(denied, "Write")
 	}
 	// Of a hidden topic nothing more is known, but the user is spared a second round.
 	if hidden || !allows(kmsg.ACLOperationDescribeConfigs) {
-		lacking = append(lacking, "DescribeConfigs")
+		denied = append(denied, "DescribeConfigs")
 	}
-	return lacking
+	return denied
 }
 
-// tryIdempotence asks for a producer id, as a producer without transactions does. From Kafka 2.8
+// checkIdempotentWrite asks for a producer id, as a producer without transactions does. From Kafka 2.8
 // on, Write on any topic is enough for that, so a refusal is news only if no topic was refused.
-func tryIdempotence(ctx context.Context, broker *kgo.Broker, needs Needs, f *Findings) error {
-	if needs.Transactions || len(needs.Write) == 0 || len(f.Denied) > 0 {
+func checkIdempotentWrite(ctx context.Context, broker *kgo.Broker, needs Needs, report *AccessReport) error {
+	if needs.Transactions || len(needs.Write) == 0 || len(report.Denied) > 0 {
 		return nil
 	}
 	answer, err := kmsg.NewPtrInitProducerIDRequest().RequestWith(ctx, broker)
@@ -159,29 +159,29 @@ func tryIdempotence(ctx context.Context, broker *kgo.Broker, needs Needs, f *Fin
 		return fmt.Errorf("asking for a producer id: %w", err)
 	}
 	if answer.ErrorCode == kerr.ClusterAuthorizationFailed.Code {
-		f.deny("the cluster", "IdempotentWrite on it, which Kafka before 2.8 needs besides Write on the topics")
+		report.deny("the cluster", "IdempotentWrite on it, which Kafka before 2.8 needs besides Write on the topics")
 	}
 	return nil
 }
 
-// tryGroup speaks as a member and a producer that do not exist. Any broker checks
+// checkGroupACLs speaks as a member and a producer that do not exist. Any broker checks
 // the permission first, and then turns the request down for that or another reason.
-func tryGroup(ctx context.Context, broker *kgo.Broker, needs Needs, f *Findings) error {
+func checkGroupACLs(ctx context.Context, broker *kgo.Broker, needs Needs, report *AccessReport) error {
 	if needs.Group == "" {
 		return nil
 	}
-	beat, err := (&kmsg.HeartbeatRequest{Group: needs.Group, MemberID: noMember, Generation: -1}).RequestWith(ctx, broker)
+	beat, err := (&kmsg.HeartbeatRequest{Group: needs.Group, MemberID: unknownMemberID, Generation: -1}).RequestWith(ctx, broker)
 	if err != nil {
 		return fmt.Errorf("trying group %s: %w", needs.Group, err)
 	}
-	verdict := beat.ErrorCode
-	if verdict == kerr.GroupIDNotFound.Code { // not Apache Kafka: this broker looks for the group first
+	code := beat.ErrorCode
+	if code == kerr.GroupIDNotFound.Code { // not Apache Kafka: this broker looks for the group first
 		if described, err := (&kmsg.DescribeGroupsRequest{Groups: []string{needs.Group}}).RequestWith(ctx, broker); err == nil && len(described.Groups) == 1 {
-			verdict = described.Groups[0].ErrorCode
+			code = described.Groups[0].ErrorCode
 		}
 	}
-	if verdict == kerr.GroupAuthorizationFailed.Code {
-		f.deny("group "+needs.Group, "Read")
+	if code == kerr.GroupAuthorizationFailed.Code {
+		report.deny("group "+needs.Group, "Read")
 	}
 	if !needs.Transactions {
 		return nil
@@ -192,15 +192,15 @@ func tryGroup(ctx context.Context, broker *kgo.Broker, needs Needs, f *Findings)
 		return fmt.Errorf("trying transactional id %s: %w", id, err)
 	}
 	if added.ErrorCode == kerr.TransactionalIDAuthorizationFailed.Code {
-		f.deny("the transactional ids that start with "+needs.Group+"/", "Write")
+		report.deny("the transactional ids that start with "+needs.Group+"/", "Write")
 	}
 	return nil
 }
 
-func (f *Findings) deny(resource, operations string) {
-	f.Denied = append(f.Denied, &security.Error{Kind: security.Permission, What: "not allowed to use " + resource, Fix: "grant " + operations})
+func (report *AccessReport) deny(resource, operations string) {
+	report.Denied = append(report.Denied, &security.Error{Kind: security.Permission, What: "not allowed to use " + resource, Fix: "grant " + operations})
 }
 
-func isDenial(err error) bool {
+func isAuthorizationError(err error) bool {
 	return errors.Is(err, kerr.TopicAuthorizationFailed) || errors.Is(err, kerr.ClusterAuthorizationFailed)
 }

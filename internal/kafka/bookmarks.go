@@ -19,8 +19,8 @@ import (
 func (c *Cluster) OpenBookmarks(ctx context.Context, name string, create bool, log *slog.Logger, like ...*Topic) (*Topic, error) {
 	topic, err := c.Find(ctx, name)
 	if err == nil && topic == nil && create {
-		s := newSpec(name, 1, like)
-		s.required[cleanupPolicy], s.optional = "compact", []option{smallSegments}
+		s := newTopicSpec(name, 1, like)
+		s.required[cleanupPolicy], s.optional = "compact", []optionalSetting{smallSegments}
 		topic, err = c.create(ctx, s, log)
 	}
 	if topic != nil && topic.Retention() > 0 {
@@ -32,9 +32,9 @@ func (c *Cluster) OpenBookmarks(ctx context.Context, name string, create bool, l
 // smallSegments lets compaction keep a topic small: it never touches the newest segment,
 // which by default grows for a week or to 1 GiB, and it keeps the markers of transactions
 // for delete.retention.ms. The second choice has the least that Confluent Cloud allows.
-var smallSegments = option{
-	without: "the topic will grow large before it is compacted",
-	choices: []settings{
+var smallSegments = optionalSetting{
+	consequence: "the topic will grow large before it is compacted",
+	choices: []topicSettings{
 		{segmentBytes: "4194304", segmentMillis: "600000", compactionLag: "0", deleteRetention: "3600000"},
 		{segmentBytes: "52428800", segmentMillis: "14400000"},
 		{segmentMillis: "14400000"},

@@ -45,16 +45,16 @@ type FetchBudget struct {
 	client       *kgo.Client
 
 	mu      sync.Mutex
-	fetches map[int32]*fetchCost // the latest from each broker, which has only one at a time
+	fetches map[int32]*fetchSize // the latest from each broker, which has only one at a time
 	// fetchBytes is what a fetch asks for. It may next be raised at raiseAt, going by
 	// the largest fetch since the last time.
 	fetchBytes int
-	largest    fetchCost
+	largest    fetchSize
 	raiseAt    time.Time
 }
 
-// A fetchCost is what a fetch has come to so far.
-type fetchCost struct {
+// A fetchSize is what a fetch has come to so far.
+type fetchSize struct {
 	stored, decoded int
 	// first is the decoded size of the first batch. No fetch can be smaller, so to count
 	// it would let the brokers that answer soonest keep the others out for good.
@@ -66,7 +66,7 @@ type fetchCost struct {
 // NewFetchBudget returns a budget with the reader's limit on one batch. It serves one
 // client, which must have its ClientOptions and be polled through it.
 func (r *Reader) NewFetchBudget() *FetchBudget {
-	return &FetchBudget{decompressor: r.decompressor, fetches: map[int32]*fetchCost{}, fetchBytes: firstFetchBytes}
+	return &FetchBudget{decompressor: r.decompressor, fetches: map[int32]*fetchSize{}, fetchBytes: firstFetchBytes}
 }
 
 // ClientOptions put a client under the budget.
@@ -97,34 +97,34 @@ func (b *FetchBudget) release() {
 		f.isPolled = true
 	}
 	if now := time.Now(); now.After(b.raiseAt) {
-		b.askFor(max(b.fetchBytes, b.scaleToFit(b.largest)))
-		b.largest, b.raiseAt = fetchCost{}, now.Add(raiseEvery)
+		b.setFetchBytes(max(b.fetchBytes, b.scaleToFit(b.largest)))
+		b.largest, b.raiseAt = fetchSize{}, now.Add(raiseEvery)
 	}
 }
 
 // scaleToFit returns the stored bytes that would fill one broker's share of the target,
 // going by a fetch.
-func (b *FetchBudget) scaleToFit(f fetchCost) int {
+func (b *FetchBudget) scaleToFit(f fetchSize) int {
 	share := fetchedTarget / min(max(len(b.fetches), 1), concurrentFetches)
 	return int(min(max(int64(f.stored)*int64(share)/int64(max(f.decoded, 1)), 1), maxFetchBytes))
 }
 
-// askFor sets the size of later fetches. A broker sends one whole batch however small that is.
-func (b *FetchBudget) askFor(fetchBytes int) {
+// setFetchBytes sets the size of later fetches. A broker sends one whole batch however small that is.
+func (b *FetchBudget) setFetchBytes(fetchBytes int) {
 	b.fetchBytes = fetchBytes
 	b.client.UpdateFetchMaxBytes(int32(fetchBytes), maxPartitionBytes)
 }
 
 // Decompress implements [kgo.Decompressor].
 func (b *FetchBudget) Decompress(src []byte, codec kgo.CompressionCodecType) ([]byte, error) {
-	if !b.admit() {
+	if !b.hasRoom() {
 		return nil, errOverBudget
 	}
 	return b.decompressor.Decompress(src, codec)
 }
 
-// admit reports whether there is room for another batch.
-func (b *FetchBudget) admit() bool {
+// hasRoom reports whether there is room for another batch.
+func (b *FetchBudget) hasRoom() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	decoded := 0
@@ -147,7 +147,7 @@ func (b *FetchBudget) OnBrokerWrite(broker kgo.BrokerMetadata, key int16, _ int,
 	if key == kmsg.Fetch.Int16() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		b.fetches[broker.NodeID] = new(fetchCost)
+		b.fetches[broker.NodeID] = new(fetchSize)
 	}
 }
 
@@ -170,6 +170,6 @@ func (b *FetchBudget) OnFetchBatchRead(broker kgo.BrokerMetadata, _ string, _ in
 		b.largest = *f
 	}
 	if fitting := b.scaleToFit(*f); fitting < min(f.stored, b.fetchBytes) {
-		b.askFor(fitting)
+		b.setFetchBytes(fitting)
 	}
 }

@@ -58,7 +58,7 @@ func Connect(ctx context.Context, brokers []string, settings security.Settings, 
 		if _, _, err := net.SplitHostPort(addr); err != nil {
 			addr = net.JoinHostPort(strings.Trim(addr, "[]"), "9092") // as the client does
 		}
-		go func() { attempts <- attempt{i, c.try(ctx, c.client.SeedBrokers()[i], addr)} }()
+		go func() { attempts <- attempt{i, c.probeBroker(ctx, c.client.SeedBrokers()[i], addr)} }()
 	}
 	failures := make([]error, len(brokers))
 	for range brokers {
@@ -72,12 +72,12 @@ func Connect(ctx context.Context, brokers []string, settings security.Settings, 
 	return nil, errors.Join(slices.CompactFunc(failures, func(a, b error) bool { return a.Error() == b.Error() })...)
 }
 
-// try returns why a broker cannot be used, or nil. One that advertises an address to which
+// probeBroker returns why a broker cannot be used, or nil. One that advertises an address to which
 // the credentials may not go is of no use, since a client would wait for that address forever.
-func (c *Cluster) try(ctx context.Context, broker *kgo.Broker, addr string) *security.Error {
-	asking, cancel := context.WithTimeout(ctx, connectTimeout)
+func (c *Cluster) probeBroker(ctx context.Context, broker *kgo.Broker, addr string) *security.Error {
+	probeCtx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	meta, err := Metadata(asking, broker, nil)
+	meta, err := Metadata(probeCtx, broker, nil)
 	if err != nil {
 		return c.security.Diagnose(ctx, addr, err)
 	}
@@ -128,4 +128,4 @@ func quickMetadata(ctx context.Context, broker kmsg.Requestor, topics []string) 
 	return Metadata(ctx, broker, topics)
 }
 
-func isMissing(code int16) bool { return code == kerr.UnknownTopicOrPartition.Code }
+func isUnknownTopic(code int16) bool { return code == kerr.UnknownTopicOrPartition.Code }

@@ -21,7 +21,7 @@ import (
 // before its end is written. With forever it has none on age either, for messages whose
 // timestamps are old. The error wraps the broker's.
 func (c *Cluster) Create(ctx context.Context, name string, partitions int32, forever bool, log *slog.Logger) (*Topic, error) {
-	s := newSpec(name, partitions, nil)
+	s := newTopicSpec(name, partitions, nil)
 	s.required[retentionBytes] = unlimited
 	if forever {
 		s.required[retentionMillis] = unlimited
@@ -30,19 +30,19 @@ func (c *Cluster) Create(ctx context.Context, name string, partitions int32, for
 }
 
 // create makes a topic and waits until it shows.
-func (c *Cluster) create(ctx context.Context, s *spec, log *slog.Logger) (*Topic, error) {
+func (c *Cluster) create(ctx context.Context, s *topicSpec, log *slog.Logger) (*Topic, error) {
 	ctx, cancel := context.WithTimeout(ctx, adminTimeout)
 	defer cancel()
 
-	asked, err := c.negotiate(ctx, s, log)
+	req, err := c.findAcceptedRequest(ctx, s, log)
 	if err == nil {
-		_, err = asked.send(ctx, c.admin.CreateTopics)
+		_, err = req.send(ctx, c.admin.CreateTopics)
 	}
 	created := err == nil
 	switch {
 	case created, errors.Is(err, kerr.TopicAlreadyExists): // another instance was quicker
-	case isRefusal(err):
-		return nil, fmt.Errorf("creating topic %s with %v: %w; create it yourself, with the nearest settings that the cluster allows", s.name, asked.attrs(), err)
+	case isConfigRejected(err):
+		return nil, fmt.Errorf("creating topic %s with %v: %w; create it yourself, with the nearest settings that the cluster allows", s.name, req.attrs(), err)
 	default:
 		return nil, fmt.Errorf("creating topic %s: %w", s.name, err)
 	}
@@ -54,9 +54,9 @@ func (c *Cluster) create(ctx context.Context, s *spec, log *slog.Logger) (*Topic
 		}
 		if topic != nil {
 			if created {
-				asked.replicas = topic.replicas
-				log.LogAttrs(ctx, slog.LevelInfo, "created topic", append([]slog.Attr{slog.String("topic", s.name)}, asked.attrs()...)...)
-				warnOfShortfalls(topic, s, log)
+				req.replicas = topic.replicas
+				log.LogAttrs(ctx, slog.LevelInfo, "created topic", append([]slog.Attr{slog.String("topic", s.name)}, req.attrs()...)...)
+				warnIfBelowSpec(topic, s, log)
 			}
 			return topic, nil
 		}
@@ -66,59 +66,59 @@ func (c *Cluster) create(ctx context.Context, s *spec, log *slog.Logger) (*Topic
 	}
 }
 
-// negotiate finds the request that comes closest to the spec, by requests that create nothing.
-func (c *Cluster) negotiate(ctx context.Context, s *spec, log *slog.Logger) (creation, error) {
+// findAcceptedRequest finds the request that comes closest to the spec, by requests that create nothing.
+func (c *Cluster) findAcceptedRequest(ctx context.Context, s *topicSpec, log *slog.Logger) (createRequest, error) {
 	// The answer holds the cluster's defaults, which we may not be allowed to read from a broker.
-	asked := creation{name: s.name, partitions: s.partitions, replicas: -1}
-	answer, err := asked.send(ctx, c.admin.ValidateCreateTopics)
-	if err != nil && !isRefusal(err) {
-		return asked, err
+	req := createRequest{name: s.name, partitions: s.partitions, replicas: -1}
+	answer, err := req.send(ctx, c.admin.ValidateCreateTopics)
+	if err != nil && !isConfigRejected(err) {
+		return req, err
 	}
-	defaults := &Topic{replicas: answer.ReplicationFactor, settings: settings{}}
+	defaults := &Topic{replicas: answer.ReplicationFactor, settings: topicSettings{}}
 	for name, config := range answer.Configs {
 		defaults.settings[name] = config.MaybeValue()
 	}
-	asked.replicas = s.adapt(defaults)
-	asked.settings = maps.Clone(s.required)
+	req.replicas = s.addToDefaults(defaults)
+	req.settings = maps.Clone(s.required)
 
 	// Only the cluster knows whether it has room for the replicas: it may place
 	// one on a broker that is away, and so missing from the metadata.
-	if _, err := asked.send(ctx, c.admin.ValidateCreateTopics); errors.Is(err, kerr.InvalidReplicationFactor) {
+	if _, err := req.send(ctx, c.admin.ValidateCreateTopics); errors.Is(err, kerr.InvalidReplicationFactor) {
 		meta, err := Metadata(ctx, c.client, nil)
 		if err != nil {
-			return asked, err
+			return req, err
 		}
-		asked.limitReplicas(int16(len(meta.Brokers)))
+		req.limitReplicas(int16(len(meta.Brokers)))
 	} else if err != nil {
-		return asked, err
+		return req, err
 	}
 
 	for _, o := range s.optional {
-		if asked, err = c.addOption(ctx, asked, o, log); err != nil {
-			return asked, err
+		if req, err = c.addOption(ctx, req, o, log); err != nil {
+			return req, err
 		}
 	}
-	return asked, nil
+	return req, nil
 }
 
 // addOption returns the request with the first of the option's choices that the cluster takes, if any.
-func (c *Cluster) addOption(ctx context.Context, asked creation, o option, log *slog.Logger) (creation, error) {
+func (c *Cluster) addOption(ctx context.Context, req createRequest, o optionalSetting, log *slog.Logger) (createRequest, error) {
 	var err error
 	for _, choice := range o.choices {
-		tried := asked
-		tried.settings = maps.Clone(asked.settings)
+		tried := req
+		tried.settings = maps.Clone(req.settings)
 		maps.Copy(tried.settings, choice)
-		if _, err = tried.send(ctx, c.admin.ValidateCreateTopics); !isRefusal(err) {
+		if _, err = tried.send(ctx, c.admin.ValidateCreateTopics); !isConfigRejected(err) {
 			return tried, err
 		}
 	}
-	log.Warn("the cluster refuses a setting, so "+o.without, "topic", asked.name, "error", err)
-	return asked, nil
+	log.Warn("the cluster refuses a setting, so "+o.consequence, "topic", req.name, "error", err)
+	return req, nil
 }
 
-// warnOfShortfalls says where a new topic has less than its spec, as the cluster has too
+// warnIfBelowSpec says where a new topic has less than its spec, as the cluster has too
 // few brokers, or takes a setting and then puts its own value in its place.
-func warnOfShortfalls(topic *Topic, s *spec, log *slog.Logger) {
+func warnIfBelowSpec(topic *Topic, s *topicSpec, log *slog.Logger) {
 	warn := func(setting string, got, want int64) {
 		if isLess(got, want) {
 			log.Warn("the cluster gave the new topic less than it needs to be as safe as its source; raise that setting", "topic", topic.Name, "setting", setting, "has", got, "needs", want)
@@ -137,18 +137,18 @@ func warnOfShortfalls(topic *Topic, s *spec, log *slog.Logger) {
 	}
 }
 
-// A creation is a request for one topic.
-type creation struct {
+// A createRequest is a request for one topic.
+type createRequest struct {
 	name       string
 	partitions int32
 	replicas   int16 // -1 for the cluster's default
-	settings   settings
+	settings   topicSettings
 }
 
 // A createFunc is kadm's CreateTopics or ValidateCreateTopics.
 type createFunc func(context.Context, int32, int16, map[string]*string, ...string) (kadm.CreateTopicResponses, error)
 
-func (r *creation) send(ctx context.Context, create createFunc) (kadm.CreateTopicResponse, error) {
+func (r *createRequest) send(ctx context.Context, create createFunc) (kadm.CreateTopicResponse, error) {
 	configs := map[string]*string{}
 	for name, value := range r.settings {
 		configs[name] = &value
@@ -165,14 +165,14 @@ func (r *creation) send(ctx context.Context, create createFunc) (kadm.CreateTopi
 }
 
 // limitReplicas asks for one on each broker. A topic that needed more in sync would take no write.
-func (r *creation) limitReplicas(brokers int16) {
+func (r *createRequest) limitReplicas(brokers int16) {
 	r.replicas = brokers
 	if inSync, _ := r.settings.number(minInSync); inSync > int64(brokers) {
 		r.settings[minInSync] = strconv.Itoa(int(brokers))
 	}
 }
 
-func (r *creation) attrs() []slog.Attr {
+func (r *createRequest) attrs() []slog.Attr {
 	attrs := []slog.Attr{slog.Int("partitions", int(r.partitions))}
 	if r.replicas > 0 {
 		attrs = append(attrs, slog.Int("replicas", int(r.replicas)))
@@ -183,8 +183,8 @@ func (r *creation) attrs() []slog.Attr {
 	return attrs
 }
 
-// isRefusal reports whether the cluster might create the topic with other settings.
-func isRefusal(err error) bool {
+// isConfigRejected reports whether the cluster might create the topic with other settings.
+func isConfigRejected(err error) bool {
 	return errors.Is(err, kerr.PolicyViolation) || errors.Is(err, kerr.InvalidConfig) ||
 		errors.Is(err, kerr.InvalidRequest) || errors.Is(err, kerr.InvalidReplicationFactor)
 }

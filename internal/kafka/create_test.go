@@ -34,7 +34,7 @@ func TestABookkeepingTopicIsAsSafeAsTheSafestGiven(t *testing.T) {
 	fake := kafkatest.Start(t, kfake.NumBrokers(5)) // whose default is three replicas
 	c, log := connect(t, fake.ListenAddrs()...), kafkatest.NewLog(t)
 	source := func(replicas int16, inSync string) *Topic {
-		return &Topic{replicas: replicas, settings: settings{minInSync: inSync}}
+		return &Topic{replicas: replicas, settings: topicSettings{minInSync: inSync}}
 	}
 	for name, tc := range map[string]struct {
 		like     []*Topic
@@ -71,15 +71,15 @@ func TestABookkeepingTopicIsAsSafeAsTheSafestGiven(t *testing.T) {
 func TestAPolicyCostsOnlyTheOptionalSettingsThatItRefuses(t *testing.T) {
 	for _, tc := range []struct {
 		refused, topic string
-		want           settings
+		want           topicSettings
 		warning, error string
 	}{
-		{refused: "nothing", topic: "out", want: settings{tieredStorage: "true", localMillis: "1000", minInSync: "2"}},
-		{refused: "local.", topic: "out", want: settings{tieredStorage: "true", localMillis: ""}},
-		{refused: "remote.", topic: "dlq", want: settings{tieredStorage: "", maxMessageBytes: "21384"}, warning: "on the brokers' disks"},
-		{refused: "max.message.bytes=21384", topic: "dlq", want: settings{tieredStorage: "true", maxMessageBytes: "5000"}, warning: "will be cut"},
-		{refused: "segment.bytes=4194304", topic: "marks", want: settings{segmentBytes: "52428800", tieredStorage: ""}},
-		{refused: "segment.", topic: "marks", want: settings{cleanupPolicy: "compact", minInSync: "2"}, warning: "will grow large"},
+		{refused: "nothing", topic: "out", want: topicSettings{tieredStorage: "true", localMillis: "1000", minInSync: "2"}},
+		{refused: "local.", topic: "out", want: topicSettings{tieredStorage: "true", localMillis: ""}},
+		{refused: "remote.", topic: "dlq", want: topicSettings{tieredStorage: "", maxMessageBytes: "21384"}, warning: "on the brokers' disks"},
+		{refused: "max.message.bytes=21384", topic: "dlq", want: topicSettings{tieredStorage: "true", maxMessageBytes: "5000"}, warning: "will be cut"},
+		{refused: "segment.bytes=4194304", topic: "marks", want: topicSettings{segmentBytes: "52428800", tieredStorage: ""}},
+		{refused: "segment.", topic: "marks", want: topicSettings{cleanupPolicy: "compact", minInSync: "2"}, warning: "will grow large"},
 		{refused: "min.insync.replicas", error: "(not min.insync.replicas); create it yourself"},
 		{refused: "retention.bytes=-1", error: "(not retention.bytes=-1); create it yourself"},
 	} {

@@ -133,8 +133,8 @@ func (c *Cursor) fill(ctx context.Context) (err error) {
 }
 
 // offset returns otherwise with an error.
-func (c *Cursor) offset(ctx context.Context, ask Lister, otherwise int64) (int64, error) {
-	offsets, err := c.reader.Offsets(ctx, ask, c.span.Topic, c.span.Partition)
+func (c *Cursor) offset(ctx context.Context, list Lister, otherwise int64) (int64, error) {
+	offsets, err := c.reader.Offsets(ctx, list, c.span.Topic, c.span.Partition)
 	if err != nil {
 		return otherwise, err
 	}
@@ -146,7 +146,7 @@ func (c *Cursor) fetch(ctx context.Context, hasFailed bool) error {
 	fetched, err := c.reader.fetch(ctx, c.span, c.reader.FetchBytes, hasFailed)
 	switch {
 	case errors.Is(err, kerr.OffsetOutOfRange):
-		return c.passDeleted(ctx)
+		return c.skipDeleted(ctx)
 	case err != nil:
 		return err
 	case len(fetched.RecordBatches) == 0 && fetched.LastStableOffset >= c.span.To: // compaction took the tail
@@ -216,8 +216,8 @@ func (c *Cursor) endTransaction(marker *kgo.Record) {
 	})
 }
 
-// passDeleted catches up with retention.
-func (c *Cursor) passDeleted(ctx context.Context) error {
+// skipDeleted catches up with retention.
+func (c *Cursor) skipDeleted(ctx context.Context) error {
 	first, err := c.offset(ctx, c.reader.admin.ListStartOffsets, Earliest)
 	missed := c.span
 	missed.To = min(first, missed.To)

@@ -161,11 +161,11 @@ func TestWatchNamesOneBrokerOfSeveral(t *testing.T) {
 	log := kafkatest.NewLog(t)
 	w := watcher{cluster: connect(t, listeners[0].Addr().String()), log: log.Logger,
 		topics: Topics{"raw": {Name: "raw", Partitions: 1, id: fake.TopicInfo("raw").TopicID}}}
-	troubles := map[trouble]error{}
+	problems := map[problem]error{}
 	meta, err := w.fetchMetadata(t.Context())
 	kafkatest.Must(t, err)
-	kafkatest.Must(t, w.check(t.Context(), meta, troubles))
-	w.report(troubles)
+	kafkatest.Must(t, w.check(t.Context(), meta, problems))
+	w.report(problems)
 	log.Await("broker=" + listeners[1].Addr().String())
 }
 

@@ -6,16 +6,16 @@ import (
 	"regexp"
 )
 
-var unfitForName = regexp.MustCompile(`[^a-zA-Z0-9._-]`)
+var illegalInName = regexp.MustCompile(`[^a-zA-Z0-9._-]`)
 
-// FitCharacters replaces those that a topic's name cannot have.
-func FitCharacters(name string) string { return unfitForName.ReplaceAllString(name, "-") }
+// SafeCharacters replaces those that a topic's name cannot have.
+func SafeCharacters(name string) string { return illegalInName.ReplaceAllString(name, "-") }
 
-// FitName returns a name that can be part of a topic's. One that had to be altered
+// SafeName returns a name that can be part of a topic's. One that had to be altered
 // ends in a hash, so that no two share it.
-func FitName(name string) string {
+func SafeName(name string) string {
 	const limit = 200
-	safe := FitCharacters(name)
+	safe := SafeCharacters(name)
 	if safe == name && len(name) <= limit {
 		return name
 	}

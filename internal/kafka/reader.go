@@ -25,8 +25,8 @@ const (
 
 // The errors of a [Reader] whose topic is gone.
 var (
-	ErrTopicMissing = errors.New("it does not exist")
-	ErrTopicRemade  = errors.New("it was deleted and made again")
+	ErrTopicMissing   = errors.New("it does not exist")
+	ErrTopicRecreated = errors.New("it was deleted and made again")
 )
 
 // A Span is the offsets of a partition from From up to, but not including, To.
@@ -49,8 +49,8 @@ func (s Span) Since(offset int64) Span {
 // messages or compacted gaps from a slow broker. It is safe for concurrent use, once
 // its fields are set.
 type Reader struct {
-	// Patience is how long each request waits out trouble that can pass. It starts as a minute.
-	Patience time.Duration
+	// RetryTimeout is how long each request waits out trouble that can pass. It starts as a minute.
+	RetryTimeout time.Duration
 	// FetchBytes is how much, as stored, a cursor asks for at once. It starts as 1 MiB.
 	FetchBytes int32
 	// OnGap, if set, is told of offsets that were deleted before they were read, and
@@ -61,12 +61,12 @@ type Reader struct {
 	admin        *kadm.Client
 	decompressor kgo.Decompressor
 
-	mu      sync.Mutex
-	layouts map[string]layout // by topic
+	mu       sync.Mutex
+	metadata map[string]topicMetadata // by topic
 }
 
-// A layout is what the cluster last said of a topic.
-type layout struct {
+// A topicMetadata is what the cluster last said of a topic.
+type topicMetadata struct {
 	id      [16]byte
 	leaders map[int32]int32 // by partition
 }
@@ -85,8 +85,8 @@ func (c *Cluster) NewReader(batchBytes int) (*Reader, error) {
 func NewReader(client *kgo.Client) *Reader {
 	decompressor, _ := client.OptValue(kgo.WithDecompressor).(kgo.Decompressor) // a client always has one
 	return &Reader{
-		Patience: time.Minute, FetchBytes: 1 << 20,
-		client: client, admin: kadm.NewClient(client), decompressor: decompressor, layouts: map[string]layout{},
+		RetryTimeout: time.Minute, FetchBytes: 1 << 20,
+		client: client, admin: kadm.NewClient(client), decompressor: decompressor, metadata: map[string]topicMetadata{},
 	}
 }
 
@@ -142,12 +142,12 @@ func (r *Reader) IsEmpty(ctx context.Context, span Span) (bool, error) {
 
 // fetch asks a partition's leader for committed batches from the start of a span. The
 // broker sends one whole batch even if that is larger than maxBytes.
-func (r *Reader) fetch(ctx context.Context, span Span, maxBytes int32, refreshMetadata bool) (fetched kmsg.FetchResponseTopicPartition, _ error) {
-	l, err := r.layoutOf(ctx, span.Topic, refreshMetadata)
+func (r *Reader) fetch(ctx context.Context, span Span, maxBytes int32, isStale bool) (fetched kmsg.FetchResponseTopicPartition, _ error) {
+	m, err := r.metadataOf(ctx, span.Topic, isStale)
 	if err != nil {
 		return fetched, err
 	}
-	leader, exists := l.leaders[span.Partition]
+	leader, exists := m.leaders[span.Partition]
 	if !exists || leader < 0 {
 		return fetched, kerr.LeaderNotAvailable
 	}
@@ -155,7 +155,7 @@ func (r *Reader) fetch(ctx context.Context, span Span, maxBytes int32, refreshMe
 	wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = span.Partition, span.From, maxBytes
 	req := kmsg.NewPtrFetchRequest()
 	req.IsolationLevel = 1 // read committed
-	req.Topics = []kmsg.FetchRequestTopic{{Topic: span.Topic, TopicID: l.id, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
+	req.Topics = []kmsg.FetchRequestTopic{{Topic: span.Topic, TopicID: m.id, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
 	resp, err := req.RequestWith(ctx, r.client.Broker(int(leader)))
 	if err != nil {
 		return fetched, err
@@ -177,64 +177,64 @@ func (r *Reader) decode(span Span, fetched *kmsg.FetchResponseTopicPartition, on
 
 // Partitions returns the numbers of a topic's partitions, in order.
 func (r *Reader) Partitions(ctx context.Context, topic string) ([]int32, error) {
-	var l layout
+	var m topicMetadata
 	err := r.Retry(ctx, func(ctx context.Context) (err error) {
-		l, err = r.lookUp(ctx, topic)
+		m, err = r.refreshMetadata(ctx, topic)
 		return err
 	})
-	return slices.Sorted(maps.Keys(l.leaders)), err
+	return slices.Sorted(maps.Keys(m.leaders)), err
 }
 
-// lookUp fails if the topic is not the one that had its name before.
-func (r *Reader) lookUp(ctx context.Context, topic string) (layout, error) {
+// refreshMetadata fails if the topic is not the one that had its name before.
+func (r *Reader) refreshMetadata(ctx context.Context, topic string) (topicMetadata, error) {
 	meta, err := Metadata(ctx, r.client, []string{topic})
 	if err != nil {
-		return layout{}, err
+		return topicMetadata{}, err
 	}
-	if len(meta.Topics) == 0 || isMissing(meta.Topics[0].ErrorCode) {
-		return layout{}, ErrTopicMissing
+	if len(meta.Topics) == 0 || isUnknownTopic(meta.Topics[0].ErrorCode) {
+		return topicMetadata{}, ErrTopicMissing
 	}
 	found := &meta.Topics[0]
 	if err := kerr.ErrorForCode(found.ErrorCode); err != nil {
-		return layout{}, err
+		return topicMetadata{}, err
 	}
-	l := layout{id: found.TopicID, leaders: map[int32]int32{}}
+	m := topicMetadata{id: found.TopicID, leaders: map[int32]int32{}}
 	for _, p := range found.Partitions {
-		l.leaders[p.Partition] = p.Leader
+		m.leaders[p.Partition] = p.Leader
 	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if before, known := r.layouts[topic]; known && before.id != l.id {
-		return layout{}, ErrTopicRemade
+	if before, known := r.metadata[topic]; known && before.id != m.id {
+		return topicMetadata{}, ErrTopicRecreated
 	}
-	r.layouts[topic] = l
-	return l, nil
+	r.metadata[topic] = m
+	return m, nil
 }
 
-// layoutOf asks the cluster only if it must, or if what it said before is stale.
-func (r *Reader) layoutOf(ctx context.Context, topic string, isStale bool) (layout, error) {
+// metadataOf asks the cluster only if it must, or if what it said before is stale.
+func (r *Reader) metadataOf(ctx context.Context, topic string, isStale bool) (topicMetadata, error) {
 	r.mu.Lock()
-	l, known := r.layouts[topic]
+	m, known := r.metadata[topic]
 	r.mu.Unlock()
 	if known && !isStale {
-		return l, nil
+		return m, nil
 	}
-	l, err := r.lookUp(ctx, topic)
+	m, err := r.refreshMetadata(ctx, topic)
 	if errors.Is(err, ErrTopicMissing) { // one broker's view may lag
 		err = fmt.Errorf("%w: %w", err, kerr.UnknownTopicOrPartition)
 	}
-	return l, err
+	return m, err
 }
 
 // A Lister is one of kadm's ways to list offsets.
 type Lister func(ctx context.Context, topics ...string) (kadm.ListedOffsets, error)
 
 // Offsets asks until it has an offset for each of the partitions. Others may be offline.
-func (r *Reader) Offsets(ctx context.Context, ask Lister, topic string, partitions ...int32) (map[int32]int64, error) {
+func (r *Reader) Offsets(ctx context.Context, list Lister, topic string, partitions ...int32) (map[int32]int64, error) {
 	offsets := map[int32]int64{}
 	return offsets, r.Retry(ctx, func(ctx context.Context) error {
-		listed, err := ask(ctx, topic)
+		listed, err := list(ctx, topic)
 		for _, number := range partitions {
 			answer, found := listed.Lookup(topic, number)
 			if !found || answer.Err != nil {
@@ -272,5 +272,5 @@ func (r *Reader) Spans(ctx context.Context, start Lister, topic string, partitio
 
 // Retry is the package's [Retry], for as long as the reader allows each request.
 func (r *Reader) Retry(ctx context.Context, attempt func(context.Context) error) error {
-	return Retry(ctx, r.Patience, attempt)
+	return Retry(ctx, r.RetryTimeout, attempt)
 }

@@ -37,7 +37,7 @@ func routesTo(routes []Route, topic string) []Route {
 // missing ones that the routes write. Any other missing topic is an error, and so
 // is one whose compaction would lose what the routes write to it.
 func (c *Cluster) Prepare(ctx context.Context, routes []Route, create bool, log *slog.Logger) (Topics, error) {
-	topics, missing, err := c.lookUp(ctx, routes)
+	topics, missing, err := c.describeRoutes(ctx, routes)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (c *Cluster) Prepare(ctx context.Context, routes []Route, create bool, log 
 			return nil, fmt.Errorf("topics %v feed each other and none exists; create one", missing)
 		}
 		name := missing[next]
-		if topics[name], err = c.create(ctx, plan(name, routesTo(routes, name), topics), log); err != nil {
+		if topics[name], err = c.create(ctx, specFor(name, routesTo(routes, name), topics), log); err != nil {
 			return nil, err
 		}
 		missing = slices.Delete(missing, next, next+1)
@@ -76,7 +76,7 @@ func (c *Cluster) Prepare(ctx context.Context, routes []Route, create bool, log 
 
 // CheckTargets refuses the existing topics that [Cluster.Prepare] would, and creates none.
 func (c *Cluster) CheckTargets(ctx context.Context, routes []Route) error {
-	topics, missing, err := c.lookUp(ctx, routes)
+	topics, missing, err := c.describeRoutes(ctx, routes)
 	if err != nil {
 		return err
 	}
@@ -84,8 +84,8 @@ func (c *Cluster) CheckTargets(ctx context.Context, routes []Route) error {
 	return checkTargets(routes, topics, slog.New(slog.DiscardHandler))
 }
 
-// lookUp returns the routes' topics that exist, and the names of the others.
-func (c *Cluster) lookUp(ctx context.Context, routes []Route) (topics Topics, missing []string, err error) {
+// describeRoutes returns the routes' topics that exist, and the names of the others.
+func (c *Cluster) describeRoutes(ctx context.Context, routes []Route) (topics Topics, missing []string, err error) {
 	var names []string
 	for _, r := range routes {
 		names = append(names, r.From, r.To)
@@ -106,7 +106,7 @@ func checkTargets(routes []Route, topics Topics, log *slog.Logger) error {
 		}
 		topics[name].WarnOfTimestamps(log)
 		for _, r := range incoming {
-			if r.Shared && topics[name].fallsShortOf(topics[r.From]) { // it may have been created before this source was
+			if r.Shared && topics[name].isLessDurableThan(topics[r.From]) { // it may have been created before this source was
 				log.Warn("a topic that several sources share has fewer replicas or a shorter retention than one of them; raise those", "topic", name, "source", r.From)
 			}
 		}

@@ -7,39 +7,39 @@ import (
 )
 
 const (
-	// deadLetterRoom is what a created dead-letter topic takes beyond its source's
+	// deadLetterHeaderBytes is what a created dead-letter topic takes beyond its source's
 	// size limit, for the headers that say what went wrong.
-	deadLetterRoom = 16 << 10
+	deadLetterHeaderBytes = 16 << 10
 	// unlimited is Kafka's value for a retention that has no limit.
 	unlimited = "-1"
 )
 
-// settings are a topic's, by Kafka's names.
-type settings map[string]string
+// topicSettings are a topic's, by Kafka's names.
+type topicSettings map[string]string
 
-// A spec describes a topic to create.
-type spec struct {
+// A topicSpec describes a topic to create.
+type topicSpec struct {
 	name       string
 	partitions int32
 	like       []*Topic // it is replicated as safely as each of these
-	required   settings
-	optional   []option
+	required   topicSettings
+	optional   []optionalSetting
 }
 
-// An option is something that a cluster may refuse, at no risk to the topic's messages.
-type option struct {
-	choices []settings // the best first
-	without string     // what follows if all are refused
+// An optionalSetting is something that a cluster may refuse, at no risk to the topic's messages.
+type optionalSetting struct {
+	choices     []topicSettings // the best first
+	consequence string          // what follows if all are refused
 }
 
-func newSpec(name string, partitions int32, like []*Topic) *spec {
-	return &spec{name: name, partitions: partitions, like: like, required: settings{cleanupPolicy: "delete", timestampType: "CreateTime"}}
+func newTopicSpec(name string, partitions int32, like []*Topic) *topicSpec {
+	return &topicSpec{name: name, partitions: partitions, like: like, required: topicSettings{cleanupPolicy: "delete", timestampType: "CreateTime"}}
 }
 
-// plan describes the topic that the routes lead to. Where they come from several
+// specFor describes the topic that the routes lead to. Where they come from several
 // sources, the most generous setting wins.
-func plan(name string, routes []Route, topics Topics) *spec {
-	s := newSpec(name, 0, nil)
+func specFor(name string, routes []Route, topics Topics) *topicSpec {
+	s := newTopicSpec(name, 0, nil)
 	// Only a topic that mirrors its one source is compacted. In any other, rows that the
 	// source keeps apart could share a key, and compaction would drop one.
 	first := routes[0]
@@ -74,35 +74,35 @@ func plan(name string, routes []Route, topics Topics) *spec {
 	}
 	if first.DeadLetters {
 		size, _ := s.required.number(maxMessageBytes)
-		s.optional = append(s.optional, option{
-			choices: []settings{{maxMessageBytes: strconv.FormatInt(min(size+deadLetterRoom, math.MaxInt32), 10)}},
-			without: "the dead letters of the largest messages will be cut",
+		s.optional = append(s.optional, optionalSetting{
+			choices:     []topicSettings{{maxMessageBytes: strconv.FormatInt(min(size+deadLetterHeaderBytes, math.MaxInt32), 10)}},
+			consequence: "the dead letters of the largest messages will be cut",
 		})
 	}
 	tiered := slices.IndexFunc(s.like, func(t *Topic) bool { return t.settings[tieredStorage] == "true" })
 	if tiered >= 0 && !compact { // Kafka tiers no compacted topic
-		s.optional = append(s.optional, tieringOf(s.like[tiered]))
+		s.optional = append(s.optional, tieredStorageOf(s.like[tiered]))
 	}
 	return s
 }
 
-func tieringOf(source *Topic) option {
-	tiering := settings{tieredStorage: "true"}
+func tieredStorageOf(source *Topic) optionalSetting {
+	tiering := topicSettings{tieredStorage: "true"}
 	for _, setting := range []string{localMillis, localBytes} {
 		if source.overridden[setting] {
 			tiering[setting] = source.settings[setting]
 		}
 	}
-	return option{
-		choices: []settings{tiering, {tieredStorage: "true"}},
-		without: "unlike its source, the topic will keep all its messages on the brokers' disks",
+	return optionalSetting{
+		choices:     []topicSettings{tiering, {tieredStorage: "true"}},
+		consequence: "unlike its source, the topic will keep all its messages on the brokers' disks",
 	}
 }
 
-// adapt adds what the spec needs beyond the cluster's defaults, and returns the number of
+// addToDefaults adds what the spec needs beyond the cluster's defaults, and returns the number of
 // replicas to ask for, or -1 for the default. It lowers no default, and repeats none,
 // since a managed cluster may refuse any value for a setting that it controls.
-func (s *spec) adapt(defaults *Topic) (replicas int16) {
+func (s *topicSpec) addToDefaults(defaults *Topic) (replicas int16) {
 	replicas = -1
 	defaultInSync, _ := defaults.number(minInSync)
 	for _, t := range s.like {
@@ -118,21 +118,21 @@ func (s *spec) adapt(defaults *Topic) (replicas int16) {
 		}
 	}
 	if age, ok := defaults.number(timestampBeforeMax); ok && age < math.MaxInt64 {
-		s.optional = append(s.optional, option{
-			choices: []settings{{timestampBeforeMax: strconv.FormatInt(math.MaxInt64, 10)}},
-			without: "the topic will refuse messages with old timestamps",
+		s.optional = append(s.optional, optionalSetting{
+			choices:     []topicSettings{{timestampBeforeMax: strconv.FormatInt(math.MaxInt64, 10)}},
+			consequence: "the topic will refuse messages with old timestamps",
 		})
 	}
 	return replicas
 }
 
-func (s settings) number(setting string) (int64, bool) {
+func (s topicSettings) number(setting string) (int64, bool) {
 	n, err := strconv.ParseInt(s[setting], 10, 64)
 	return n, err == nil
 }
 
 // raise makes a setting at least n.
-func (s settings) raise(setting string, n int64) {
+func (s topicSettings) raise(setting string, n int64) {
 	if old, ok := s.number(setting); !ok || isLess(old, n) {
 		s[setting] = strconv.FormatInt(n, 10)
 	}

@@ -18,7 +18,7 @@ func (c *Cluster) TrySessionTimeout(ctx context.Context, group string, timeout t
 	ctx, cancel := context.WithTimeout(ctx, adminTimeout)
 	defer cancel()
 	req := kmsg.NewPtrJoinGroupRequest()
-	req.Group, req.MemberID, req.ProtocolType = group, noMember, "consumer"
+	req.Group, req.MemberID, req.ProtocolType = group, unknownMemberID, "consumer"
 	req.SessionTimeoutMillis, req.RebalanceTimeoutMillis = int32(timeout.Milliseconds()), int32(adminTimeout.Milliseconds())
 	answer, err := req.RequestWith(ctx, c.client)
 	if err == nil {

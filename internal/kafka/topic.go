@@ -46,12 +46,12 @@ type Topic struct {
 
 	id       [16]byte
 	replicas int16
-	settings settings
+	settings topicSettings
 	// overridden holds the settings made on the topic, not taken from its broker.
 	overridden map[string]bool
-	// absences counts the checks in a row that missed it. It outlasts a watch, which
+	// missedChecks counts the checks in a row that missed it. It outlasts a watch, which
 	// the topic's absence may itself cut short.
-	absences int
+	missedChecks int
 }
 
 // Topics holds topics by name.
@@ -121,7 +121,7 @@ func (t *Topic) WarnOfTimestamps(log *slog.Logger) {
 	}
 }
 
-func (t *Topic) fallsShortOf(source *Topic) bool {
+func (t *Topic) isLessDurableThan(source *Topic) bool {
 	kept, wanted := t.Retention(), source.Retention()
 	return t.replicas < source.replicas || kept > 0 && (wanted == 0 || kept < wanted)
 }
@@ -167,7 +167,7 @@ func (c *Cluster) describe(ctx context.Context, names []string) (Topics, error) 
 	for _, t := range meta.Topics {
 		name := *t.Topic
 		err := kerr.ErrorForCode(t.ErrorCode)
-		if isMissing(t.ErrorCode) || errors.Is(err, kerr.LeaderNotAvailable) { // the second: still being created
+		if isUnknownTopic(t.ErrorCode) || errors.Is(err, kerr.LeaderNotAvailable) { // the second: still being created
 			continue
 		}
 		if err != nil {
@@ -175,7 +175,7 @@ func (c *Cluster) describe(ctx context.Context, names []string) (Topics, error) 
 		}
 		topics[name] = &Topic{
 			Name: name, Partitions: int32(len(t.Partitions)), id: t.TopicID, replicas: replicasOf(t),
-			settings: settings{}, overridden: map[string]bool{},
+			settings: topicSettings{}, overridden: map[string]bool{},
 		}
 	}
 	if len(topics) == 0 {

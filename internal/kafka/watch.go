@@ -30,14 +30,14 @@ var ErrChanged = errors.New("the topics have changed")
 func (c *Cluster) Watch(ctx context.Context, topics Topics, interval time.Duration, log *slog.Logger) error {
 	w := watcher{cluster: c, topics: topics, log: log}
 	for {
-		troubles := map[trouble]error{}
+		problems := map[problem]error{}
 		if meta, err := w.fetchMetadata(ctx); err != nil {
-			troubles[trouble{"no broker answers", "brokers", c.String()}] = err
-		} else if err := w.check(ctx, meta, troubles); err != nil {
+			problems[problem{"no broker answers", "brokers", c.String()}] = err
+		} else if err := w.check(ctx, meta, problems); err != nil {
 			return err
 		}
 		if ctx.Err() == nil {
-			w.report(troubles)
+			w.report(problems)
 		}
 		if !pause.For(ctx, interval) {
 			return nil
@@ -74,11 +74,11 @@ type watcher struct {
 	topics  Topics
 	log     *slog.Logger
 
-	warned map[trouble]time.Time
+	warned map[problem]time.Time
 }
 
-// A trouble is something wrong with one broker or topic.
-type trouble struct{ what, kind, name string }
+// A problem is something wrong with one broker or topic.
+type problem struct{ what, kind, name string }
 
 // fetchMetadata pings first, because a ping fails at once and says why, while other requests are retried in silence.
 func (w *watcher) fetchMetadata(ctx context.Context) (*kmsg.MetadataResponse, error) {
@@ -91,7 +91,7 @@ func (w *watcher) fetchMetadata(ctx context.Context) (*kmsg.MetadataResponse, er
 }
 
 // check adds what is wrong with the topics and their leaders to troubles.
-func (w *watcher) check(ctx context.Context, meta *kmsg.MetadataResponse, troubles map[trouble]error) error {
+func (w *watcher) check(ctx context.Context, meta *kmsg.MetadataResponse, problems map[problem]error) error {
 	leaders := map[int32]bool{}
 	for _, t := range meta.Topics {
 		if err := w.checkTopic(t); err != nil {
@@ -100,7 +100,7 @@ func (w *watcher) check(ctx context.Context, meta *kmsg.MetadataResponse, troubl
 		for _, p := range t.Partitions {
 			leaders[p.Leader] = true
 			if p.Leader < 0 {
-				troubles[trouble{"a partition is offline", "topic", *t.Topic}] = fmt.Errorf("partition %d has no leader", p.Partition)
+				problems[problem{"a partition is offline", "topic", *t.Topic}] = fmt.Errorf("partition %d has no leader", p.Partition)
 			}
 		}
 	}
@@ -116,7 +116,7 @@ func (w *watcher) check(ctx context.Context, meta *kmsg.MetadataResponse, troubl
 	pings.Wait()
 	for i, b := range meta.Brokers {
 		if failures[i] != nil {
-			troubles[trouble{"a broker does not answer", "broker", addressOf(b)}] = failures[i]
+			problems[problem{"a broker does not answer", "broker", addressOf(b)}] = failures[i]
 		}
 	}
 	return nil
@@ -124,13 +124,13 @@ func (w *watcher) check(ctx context.Context, meta *kmsg.MetadataResponse, troubl
 
 func (w *watcher) checkTopic(now kmsg.MetadataResponseTopic) error {
 	was := w.topics[*now.Topic]
-	if isMissing(now.ErrorCode) {
-		if was.absences++; was.absences >= missingChecks {
+	if isUnknownTopic(now.ErrorCode) {
+		if was.missedChecks++; was.missedChecks >= missingChecks {
 			return fmt.Errorf("topic %s no longer exists at %s", was.Name, w.cluster)
 		}
 		return nil
 	}
-	was.absences = 0
+	was.missedChecks = 0
 	if now.ErrorCode == 0 && now.TopicID != was.id {
 		return fmt.Errorf("topic %s was deleted and made again; its offsets no longer mean the same messages", was.Name)
 	}
@@ -140,16 +140,16 @@ func (w *watcher) checkTopic(now kmsg.MetadataResponseTopic) error {
 	return nil
 }
 
-func (w *watcher) report(troubles map[trouble]error) {
-	warned := map[trouble]time.Time{}
-	for t, cause := range troubles {
+func (w *watcher) report(problems map[problem]error) {
+	warned := map[problem]time.Time{}
+	for t, cause := range problems {
 		warned[t] = w.warned[t]
 		if time.Since(warned[t]) >= retry.RemindEvery {
 			w.log.Warn(t.what+"; waiting for it", t.kind, t.name, "error", cause)
 			warned[t] = time.Now()
 		}
 	}
-	if len(troubles) == 0 && len(w.warned) > 0 {
+	if len(problems) == 0 && len(w.warned) > 0 {
 		w.log.Info("the cluster is in order again")
 	}
 	w.warned = warned

@@ -13,32 +13,32 @@ import (
 	"slices"
 )
 
-// An extent is the part of a file that commits have vouched for.
-type extent struct {
+// A checksum is the part of a file that commits have vouched for.
+type checksum struct {
 	Bytes int64  `json:"bytes"`
 	CRC32 uint32 `json:"crc32"`
 }
 
-func (e *extent) Write(p []byte) (int, error) {
+func (e *checksum) Write(p []byte) (int, error) {
 	e.Bytes, e.CRC32 = e.Bytes+int64(len(p)), crc32.Update(e.CRC32, crc32.IEEETable, p)
 	return len(p), nil
 }
 
-// extentOf measures as much as can be read.
-func extentOf(r io.Reader) (e extent) {
+// checksumOf measures as much as can be read.
+func checksumOf(r io.Reader) (e checksum) {
 	_, _ = io.Copy(&e, r) // a part matches no extent of the whole
 	return e
 }
 
 // A badFile keeps bad records, and is locked against other loads. Its zero value drops them.
 type badFile struct {
-	file   *os.File
-	buffer *bufio.Writer
-	saved  *checkpoint // that relies on it, or nil
-	err    error       // kept for flush
+	file       *os.File
+	buffer     *bufio.Writer
+	checkpoint *checkpoint // that relies on it, or nil
+	err        error       // kept for flush
 
 	header, footer   []byte // the lines that the table skips
-	written, flushed extent
+	written, flushed checksum
 }
 
 // checkUnused keeps a new load from writing over another's bad records, or over its input.
@@ -48,9 +48,9 @@ func checkUnused(path string, isDurable bool) error {
 	case err != nil:
 		return fmt.Errorf("--bad-records: %w", err)
 	case isDurable && !info.Mode().IsRegular():
-		return mistake("with --checkpoint, --bad-records takes the name of a file, and %s is a folder, a pipe or a device", path)
+		return usageErrorf("with --checkpoint, --bad-records takes the name of a file, and %s is a folder, a pipe or a device", path)
 	case info.Mode().IsRegular() && info.Size() > 0:
-		return mistake("--bad-records would overwrite %s, which is not empty; remove it, or name another file", path)
+		return usageErrorf("--bad-records would overwrite %s, which is not empty; remove it, or name another file", path)
 	}
 	return nil
 }
@@ -63,7 +63,7 @@ func (b *badFile) open(path string, saved *checkpoint) (err error) {
 	}
 	kept, flags := saved.Progress.Kept, os.O_WRONLY
 	if saved.path != "" {
-		b.saved, flags = saved, os.O_RDWR
+		b.checkpoint, flags = saved, os.O_RDWR
 	}
 	if kept.Bytes == 0 {
 		flags |= os.O_CREATE
@@ -74,21 +74,21 @@ func (b *badFile) open(path string, saved *checkpoint) (err error) {
 		return fmt.Errorf("--bad-records: %w", err)
 	}
 	b.buffer, b.flushed = bufio.NewWriter(b.file), kept
-	if err := b.claim(kept, saved.FirstBad); err != nil || b.saved == nil {
+	if err := b.lockAndVerify(kept, saved.FirstBad); err != nil || b.checkpoint == nil {
 		return err
 	}
-	if b.written = extentOf(io.LimitReader(b.file, kept.Bytes)); b.written != kept {
+	if b.written = checksumOf(io.LimitReader(b.file, kept.Bytes)); b.written != kept {
 		return fmt.Errorf("%s held the bad records of earlier runs, and has changed; restore it to resume", path)
 	}
 	if kept.Bytes == 0 {
-		saved.FirstBad = extent{} // an empty file is free for any load to fill
+		saved.FirstBad = checksum{} // an empty file is free for any load to fill
 	}
 	return errors.Join(b.file.Truncate(kept.Bytes), b.file.Sync(), syncFolderOf(path))
 }
 
-// claim locks the file. While this load had kept nothing, another may have found the file
+// lockAndVerify locks the file. While this load had kept nothing, another may have found the file
 // empty and filled it, so what is there must begin as this load's first record did.
-func (b *badFile) claim(kept, first extent) error {
+func (b *badFile) lockAndVerify(kept, first checksum) error {
 	if info, err := b.file.Stat(); err != nil || !info.Mode().IsRegular() {
 		return err // loads can share a pipe or a device
 	}
@@ -99,10 +99,10 @@ func (b *badFile) claim(kept, first extent) error {
 		return fmt.Errorf("locking %s: %w", b.file.Name(), err)
 	}
 	info, err := b.file.Stat()
-	if err != nil || kept.Bytes > 0 || info.Size() == 0 || first.Bytes > 0 && extentOf(io.NewSectionReader(b.file, 0, first.Bytes)) == first {
+	if err != nil || kept.Bytes > 0 || info.Size() == 0 || first.Bytes > 0 && checksumOf(io.NewSectionReader(b.file, 0, first.Bytes)) == first {
 		return err
 	}
-	return mistake("--bad-records would overwrite %s, which holds what this load did not write; move it away, and give each load a file of its own", b.file.Name())
+	return usageErrorf("--bad-records would overwrite %s, which holds what this load did not write; move it away, and give each load a file of its own", b.file.Name())
 }
 
 func (b *badFile) isOpen() bool { return b.file != nil }
@@ -113,7 +113,7 @@ func (b *badFile) add(record []byte) {
 	}
 	switch {
 	case b.err != nil:
-	case b.saved != nil && b.written.Bytes == 0:
+	case b.checkpoint != nil && b.written.Bytes == 0:
 		b.err = b.addFirst(record)
 	default:
 		_, b.err = io.MultiWriter(b.buffer, &b.written).Write(record)
@@ -124,8 +124,8 @@ func (b *badFile) add(record []byte) {
 // a run that fails does not leave the file empty, for another load to begin alike.
 func (b *badFile) addFirst(record []byte) error {
 	const enough = 256 // and less than a kill can leave of a write
-	b.saved.FirstBad = extentOf(bytes.NewReader(record[:min(len(record), len(b.header)+enough)]))
-	if err := b.saved.save(); err != nil {
+	b.checkpoint.FirstBad = checksumOf(bytes.NewReader(record[:min(len(record), len(b.header)+enough)]))
+	if err := b.checkpoint.save(); err != nil {
 		return err
 	}
 	_, err := io.MultiWriter(b.file, &b.written).Write(record)
@@ -133,23 +133,23 @@ func (b *badFile) addFirst(record []byte) error {
 }
 
 // flush stores what was added, and returns the file's extent.
-func (b *badFile) flush() (extent, error) {
+func (b *badFile) flush() (checksum, error) {
 	if !b.isOpen() {
-		return extent{}, nil
+		return checksum{}, nil
 	}
 	err := cmp.Or(b.err, b.buffer.Flush())
-	if err == nil && b.saved != nil && b.written != b.flushed {
+	if err == nil && b.checkpoint != nil && b.written != b.flushed {
 		err = b.file.Sync()
 	}
 	if err != nil {
-		return extent{}, fmt.Errorf("keeping bad records: %w", err)
+		return checksum{}, fmt.Errorf("keeping bad records: %w", err)
 	}
 	b.flushed = b.written
 	return b.written, nil
 }
 
-// end writes the footer. No extent covers it, so a load that goes on writes over it.
-func (b *badFile) end() error {
+// writeFooter writes the footer. No extent covers it, so a load that goes on writes over it.
+func (b *badFile) writeFooter() error {
 	if b.flushed.Bytes == 0 || len(b.footer) == 0 {
 		return nil
 	}

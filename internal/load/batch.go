@@ -10,62 +10,62 @@ import (
 
 // These bound a load's memory, whatever the size of its input.
 const (
-	batchCount = 32
-	batchSteps = 1024
-	batchBytes = 256 << 10
+	batchCount   = 32
+	batchEntries = 1024
+	batchBytes   = 256 << 10
 )
 
 // A batch is a stretch of one file, ready to send.
 type batch struct {
 	file     string
-	steps    []step
+	entries  []entry
 	messages []pipeline.Message // one for each step that sends
 	stored   [][]byte           // each message's record as its file has it, if bad records are kept
 	buffer   []byte             // of their keys and values
 	size     int                // of all that it holds
-	gauge    gauge
+	bytes    byteProgress
 
 	err error // ends the load after these steps
 
-	users atomic.Int32
-	free  chan<- *batch
+	refs atomic.Int32
+	free chan<- *batch
 }
 
-// A step moves the load's position on.
-type step struct {
-	kind   stepKind
+// An entry moves the load's position on.
+type entry struct {
+	kind   entryKind
 	to     position
 	plain  int64   // about how much of the file is behind it, decompressed
-	remark *remark // nil for most
+	detail *detail // nil for most
 }
 
-type stepKind uint8
+type entryKind uint8
 
 const (
-	sendMessage stepKind = iota
+	sendMessage entryKind = iota
 	rejectRecord
 	skipEmpty
-	remarkOnly // leaves the position as it is
+	reportOnly // leaves the position as it is
 	endFile
 )
 
-// A remark is what is rare about a step.
-type remark struct {
+// A detail is what is rare about a step.
+type detail struct {
 	line    int
 	text    string
 	stored  []byte // a bad record, as its file had it
 	changes []serde.Change
 }
 
-func (b *batch) isFull() bool { return len(b.steps) >= batchSteps || b.size >= batchBytes }
+func (b *batch) isFull() bool { return len(b.entries) >= batchEntries || b.size >= batchBytes }
 
 func (b *batch) addMessage(m pipeline.Message, stored []byte) {
-	m.Key, m.Value, m.Refusable = b.keep(m.Key), b.keep(m.Value), true
+	m.Key, m.Value, m.Refusable = b.copyIn(m.Key), b.copyIn(m.Value), true
 	b.messages, b.stored = append(b.messages, m), append(b.stored, stored)
 }
 
-// keep copies bytes into the batch. Nil and empty stay distinct.
-func (b *batch) keep(bytes []byte) []byte {
+// copyIn copies bytes into the batch. Nil and empty stay distinct.
+func (b *batch) copyIn(bytes []byte) []byte {
 	if len(bytes) == 0 {
 		return bytes[:0:0]
 	}
@@ -76,15 +76,15 @@ func (b *batch) keep(bytes []byte) []byte {
 
 // release hands the batch back to the reader once its last user is done.
 func (b *batch) release() {
-	if b.users.Add(-1) > 0 {
+	if b.refs.Add(-1) > 0 {
 		return
 	}
-	clear(b.steps)
+	clear(b.entries)
 	clear(b.messages)
 	clear(b.stored)
 	if cap(b.buffer) > 2*batchBytes { // after a huge record
 		b.buffer = nil
 	}
-	b.steps, b.messages, b.stored, b.buffer, b.size = b.steps[:0], b.messages[:0], b.stored[:0], recycle.Bytes(b.buffer), 0
+	b.entries, b.messages, b.stored, b.buffer, b.size = b.entries[:0], b.messages[:0], b.stored[:0], recycle.Bytes(b.buffer), 0
 	b.free <- b
 }

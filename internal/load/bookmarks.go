@@ -17,7 +17,7 @@ import (
 // checkpoint may lag. The truth is a bookmark: the load's progress, as a message in
 // the transaction that made it. A group's offsets would do for a week, and then
 // expire; a compacted topic keeps the last bookmark for good.
-type bookmarks struct {
+type bookmarkStore struct {
 	topic   *kafka.Topic
 	cluster *kafka.Cluster
 	key     []byte
@@ -28,11 +28,11 @@ const bookmarkBatchBytes = 16 << 20
 
 // bookmarksTopic starts with two underscores, so that no from.pattern matches it.
 func bookmarksTopic(group string) string {
-	return "__" + kafka.FitCharacters(cmp.Or(group, defaultGroup)) + "-loads"
+	return "__" + kafka.SafeCharacters(cmp.Or(group, defaultGroup)) + "-loads"
 }
 
 // write adds a bookmark to the open transaction.
-func (b *bookmarks) write(ctx context.Context, client *kgo.Client, p *progress) error {
+func (b *bookmarkStore) write(ctx context.Context, client *kgo.Client, p *progress) error {
 	value, err := json.Marshal(p)
 	if err == nil {
 		err = client.ProduceSync(ctx, &kgo.Record{Topic: b.topic.Name, Key: b.key, Value: value}).FirstErr()
@@ -43,9 +43,9 @@ func (b *bookmarks) write(ctx context.Context, client *kgo.Client, p *progress) 
 	return nil
 }
 
-// recall gives the checkpoint the progress that the broker has committed. The client
+// restore gives the checkpoint the progress that the broker has committed. The client
 // has claimed the load's id, so no earlier run can add to it.
-func (b *bookmarks) recall(ctx context.Context, client *kgo.Client, saved *checkpoint) error {
+func (b *bookmarkStore) restore(ctx context.Context, client *kgo.Client, saved *checkpoint) error {
 	var committed progress
 	last, err := b.last(ctx, client)
 	if err == nil && last != nil {
@@ -57,7 +57,7 @@ func (b *bookmarks) recall(ctx context.Context, client *kgo.Client, saved *check
 	case committed.compare(saved.Progress.position) < 0:
 		return fmt.Errorf("topic %s has lost the position of this load, which had sent at least %d messages, so it cannot resume exactly; load from the start, into an empty topic and with another checkpoint",
 			b.topic.Name, saved.Progress.Messages)
-	case !saved.holds(committed):
+	case !saved.contains(committed):
 		return fmt.Errorf("the load has gone on past the files that %s knows of, with a copy of that checkpoint; use the copy", saved.path)
 	}
 	saved.Progress = committed
@@ -66,7 +66,7 @@ func (b *bookmarks) recall(ctx context.Context, client *kgo.Client, saved *check
 
 // last returns the load's latest bookmark, or nil. It reads up to a message of its own,
 // which is a sure end whatever compaction and other loads' transactions have left.
-func (b *bookmarks) last(ctx context.Context, producer *kgo.Client) (*kgo.Record, error) {
+func (b *bookmarkStore) last(ctx context.Context, producer *kgo.Client) (*kgo.Record, error) {
 	end := &kgo.Record{Topic: b.topic.Name, Key: slices.Concat(b.key, []byte(" resumed"))} // a tombstone, which compaction removes
 	if err := kafka.Transact(ctx, producer, func() error { return producer.ProduceSync(ctx, end).FirstErr() }); err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func (b *bookmarks) last(ctx context.Context, producer *kgo.Client) (*kgo.Record
 		return nil, err
 	}
 	defer reader.Close()
-	reader.Patience = math.MaxInt64 // for a broker that is away, and for other loads' transactions
+	reader.RetryTimeout = math.MaxInt64 // for a broker that is away, and for other loads' transactions
 	records, err := reader.LastByKey(ctx, b.topic.Name, end.Offset)
 	return records[string(b.key)], err
 }

@@ -20,8 +20,8 @@ const (
 	// checkpointVersion changes with the meaning of a checkpoint or of a bookmark.
 	checkpointVersion = 1
 
-	lockSuffix  = ".lock"
-	draftSuffix = ".new"
+	lockSuffix = ".lock"
+	tempSuffix = ".new"
 
 	// defaultGroup stands in for kafka.group, in names that are made from it.
 	defaultGroup = "streamserde"
@@ -35,13 +35,13 @@ type checkpoint struct {
 	Version int `json:"streamserde_checkpoint"`
 	// ID is the load's transactional id, and the key of its bookmarks.
 	ID        string         `json:"id"`
-	Settings  settings       `json:"settings"`
+	Settings  jobSettings    `json:"settings"`
 	Topic     topicIdentity  `json:"topic"`
 	Bookmarks topicIdentity  `json:"bookmarks,omitzero"`
 	Progress  progress       `json:"progress"`
 	Files     []fileIdentity `json:"files"`
 	// FirstBad is the start of the file of bad records. It is saved before that is written.
-	FirstBad extent `json:"first_bad,omitzero"`
+	FirstBad checksum `json:"first_bad,omitzero"`
 
 	path    string // empty for one that is never saved
 	isNew   bool
@@ -62,33 +62,33 @@ func (j *Job) openCheckpoint() (c *checkpoint, release func(), err error) {
 		return c, func() {}, err
 	}
 	if info, err := os.Stat(c.path); err == nil && !info.Mode().IsRegular() {
-		return nil, nil, mistake("--checkpoint takes the name of a file, and %s is a folder or a device", c.path)
+		return nil, nil, usageErrorf("--checkpoint takes the name of a file, and %s is a folder or a device", c.path)
 	}
 	// The checkpoint itself is replaced at each save, so a lock on it would not last.
-	guard, err := os.OpenFile(c.path+lockSuffix, os.O_CREATE|os.O_RDWR, 0o666)
+	lockFile, err := os.OpenFile(c.path+lockSuffix, os.O_CREATE|os.O_RDWR, 0o666)
 	if err != nil {
 		return nil, nil, fmt.Errorf("--checkpoint: %w", err)
 	}
-	switch err = lock(guard); {
+	switch err = lock(lockFile); {
 	case errors.Is(err, errLocked):
 		err = fmt.Errorf("another load is running with the checkpoint %s", c.path)
 	case err != nil:
-		err = fmt.Errorf("locking %s: %w", guard.Name(), err)
+		err = fmt.Errorf("locking %s: %w", lockFile.Name(), err)
 	default:
-		err = cmp.Or(checkCompanions(c.path), c.read())
+		err = cmp.Or(checkSideFiles(c.path), c.read())
 	}
 	if err != nil {
-		guard.Close()
+		lockFile.Close()
 		return nil, nil, err
 	}
-	return c, func() { guard.Close() }, nil
+	return c, func() { lockFile.Close() }, nil
 }
 
-// checkCompanions refuses a checkpoint whose lock or draft would be a file of the user's,
+// checkSideFiles refuses a checkpoint whose lock or draft would be a file of the user's,
 // which the load would leave out of its inputs, or write over.
-func checkCompanions(path string) error {
-	const draftStart = "{\n  \"streamserde_checkpoint\""
-	for suffix, start := range map[string]string{lockSuffix: "", draftSuffix: draftStart} {
+func checkSideFiles(path string) error {
+	const jsonStart = "{\n  \"streamserde_checkpoint\""
+	for suffix, start := range map[string]string{lockSuffix: "", tempSuffix: jsonStart} {
 		file, err := os.Open(path + suffix)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -98,12 +98,12 @@ func checkCompanions(path string) error {
 		info, err := file.Stat()
 		var head []byte
 		if err == nil && info.Size() > 0 { // a device might never end
-			head, err = io.ReadAll(io.LimitReader(file, int64(len(draftStart))))
+			head, err = io.ReadAll(io.LimitReader(file, int64(len(jsonStart))))
 		}
 		file.Close()
 		// A crash may leave a draft cut short, or filled with zeros.
 		if err != nil || !strings.HasPrefix(start, strings.TrimRight(string(head), "\x00")) {
-			return mistake("--checkpoint %s needs the name %s too, which another file has; give the checkpoint another name", path, path+suffix)
+			return usageErrorf("--checkpoint %s needs the name %s too, which another file has; give the checkpoint another name", path, path+suffix)
 		}
 	}
 	return nil
@@ -114,7 +114,7 @@ func (j *Job) checkpointFiles() []os.FileInfo {
 	if j.Checkpoint == "" {
 		return nil
 	}
-	return existing(j.Checkpoint, j.Checkpoint+lockSuffix, j.Checkpoint+draftSuffix)
+	return statExisting(j.Checkpoint, j.Checkpoint+lockSuffix, j.Checkpoint+tempSuffix)
 }
 
 // read takes up the stored checkpoint, if there is one and it has c's settings.
@@ -131,20 +131,20 @@ func (c *checkpoint) read() error {
 	case errors.Is(err, io.EOF): // an empty file, as mktemp makes
 		return nil
 	case stored.Version > checkpointVersion:
-		return mistake("the checkpoint %s has version %d, and this streamserde reads version %d; use a newer one", c.path, stored.Version, checkpointVersion)
-	case err != nil || stored.Version != checkpointVersion || stored.ID == "" || !stored.holds(stored.Progress):
-		return mistake("%s is not a load's checkpoint, or is damaged; give --checkpoint a file that does not exist yet", c.path)
+		return usageErrorf("the checkpoint %s has version %d, and this streamserde reads version %d; use a newer one", c.path, stored.Version, checkpointVersion)
+	case err != nil || stored.Version != checkpointVersion || stored.ID == "" || !stored.contains(stored.Progress):
+		return usageErrorf("%s is not a load's checkpoint, or is damaged; give --checkpoint a file that does not exist yet", c.path)
 	}
 	if differences := stored.Settings.differences(c.Settings); differences != "" {
-		return mistake("the checkpoint %s belongs to a load with other settings: %s; go on with those, or use another checkpoint to load from the start", c.path, differences)
+		return usageErrorf("the checkpoint %s belongs to a load with other settings: %s; go on with those, or use another checkpoint to load from the start", c.path, differences)
 	}
 	*c = stored
 	return nil
 }
 
-// holds reports whether p lies within the checkpoint's files.
-func (c *checkpoint) holds(p progress) bool {
-	return p.File >= 0 && p.Records >= 0 && p.Rows >= 0 && p.Kept.Bytes >= 0 && p.begun() <= len(c.Files)
+// contains reports whether p lies within the checkpoint's files.
+func (c *checkpoint) contains(p progress) bool {
+	return p.File >= 0 && p.Records >= 0 && p.Rows >= 0 && p.Kept.Bytes >= 0 && p.filesStarted() <= len(c.Files)
 }
 
 // save replaces the file in one step, which a crash cannot tear.
@@ -164,15 +164,15 @@ func (c *checkpoint) save() error {
 }
 
 func replaceFile(path string, content []byte) error {
-	draft, err := os.Create(path + draftSuffix)
+	temp, err := os.Create(path + tempSuffix)
 	if err != nil {
 		return err
 	}
-	_, err = draft.Write(content)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+	_, err = temp.Write(content)
+	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(draft.Name(), path); err != nil {
+	if err := os.Rename(temp.Name(), path); err != nil {
 		return err
 	}
 	return syncFolderOf(path)

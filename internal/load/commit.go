@@ -11,7 +11,7 @@ import (
 )
 
 func (s *sender) begin() error {
-	s.inRound, s.began = true, time.Now()
+	s.isUncommitted, s.intervalStart = true, time.Now()
 	if s.transactional {
 		return explainFence(s.client.BeginTransaction())
 	}
@@ -20,35 +20,35 @@ func (s *sender) begin() error {
 
 // commit ends the round, if one is open. Each part is safe before the next relies on it.
 func (s *sender) commit() (err error) {
-	if !s.inRound {
+	if !s.isUncommitted {
 		return nil
 	}
-	if err := s.client.Flush(s.working); err != nil {
+	if err := s.client.Flush(s.drainCtx); err != nil {
 		return err
 	}
 	// The client would commit a transaction in which some writes had failed.
 	if s.pending.Wait(); s.failure.Load() != nil {
 		return explainFence(*s.failure.Load())
 	}
-	s.rejectRefused()
-	if s.at.Kept, err = s.bad.flush(); err != nil {
+	s.countRejected()
+	if s.progress.Kept, err = s.bad.flush(); err != nil {
 		return err
 	}
-	if s.marks != nil {
-		if err := s.marks.write(s.working, s.client, &s.at); err != nil {
+	if s.bookmarks != nil {
+		if err := s.bookmarks.write(s.drainCtx, s.client, &s.progress); err != nil {
 			return explainFence(err)
 		}
 	}
 	if s.transactional {
-		if err := kafka.CommitTransaction(s.working, s.client); err != nil {
+		if err := kafka.CommitTransaction(s.drainCtx, s.client); err != nil {
 			return explainFence(err)
 		}
 	}
-	s.inRound, s.saved.Progress = false, s.at.clone()
-	if s.marks != nil && time.Since(s.saved.savedAt) < longRound {
+	s.isUncommitted, s.checkpoint.Progress = false, s.progress.clone()
+	if s.bookmarks != nil && time.Since(s.checkpoint.savedAt) < maxCommitInterval {
 		return nil // the bookmark is enough
 	}
-	return s.saved.save()
+	return s.checkpoint.save()
 }
 
 // explainFence knows each answer that a broker gives for a transaction that it has already aborted.

@@ -41,14 +41,14 @@ type fileIdentity struct {
 
 func (in *input) isStream() bool { return in.info == nil || !in.info.Mode().IsRegular() }
 
-// isAsListed reports whether a file still looks as it did at the start of the run.
-func (in *input) isAsListed(now os.FileInfo) bool {
+// isUnchanged reports whether a file still looks as it did at the start of the run.
+func (in *input) isUnchanged(now os.FileInfo) bool {
 	return now.Size() == in.info.Size() && now.ModTime().Equal(in.info.ModTime())
 }
 
 // listInputs returns the job's files, without its own, which may lie in their folder.
 func (j *Job) listInputs(conversion *pipeline.Conversion) (inputs []input, err error) {
-	own := append(j.checkpointFiles(), existing(j.BadRecords)...)
+	own := append(j.checkpointFiles(), statExisting(j.BadRecords)...)
 	for _, name := range j.Files {
 		in := input{name: storage.Name(name)}
 		if name != storage.Stdin {
@@ -57,22 +57,22 @@ func (j *Job) listInputs(conversion *pipeline.Conversion) (inputs []input, err e
 			}
 		}
 		if in.isStream() && j.Checkpoint != "" {
-			return nil, mistake("%s cannot be read twice, so a load from it cannot be resumed; save it as a file, or leave out --checkpoint", in.name)
+			return nil, usageErrorf("%s cannot be read twice, so a load from it cannot be resumed; save it as a file, or leave out --checkpoint", in.name)
 		}
 		if in.isStream() || !isAmong(in.info, own) {
 			if err := conversion.CheckFolders(name); err != nil {
-				return nil, Mistake{err}
+				return nil, UsageError{err}
 			}
 			inputs = append(inputs, in)
 		}
 	}
 	if len(inputs) == 0 {
-		return nil, mistake("there is nothing to load but the files that --checkpoint and --bad-records would write; give those other names")
+		return nil, usageErrorf("there is nothing to load but the files that --checkpoint and --bad-records would write; give those other names")
 	}
 	return inputs, nil
 }
 
-func existing(paths ...string) (found []os.FileInfo) {
+func statExisting(paths ...string) (found []os.FileInfo) {
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil {
 			found = append(found, info)
@@ -95,9 +95,9 @@ func describeInput(name string) (in input, err error) {
 	return in, err
 }
 
-// identify gives each input its digest. One that earlier runs have finished is not
+// hashInputs gives each input its digest. One that earlier runs have finished is not
 // read again while it has the same size and time.
-func identify(ctx context.Context, inputs []input, saved *checkpoint) (err error) {
+func hashInputs(ctx context.Context, inputs []input, saved *checkpoint) (err error) {
 	for i := range inputs {
 		in := &inputs[i]
 		if i < saved.Progress.File {
@@ -126,10 +126,10 @@ func digestOf(ctx context.Context, path string, limit int64) (string, error) {
 	return hex.EncodeToString(digest.Sum(nil)), cmp.Or(ctx.Err(), err)
 }
 
-// completes reports whether in goes on where a compressed file was cut short. No record
+// extends reports whether in goes on where a compressed file was cut short. No record
 // was taken from that file's end, so all that were are the same in this one. A file
 // that had a proper end is not like that: its last line may have grown since.
-func (in *input) completes(ctx context.Context, was fileIdentity) bool {
+func (in *input) extends(ctx context.Context, was fileIdentity) bool {
 	if digest, err := digestOf(ctx, in.name, was.Bytes); err != nil || digest != was.SHA256 {
 		return false
 	}
@@ -148,32 +148,32 @@ func (in *input) completes(ctx context.Context, was fileIdentity) bool {
 	return err != nil && !errors.As(err, new(*fs.PathError))
 }
 
-// adopt makes the inputs the checkpoint's files. Those that the load has begun must
+// matchInputs makes the inputs the checkpoint's files. Those that the load has begun must
 // come first, with the same content and folder columns, though they may have moved. The rest may differ.
-func (c *checkpoint) adopt(ctx context.Context, inputs []input, conversion *pipeline.Conversion, log *slog.Logger) error {
-	begun := c.Progress.begun()
-	for i, was := range c.Files[:begun] {
-		var fault string
+func (c *checkpoint) matchInputs(ctx context.Context, inputs []input, conversion *pipeline.Conversion, log *slog.Logger) error {
+	started := c.Progress.filesStarted()
+	for i, was := range c.Files[:started] {
+		var mismatch string
 		switch {
 		case i < len(inputs) && inputs[i].SHA256 == was.SHA256:
-		case i < len(inputs) && i == c.Progress.File && inputs[i].completes(ctx, was):
+		case i < len(inputs) && i == c.Progress.File && inputs[i].extends(ctx, was):
 			log.Info("a file that was cut short has grown, and the load goes on in it", "file", inputs[i].name)
 		case ctx.Err() != nil:
 			return ctx.Err()
 		default:
-			fault = whatBecameOf(was, inputs[min(i, len(inputs)):])
+			mismatch = explainMismatch(was, inputs[min(i, len(inputs)):])
 		}
-		if fault == "" && !conversion.SameFolderValues(was.Path, inputs[i].Path) {
-			fault = inputs[i].name + " stands in the place of " + was.Path + ", and gives --folder-column another value"
+		if mismatch == "" && !conversion.SameFolderValues(was.Path, inputs[i].Path) {
+			mismatch = inputs[i].name + " stands in the place of " + was.Path + ", and gives --folder-column another value"
 		}
-		if fault != "" {
+		if mismatch != "" {
 			return fmt.Errorf("cannot resume from %s, after %d messages: %s; restore the files as they were, or load from the start with another checkpoint",
-				c.path, c.Progress.Messages, fault)
+				c.path, c.Progress.Messages, mismatch)
 		}
 		inputs[i].written, inputs[i].Modified = was.Modified, was.Modified
 	}
 	if !c.isNew {
-		logDifferences(c.Files[begun:], inputs[begun:], log)
+		logDifferences(c.Files[started:], inputs[started:], log)
 	}
 	c.Files = nil
 	for _, in := range inputs {
@@ -182,8 +182,8 @@ func (c *checkpoint) adopt(ctx context.Context, inputs []input, conversion *pipe
 	return nil
 }
 
-// whatBecameOf explains why rest does not begin with a file that it should.
-func whatBecameOf(was fileIdentity, rest []input) string {
+// explainMismatch explains why rest does not begin with a file that it should.
+func explainMismatch(was fileIdentity, rest []input) string {
 	switch i := slices.IndexFunc(rest, func(in input) bool { return in.Path == was.Path }); {
 	case i < 0:
 		return was.Path + " is no longer among the files"

@@ -32,10 +32,10 @@ const (
 // ErrStopped is the error of a load whose context ended before its input did.
 var ErrStopped = errors.New("stopped before the end")
 
-// A Mistake is an error that other flags, or another config, would mend.
-type Mistake struct{ error }
+// A UsageError is an error that other flags, or another config, would mend.
+type UsageError struct{ error }
 
-func mistake(format string, args ...any) error { return Mistake{fmt.Errorf(format, args...)} }
+func usageErrorf(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
 
 // A Job is a load as its user asked for it.
 type Job struct {
@@ -72,7 +72,7 @@ type Job struct {
 func (j *Job) Run(ctx context.Context) (*Summary, error) {
 	conversion, err := j.convert()
 	if err != nil {
-		return nil, Mistake{err}
+		return nil, UsageError{err}
 	}
 	summary, err := j.run(ctx, conversion)
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
@@ -135,30 +135,30 @@ func (j *Job) run(ctx context.Context, conversion *pipeline.Conversion) (*Summar
 	}
 	defer cluster.Close()
 	if j.Checkpoint != "" {
-		if err := identify(ctx, inputs, saved); err != nil {
+		if err := hashInputs(ctx, inputs, saved); err != nil {
 			return nil, err
 		}
 	}
-	topic, marks, err := j.prepareTopics(ctx, cluster, saved, messages.SetsTimes())
+	topic, store, err := j.prepareTopics(ctx, cluster, saved, messages.SetsTimes())
 	if err != nil {
 		return nil, err
 	}
 
-	working, stopWatching := j.watch(ctx, cluster, topic)
+	drainCtx, stopWatching := j.watch(ctx, cluster, topic)
 	defer stopWatching()
-	s, err := j.newSender(working, cluster, topic, marks, saved)
+	s, err := j.newSender(drainCtx, cluster, topic, store, saved)
 	if err != nil {
 		return nil, err
 	}
 	defer s.close()
 	s.bad.header, s.bad.footer = messages.SkippedLines()
-	if err := j.settle(ctx, s, inputs, conversion); err != nil {
+	if err := j.resume(ctx, s, inputs, conversion); err != nil {
 		return nil, err
 	}
 
 	start := saved.Progress
 	if start.File < len(inputs) {
-		r := newReader(messages, inputs, start.position, j.Stdin, s.topic.Admit)
+		r := newInputReader(messages, inputs, start.position, j.Stdin, s.topic.Admit)
 		r.keepsBad = j.BadRecords != ""
 		// The reader is not waited for, as nothing can interrupt a read of stdin.
 		readCtx, stopReading := context.WithCancel(ctx)
@@ -172,28 +172,28 @@ func (j *Job) run(ctx context.Context, conversion *pipeline.Conversion) (*Summar
 	}, err
 }
 
-// settle finds where the load goes on, and makes sure that it can.
-func (j *Job) settle(ctx context.Context, s *sender, inputs []input, conversion *pipeline.Conversion) error {
-	saved := s.saved
+// resume finds where the load goes on, and makes sure that it can.
+func (j *Job) resume(ctx context.Context, s *sender, inputs []input, conversion *pipeline.Conversion) error {
+	saved := s.checkpoint
 	if s.transactional {
 		if err := kafka.ClaimTransactionalID(ctx, s.client, j.Log); err != nil {
 			return err
 		}
 	}
-	if s.marks != nil && !saved.isNew {
-		if err := s.marks.recall(ctx, s.client, saved); err != nil {
+	if s.bookmarks != nil && !saved.isNew {
+		if err := s.bookmarks.restore(ctx, s.client, saved); err != nil {
 			return err
 		}
 	}
-	if err := saved.adopt(ctx, inputs, conversion, j.Log); err != nil {
+	if err := saved.matchInputs(ctx, inputs, conversion, j.Log); err != nil {
 		return err
 	}
 	at := saved.Progress
 	if at.File < len(inputs) {
 		err := s.bad.open(j.BadRecords, saved)
 		// Only files that exist can be told apart, whatever paths and links lead to them.
-		if kept := existing(j.BadRecords); len(kept) > 0 && isAmong(kept[0], j.checkpointFiles()) {
-			return mistake("--bad-records %s is a file that --checkpoint %s writes; give one of them another name", j.BadRecords, j.Checkpoint)
+		if kept := statExisting(j.BadRecords); len(kept) > 0 && isAmong(kept[0], j.checkpointFiles()) {
+			return usageErrorf("--bad-records %s is a file that --checkpoint %s writes; give one of them another name", j.BadRecords, j.Checkpoint)
 		}
 		if err != nil {
 			return err
@@ -202,33 +202,33 @@ func (j *Job) settle(ctx context.Context, s *sender, inputs []input, conversion 
 			j.Log.Info("resuming", "file", inputs[at.File].name, "after_line", at.Line, "messages_sent", at.Messages)
 		}
 	}
-	s.at = at.clone()
+	s.progress = at.clone()
 	return saved.save()
 }
 
 // watch returns a context that ends when waiting for the broker has no more point:
 // the topic is gone, or ctx ended a while ago.
-func (j *Job) watch(ctx context.Context, cluster *kafka.Cluster, topic *kafka.Topic) (working context.Context, stop func()) {
-	working, giveUp := context.WithCancelCause(context.WithoutCancel(ctx))
+func (j *Job) watch(ctx context.Context, cluster *kafka.Cluster, topic *kafka.Topic) (drainCtx context.Context, stop func()) {
+	drainCtx, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() {
-		switch err := cluster.Watch(working, kafka.Topics{topic.Name: topic}, watchEvery, j.Log); {
+		switch err := cluster.Watch(drainCtx, kafka.Topics{topic.Name: topic}, watchEvery, j.Log); {
 		case errors.Is(err, kafka.ErrChanged):
-			j.Log.Info(keepsPartitions, "reason", err)
+			j.Log.Info(keepsPartitionsNotice, "reason", err)
 		case err != nil:
-			giveUp(err)
+			cancel(err)
 		}
 	})
 	running.Go(func() {
 		select {
-		case <-working.Done():
+		case <-drainCtx.Done():
 		case <-ctx.Done():
-			pause.For(working, stopGrace)
-			giveUp(fmt.Errorf("%w, and the broker did not answer for %v", ErrStopped, stopGrace))
+			pause.For(drainCtx, stopGrace)
+			cancel(fmt.Errorf("%w, and the broker did not answer for %v", ErrStopped, stopGrace))
 		}
 	})
-	return working, func() {
-		giveUp(nil)
+	return drainCtx, func() {
+		cancel(nil)
 		running.Wait()
 	}
 }

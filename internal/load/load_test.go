@@ -110,7 +110,7 @@ func TestPacer(t *testing.T) {
 		"but not for a stall":               {pacer{rate: 10}, []message{{0, 0, 0}, {5000 * ms, 0, 5000 * ms}, {5000 * ms, 0, 5100 * ms}}},
 		"a time out of order goes at once":  {pacer{speed: 10}, []message{{0, 0, 0}, {0, 2000 * ms, 200 * ms}, {200 * ms, -time.Hour, 200 * ms}, {200 * ms, 3000 * ms, 300 * ms}}},
 		"the rate caps the speed":           {pacer{rate: 10, speed: 1}, []message{{0, 0, 0}, {0, 0, 100 * ms}, {100 * ms, time.Hour, time.Hour}, {time.Hour, time.Hour, time.Hour + 100*ms}}},
-		"no overflow":                       {pacer{speed: 1e-300}, []message{{0, 0, 0}, {0, ms, longestWait}}},
+		"no overflow":                       {pacer{speed: 1e-300}, []message{{0, 0, 0}, {0, ms, maxWait}}},
 	} {
 		for i, m := range test.messages {
 			if got := test.pacer.due(start.Add(m.asked), epoch.Add(m.stamp)).Sub(start); (got - m.due).Abs() > time.Microsecond {
@@ -122,13 +122,13 @@ func TestPacer(t *testing.T) {
 
 func TestStatus(t *testing.T) {
 	// A quarter of the input is in earlier files, and half of this one is read, of which half is sent.
-	share := gauge{total: 400, before: 100, stored: 100, plain: 1000}.share(500)
+	share := byteProgress{total: 400, before: 100, stored: 100, plain: 1000}.fraction(500)
 	start := time.Now()
-	m := Meter{first: reading{at: start, messages: 100, share: 0.25}, last: reading{messages: 600, bad: 2, share: share}}
+	m := Meter{first: meterSample{at: start, messages: 100, fraction: 0.25}, last: meterSample{messages: 600, bad: 2, fraction: share}}
 	if got, want := m.Status(start.Add(10*time.Second)), "37% | about 50s left | 600 sent | 2 bad | 50 msg/s"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	m.last.share = gauge{}.share(500)
+	m.last.fraction = byteProgress{}.fraction(500)
 	if got, want := m.Status(start.Add(10*time.Second)), "600 sent | 2 bad | 50 msg/s"; got != want {
 		t.Errorf("for a stream, got %q, want %q", got, want)
 	}

@@ -6,17 +6,17 @@ import (
 	"time"
 )
 
-// A gauge estimates how much of the input is behind a record. Only the stored sizes
+// A byteProgress estimates how much of the input is behind a record. Only the stored sizes
 // are known ahead, so a compressed file is taken to go on as it began.
-type gauge struct {
+type byteProgress struct {
 	total, before int64 // stored bytes: of all the files, or zero if unknown, and of those before this one
 	stored, plain int64 // read so far from this one, before and after decompression
 }
 
-func newGauge(inputs []input, done int) (g gauge) {
+func newByteProgress(inputs []input, done int) (g byteProgress) {
 	for i := range inputs {
 		if inputs[i].isStream() {
-			return gauge{}
+			return byteProgress{}
 		}
 		if g.total += inputs[i].Bytes; i < done {
 			g.before = g.total
@@ -25,8 +25,8 @@ func newGauge(inputs []input, done int) (g gauge) {
 	return g
 }
 
-// share returns a number from 0 to 1, or -1 for unknown.
-func (g gauge) share(plain int64) float64 {
+// fraction returns a number from 0 to 1, or -1 for unknown.
+func (g byteProgress) fraction(plain int64) float64 {
 	if g.total == 0 {
 		return -1
 	}
@@ -37,19 +37,19 @@ func (g gauge) share(plain int64) float64 {
 // A Meter follows a running load, for a status line. Any goroutine may use it.
 type Meter struct {
 	mu          sync.Mutex
-	first, last reading
+	first, last meterSample
 }
 
-type reading struct {
+type meterSample struct {
 	at            time.Time
 	messages, bad int64
-	share         float64
+	fraction      float64
 }
 
-func (m *Meter) note(p *progress, share float64) {
+func (m *Meter) update(p *progress, fraction float64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.last = (reading{time.Now(), p.Messages, p.Bad, share}); m.first.at.IsZero() {
+	if m.last = (meterSample{time.Now(), p.Messages, p.Bad, fraction}); m.first.at.IsZero() {
 		m.first = m.last
 	}
 }
@@ -63,11 +63,11 @@ func (m *Meter) Status(now time.Time) string {
 	}
 	elapsed := now.Sub(m.first.at).Seconds()
 	status := fmt.Sprintf("%d sent | %d bad | %.0f msg/s", m.last.messages, m.last.bad, float64(m.last.messages-m.first.messages)/max(elapsed, 0.1))
-	if m.last.share < 0 {
+	if m.last.fraction < 0 {
 		return status
 	}
-	if gained := m.last.share - m.first.share; gained > 0 && elapsed >= 1 {
-		status = fmt.Sprintf("about %v left | %s", seconds(elapsed*(1-m.last.share)/gained).Round(time.Second), status)
+	if gained := m.last.fraction - m.first.fraction; gained > 0 && elapsed >= 1 {
+		status = fmt.Sprintf("about %v left | %s", seconds(elapsed*(1-m.last.fraction)/gained).Round(time.Second), status)
 	}
-	return fmt.Sprintf("%d%% | %s", int(100*m.last.share), status)
+	return fmt.Sprintf("%d%% | %s", int(100*m.last.fraction), status)
 }

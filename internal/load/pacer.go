@@ -3,10 +3,10 @@ package load
 import "time"
 
 const (
-	// mostCatchUp bounds the burst after a stall. It is longer than a commit takes.
-	mostCatchUp = 500 * time.Millisecond
-	// longestWait keeps sums of durations in range.
-	longestWait = 100 * 365 * 24 * time.Hour
+	// maxCatchUp bounds the burst after a stall. It is longer than a commit takes.
+	maxCatchUp = 500 * time.Millisecond
+	// maxWait keeps sums of durations in range.
+	maxWait = 100 * 365 * 24 * time.Hour
 )
 
 // A pacer says when each message is due. It keeps a schedule and not a gap between
@@ -23,17 +23,17 @@ type pacer struct {
 func (p *pacer) isSet() bool { return p.rate > 0 || p.speed > 0 }
 
 // due is called once for each message, with its timestamp if it has one.
-func (p *pacer) due(now, stamp time.Time) time.Time {
+func (p *pacer) due(now, timestamp time.Time) time.Time {
 	due := now
-	if p.speed > 0 && !stamp.IsZero() {
+	if p.speed > 0 && !timestamp.IsZero() {
 		if p.first.IsZero() {
-			p.first, p.firstDue = stamp, now
+			p.first, p.firstDue = timestamp, now
 		}
-		due = later(due, p.firstDue.Add(seconds(stamp.Sub(p.first).Seconds()/p.speed)))
+		due = later(due, p.firstDue.Add(seconds(timestamp.Sub(p.first).Seconds()/p.speed)))
 	}
 	if p.rate > 0 {
 		slot := p.from.Add(seconds(p.count / p.rate))
-		if p.from.IsZero() || due.Sub(slot) > mostCatchUp {
+		if p.from.IsZero() || due.Sub(slot) > maxCatchUp {
 			p.from, p.count, slot = due, 0, due
 		}
 		p.count++
@@ -43,7 +43,7 @@ func (p *pacer) due(now, stamp time.Time) time.Time {
 }
 
 func seconds(s float64) time.Duration {
-	return time.Duration(min(max(s, 0), longestWait.Seconds()) * float64(time.Second))
+	return time.Duration(min(max(s, 0), maxWait.Seconds()) * float64(time.Second))
 }
 
 func later(a, b time.Time) time.Time {

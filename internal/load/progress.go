@@ -18,8 +18,8 @@ func (p position) compare(other position) int {
 	return cmp.Or(cmp.Compare(p.File, other.File), cmp.Compare(p.Records, other.Records), cmp.Compare(p.Rows, other.Rows))
 }
 
-// begun returns how many files something has been taken from.
-func (p position) begun() int {
+// filesStarted returns how many files something has been taken from.
+func (p position) filesStarted() int {
 	if p.Records > 0 || p.Rows > 0 {
 		return p.File + 1
 	}
@@ -43,7 +43,7 @@ type Counts struct {
 type progress struct {
 	position
 	Counts
-	Kept extent `json:"kept"` // of the file of bad records
+	Kept checksum `json:"kept"` // of the file of bad records
 }
 
 func (p progress) clone() progress {

@@ -210,7 +210,7 @@ func TestTornDraftIsReplaced(t *testing.T) {
 	r.write("a", "1\n")
 	r.finish()
 	for _, draft := range []string{r.read("_checkpoint"), r.read("_checkpoint")[:9], "\x00\x00"} {
-		r.write("_checkpoint"+draftSuffix, draft)
+		r.write("_checkpoint"+tempSuffix, draft)
 		r.finish()
 	}
 	r.wantValues([]string{"1"})

@@ -20,8 +20,8 @@ import (
 const (
 	// A round is long while input is waiting, since a commit stalls the work, and
 	// short otherwise, since readers wait for it.
-	longRound  = time.Second
-	shortRound = 100 * time.Millisecond
+	maxCommitInterval = time.Second
+	idleCommitDelay   = 100 * time.Millisecond
 )
 
 // A sender takes the steps of one batch after another, and commits them in rounds.
@@ -34,37 +34,37 @@ type sender struct {
 	window window
 
 	transactional bool
-	marks         *bookmarks // nil unless transactions meet a checkpoint
-	saved         *checkpoint
+	bookmarks     *bookmarkStore // nil unless transactions meet a checkpoint
+	checkpoint    *checkpoint
 
-	// working outlasts the request to stop, so that the last round can be committed.
-	working     context.Context
+	// drainCtx outlasts the request to stop, so that the last round can be committed.
+	drainCtx    context.Context
 	closeClient func()
 
-	at          progress // as it will be after the next commit
-	inRound     bool
-	began       time.Time // the latest round
-	roundLength time.Duration
+	progress       progress // as it will be after the next commit
+	isUncommitted  bool
+	intervalStart  time.Time // the latest round
+	commitInterval time.Duration
 
-	pending sync.WaitGroup
-	refused refusals
-	failure atomic.Pointer[error] // the first of any write
+	pending  sync.WaitGroup
+	rejected rejectedMessages
+	failure  atomic.Pointer[error] // the first of any write
 }
 
-func (j *Job) newSender(working context.Context, cluster *kafka.Cluster, topic *kafka.Topic, marks *bookmarks, saved *checkpoint) (*sender, error) {
+func (j *Job) newSender(drainCtx context.Context, cluster *kafka.Cluster, topic *kafka.Topic, store *bookmarkStore, saved *checkpoint) (*sender, error) {
 	s := &sender{
-		job: j, pacer: pacer{rate: j.Rate, speed: j.Speed}, roundLength: longRound,
-		transactional: j.Kafka.Delivery == config.ExactlyOnce, marks: marks, saved: saved, working: working,
+		job: j, pacer: pacer{rate: j.Rate, speed: j.Speed}, commitInterval: maxCommitInterval,
+		transactional: j.Kafka.Delivery == config.ExactlyOnce, bookmarks: store, checkpoint: saved, drainCtx: drainCtx,
 	}
 	targets := []sink.Target{sink.TargetOf(topic)}
 	targets[0].Partitions, targets[0].AllowsExpired = saved.Topic.Partitions, j.AllowsExpired
-	if marks != nil {
-		targets = append(targets, sink.TargetOf(marks.topic))
+	if store != nil {
+		targets = append(targets, sink.TargetOf(store.topic))
 	}
 	options := append(cluster.ClientOptions(), sink.ClientOptions(targets)...)
 	if s.transactional {
 		timeout := j.Kafka.TransactionTimeout
-		s.roundLength = min(longRound, timeout/4)
+		s.commitInterval = min(maxCommitInterval, timeout/4)
 		options = append(options, kgo.TransactionalID(saved.ID), kgo.TransactionTimeout(timeout))
 	}
 	var err error
@@ -74,7 +74,7 @@ func (j *Job) newSender(working context.Context, cluster *kafka.Cluster, topic *
 	s.topic = sink.NewTopicForFiles(s.client, targets[0], j.Log)
 	// Nothing else ends a write that is waiting for a broker.
 	s.closeClient = sync.OnceFunc(s.client.Close)
-	context.AfterFunc(working, s.closeClient)
+	context.AfterFunc(drainCtx, s.closeClient)
 	return s, nil
 }
 
@@ -87,30 +87,30 @@ func (s *sender) close() {
 func (s *sender) run(ctx context.Context, batches <-chan *batch) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	defer context.AfterFunc(s.working, stop)()
+	defer context.AfterFunc(s.drainCtx, stop)()
 
-	ending, err := s.sendAll(ctx, batches)
+	inputErr, err := s.sendAll(ctx, batches)
 	if err == nil {
-		err = cmp.Or(s.commit(), s.saved.save())
+		err = cmp.Or(s.commit(), s.checkpoint.save())
 	}
-	if err != nil && s.transactional && s.inRound {
-		_ = kafka.AbortTransaction(s.working, s.client) // the first failure is the one to report
+	if err != nil && s.transactional && s.isUncommitted {
+		_ = kafka.AbortTransaction(s.drainCtx, s.client) // the first failure is the one to report
 	}
-	if err = cmp.Or(err, ending, s.bad.end()); err != nil && s.working.Err() != nil {
-		return context.Cause(s.working)
+	if err = cmp.Or(err, inputErr, s.bad.writeFooter()); err != nil && s.drainCtx.Err() != nil {
+		return context.Cause(s.drainCtx)
 	}
 	return err
 }
 
 // sendAll returns why the input ended early, if it did, or else a failure to deliver.
-func (s *sender) sendAll(ctx context.Context, batches <-chan *batch) (ending, err error) {
-	for err == nil && ending == nil {
+func (s *sender) sendAll(ctx context.Context, batches <-chan *batch) (inputErr, err error) {
+	for err == nil && inputErr == nil {
 		if ctx.Err() != nil { // a select would as soon take a waiting batch
 			return ErrStopped, nil
 		}
 		var idle <-chan time.Time
-		if s.inRound {
-			idle = time.After(shortRound)
+		if s.isUncommitted {
+			idle = time.After(idleCommitDelay)
 		}
 		select {
 		case <-ctx.Done():
@@ -120,35 +120,35 @@ func (s *sender) sendAll(ctx context.Context, batches <-chan *batch) (ending, er
 			if !more {
 				return nil, nil
 			}
-			if ending, err = s.send(ctx, b); err == nil && time.Since(s.began) >= s.roundLength {
+			if inputErr, err = s.send(ctx, b); err == nil && time.Since(s.intervalStart) >= s.commitInterval {
 				err = s.commit()
 			}
 		}
 	}
-	return ending, err
+	return inputErr, err
 }
 
 // send takes a batch's steps. Its results are as for sendAll.
-func (s *sender) send(ctx context.Context, b *batch) (ending, err error) {
+func (s *sender) send(ctx context.Context, b *batch) (inputErr, err error) {
 	defer b.release()
 	written, taken := 0, 0 // counts of messages
 	write := func(next int) {
 		s.write(b, written, taken)
 		if written = taken; next > 0 {
-			s.job.Meter.note(&s.at, b.gauge.share(b.steps[next-1].plain))
+			s.job.Meter.update(&s.progress, b.bytes.fraction(b.entries[next-1].plain))
 		}
 	}
-	for i := range b.steps {
-		step := &b.steps[i]
+	for i := range b.entries {
+		e := &b.entries[i]
 		if s.window.isFull() {
 			write(i)
-			if err := s.turnWindow(); err != nil {
+			if err := s.drainWindow(); err != nil {
 				return nil, err
 			} else if ctx.Err() != nil {
 				return ErrStopped, nil
 			}
 		}
-		if step.kind == sendMessage && s.pacer.isSet() {
+		if e.kind == sendMessage && s.pacer.isSet() {
 			now := time.Now()
 			if due := s.pacer.due(now, b.messages[taken].Time); due.After(now) {
 				write(i)
@@ -159,30 +159,30 @@ func (s *sender) send(ctx context.Context, b *batch) (ending, err error) {
 				}
 			}
 		}
-		if !s.inRound {
+		if !s.isUncommitted {
 			if err := s.begin(); err != nil {
 				return nil, err
 			}
 		}
-		if s.take(step, b.file); step.kind == sendMessage {
+		if s.apply(e, b.file); e.kind == sendMessage {
 			m := &b.messages[taken]
 			if m.Expired {
-				s.at.Expired++
+				s.progress.Expired++
 			}
 			s.window.add(len(m.Key) + len(m.Value))
 			taken++
 		}
 	}
-	write(len(b.steps))
+	write(len(b.entries))
 	return b.err, nil
 }
 
 func (s *sender) write(b *batch, from, to int) {
-	b.users.Add(1)
+	b.refs.Add(1)
 	s.pending.Add(1)
 	s.topic.Write(b.messages[from:to], func(err error) {
 		if errors.Is(err, pipeline.ErrRefused) {
-			s.refused.add(b.messages[from:to], b.stored[from:to])
+			s.rejected.add(b.messages[from:to], b.stored[from:to])
 		} else if err != nil {
 			s.failure.CompareAndSwap(nil, new(err))
 		}
@@ -191,13 +191,13 @@ func (s *sender) write(b *batch, from, to int) {
 	})
 }
 
-// turnWindow waits for what is written, and commits it if the round is over.
-func (s *sender) turnWindow() error {
-	if err := s.client.Flush(s.working); err != nil {
+// drainWindow waits for what is written, and commits it if the round is over.
+func (s *sender) drainWindow() error {
+	if err := s.client.Flush(s.drainCtx); err != nil {
 		return err
 	}
-	s.window.turn(s.roundLength)
-	if time.Since(s.began) >= s.roundLength {
+	s.window.resize(s.commitInterval)
+	if time.Since(s.intervalStart) >= s.commitInterval {
 		return s.commit()
 	}
 	return nil
@@ -205,54 +205,54 @@ func (s *sender) turnWindow() error {
 
 // waitUntil pauses for the pacer. It never leaves a transaction open meanwhile.
 func (s *sender) waitUntil(ctx context.Context, due time.Time) error {
-	if s.transactional || due.Sub(s.began) >= s.roundLength {
+	if s.transactional || due.Sub(s.intervalStart) >= s.commitInterval {
 		if err := s.commit(); err != nil {
 			return err
 		}
 	}
 	wait := time.Until(due)
 	if s.transactional { // or each message could take a transaction of its own
-		wait = max(wait, shortRound-time.Since(s.began))
+		wait = max(wait, idleCommitDelay-time.Since(s.intervalStart))
 	}
 	pause.For(ctx, wait)
 	return nil
 }
 
-// take counts a step, and does all of it but the sending.
-func (s *sender) take(step *step, file string) {
-	s.at.position = step.to
-	switch step.kind {
+// apply counts a step, and does all of it but the sending.
+func (s *sender) apply(e *entry, file string) {
+	s.progress.position = e.to
+	switch e.kind {
 	case sendMessage:
-		s.at.Messages++
+		s.progress.Messages++
 	case skipEmpty:
-		s.at.Empty++
+		s.progress.Empty++
 	case rejectRecord:
-		s.at.Bad++
-		s.keep(step.remark)
+		s.progress.Bad++
+		s.keepBadRecord(e.detail)
 	}
-	if step.remark == nil {
+	if e.detail == nil {
 		return
 	}
-	if step.remark.text != "" {
-		s.job.Report(file, step.remark.line, step.remark.text)
+	if e.detail.text != "" {
+		s.job.Report(file, e.detail.line, e.detail.text)
 	}
-	for _, change := range step.remark.changes {
+	for _, change := range e.detail.changes {
 		phrase := string(change.Kind)
 		if change.Column != "" {
 			phrase += " in " + change.Column
 		}
-		if s.at.Changes == nil {
-			s.at.Changes = map[string]int64{}
+		if s.progress.Changes == nil {
+			s.progress.Changes = map[string]int64{}
 		}
-		s.at.Changes[phrase]++
+		s.progress.Changes[phrase]++
 	}
 }
 
-func (s *sender) keep(bad *remark) {
+func (s *sender) keepBadRecord(bad *detail) {
 	switch {
 	case !s.bad.isOpen():
 	case bad.stored == nil:
-		s.at.Unkept++
+		s.progress.Unkept++
 		bad.text += "; it cannot be kept in " + s.job.BadRecords
 	default:
 		s.bad.add(bad.stored)

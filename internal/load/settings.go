@@ -13,12 +13,12 @@ import (
 	"github.com/streamserde/streamserde/pipeline"
 )
 
-// settings are all that must stay the same from one run of a load to the next, by
+// jobSettings are all that must stay the same from one run of a load to the next, by
 // the names that the user knows. Those that are not in use are left out.
-type settings map[string]string
+type jobSettings map[string]string
 
-func (j *Job) settings() (settings, error) {
-	s := settings{"topic": j.Topic, "table": fingerprint(j.Table), "key": j.Key, "timestamp": j.Timestamp, "delivery": "at_least_once"}
+func (j *Job) settings() (jobSettings, error) {
+	s := jobSettings{"topic": j.Topic, "table": fingerprint(j.Table), "key": j.Key, "timestamp": j.Timestamp, "delivery": "at_least_once"}
 	if j.Kafka.Delivery == config.ExactlyOnce {
 		s["delivery"] = "exactly_once"
 	}
@@ -46,7 +46,7 @@ func (j *Job) settings() (settings, error) {
 }
 
 // differences says how now differs from s, or is empty.
-func (s settings) differences(now settings) string {
+func (s jobSettings) differences(now jobSettings) string {
 	var phrases []string
 	names := slices.AppendSeq(slices.Collect(maps.Keys(s)), maps.Keys(now))
 	slices.Sort(names)

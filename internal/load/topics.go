@@ -9,11 +9,11 @@ import (
 	"github.com/streamserde/streamserde/internal/kafka"
 )
 
-const keepsPartitions = "the load keeps to the partitions that it began with, so that each key and file stays in one"
+const keepsPartitionsNotice = "the load keeps to the partitions that it began with, so that each key and file stays in one"
 
 // prepareTopics returns the topic to write, and the bookmarks if the load needs
 // them. A new load's checkpoint is told which topics they are.
-func (j *Job) prepareTopics(ctx context.Context, cluster *kafka.Cluster, saved *checkpoint, setsTimes bool) (*kafka.Topic, *bookmarks, error) {
+func (j *Job) prepareTopics(ctx context.Context, cluster *kafka.Cluster, saved *checkpoint, setsTimes bool) (*kafka.Topic, *bookmarkStore, error) {
 	needs := kafka.Needs{Write: []string{j.Topic}, Create: j.Kafka.CreateTopics, Transactions: j.Kafka.Delivery == config.ExactlyOnce}
 	hasBookmarks := j.Checkpoint != "" && j.Kafka.Delivery == config.ExactlyOnce
 	if hasBookmarks {
@@ -29,16 +29,16 @@ func (j *Job) prepareTopics(ctx context.Context, cluster *kafka.Cluster, saved *
 		return nil, nil, err
 	}
 	mayCreate := saved.isNew && j.Kafka.CreateTopics
-	var marks *bookmarks
+	var store *bookmarkStore
 	if hasBookmarks {
 		var like []*kafka.Topic // the position must be as safe as the messages
 		if topic != nil {
 			like = append(like, topic)
 		}
-		marks = &bookmarks{cluster: cluster, key: []byte(saved.ID)}
-		marks.topic, err = cluster.OpenBookmarks(ctx, saved.Bookmarks.Name, mayCreate, j.Log, like...)
-		if err == nil || marks.topic != nil { // that it is another topic matters more than its settings
-			err = cmp.Or(j.bindTopic(cluster, saved, &saved.Bookmarks, marks.topic), err)
+		store = &bookmarkStore{cluster: cluster, key: []byte(saved.ID)}
+		store.topic, err = cluster.OpenBookmarks(ctx, saved.Bookmarks.Name, mayCreate, j.Log, like...)
+		if err == nil || store.topic != nil { // that it is another topic matters more than its settings
+			err = cmp.Or(j.bindTopic(cluster, saved, &saved.Bookmarks, store.topic), err)
 		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("%w; exactly_once keeps a load's position in that topic, which needs cleanup.policy=compact", err)
@@ -53,7 +53,7 @@ func (j *Job) prepareTopics(ctx context.Context, cluster *kafka.Cluster, saved *
 	if err := j.bindTopic(cluster, saved, &saved.Topic, topic); err != nil {
 		return nil, nil, err
 	}
-	return topic, marks, j.checkTarget(topic, saved, setsTimes)
+	return topic, store, j.checkTarget(topic, saved, setsTimes)
 }
 
 // bindTopic records a topic in a new checkpoint. For a resumed load, it fails unless the
@@ -68,14 +68,14 @@ func (j *Job) bindTopic(cluster *kafka.Cluster, saved *checkpoint, known *topicI
 		return fmt.Errorf("%s belongs to a topic %s that is not at %s: it was deleted, or this is another cluster; to load from the start, remove the checkpoint",
 			saved.path, known.Name, cluster)
 	case topic.Partitions != known.Partitions:
-		j.Log.Info(keepsPartitions, "topic", topic.Name, "partitions", topic.Partitions, "before", known.Partitions)
+		j.Log.Info(keepsPartitionsNotice, "topic", topic.Name, "partitions", topic.Partitions, "before", known.Partitions)
 	}
 	return nil
 }
 
 func (j *Job) checkTarget(topic *kafka.Topic, saved *checkpoint, setsTimes bool) error {
 	if topic.Compacted() && j.Key == "" {
-		return mistake("topic %s is compacted, and takes no message without a key; name its column with --key", topic.Name)
+		return usageErrorf("topic %s is compacted, and takes no message without a key; name its column with --key", topic.Name)
 	}
 	if j.Partitions > 0 && j.Partitions != topic.Partitions && saved.isNew {
 		j.Log.Warn("the topic exists, so --partitions does not apply", "topic", topic.Name, "partitions", topic.Partitions)

@@ -3,9 +3,9 @@ package load
 import "time"
 
 const (
-	smallestWindow = 16 << 10
+	minWindow = 16 << 10
 	// A window this large holds nothing back, as the batches hold no more.
-	largestWindow = batchCount * batchBytes
+	maxWindow = batchCount * batchBytes
 )
 
 // A window is how many bytes are written before they are waited for, so that a round
@@ -24,11 +24,11 @@ func (w *window) add(bytes int) {
 }
 
 func (w *window) isFull() bool {
-	return w.size < largestWindow && w.used >= max(w.size, smallestWindow)
+	return w.size < maxWindow && w.used >= max(w.size, minWindow)
 }
 
-// turn is called when all that was added is acknowledged. The next should take no longer than a round.
-func (w *window) turn(round time.Duration) {
-	perRound := float64(w.used) * float64(round) / float64(max(time.Since(w.opened), 1))
-	w.size, w.used = int(min(float64(w.used)*1.25, perRound)), 0
+// resize is called when all that was added is acknowledged. The next should take no longer than a round.
+func (w *window) resize(interval time.Duration) {
+	perInterval := float64(w.used) * float64(interval) / float64(max(time.Since(w.opened), 1))
+	w.size, w.used = int(min(float64(w.used)*1.25, perInterval)), 0
 }

@@ -24,8 +24,8 @@ func (l partitionLag) offsets() int64 {
 	return l.Offsets()
 }
 
-// follow gives the lags the history of the last probe's, and puts the oldest first.
-func follow(ctx context.Context, member Member, last []partitionLag, lags []consumer.Lag) []partitionLag {
+// trackLags gives the lags the history of the last probe's, and puts the oldest first.
+func trackLags(ctx context.Context, member Member, last []partitionLag, lags []consumer.Lag) []partitionLag {
 	type place struct {
 		topic     string
 		partition int32
@@ -35,23 +35,23 @@ func follow(ctx context.Context, member Member, last []partitionLag, lags []cons
 	for _, l := range last {
 		before[place{l.Topic, l.Partition, l.From}] = l
 	}
-	now, followed := time.Now(), make([]partitionLag, len(lags))
+	now, tracked := time.Now(), make([]partitionLag, len(lags))
 	for i, l := range lags {
 		was := before[place{l.Topic, l.Partition, l.From}]
-		followed[i] = partitionLag{Lag: l, since: now, seen: now, empty: was.empty && was.To == l.To}
+		tracked[i] = partitionLag{Lag: l, since: now, seen: now, empty: was.empty && was.To == l.To}
 		if was.offsets() > 0 {
-			followed[i].since = was.since
+			tracked[i].since = was.since
 		}
 	}
-	slices.SortFunc(followed, func(a, b partitionLag) int { return a.since.Compare(b.since) })
+	slices.SortFunc(tracked, func(a, b partitionLag) int { return a.since.Compare(b.since) })
 
 	// Only the oldest true lag decides health, so the fetching ends there.
-	for i := range followed {
-		if l := &followed[i]; l.offsets() > 0 && l.since.Before(now) {
+	for i := range tracked {
+		if l := &tracked[i]; l.offsets() > 0 && l.since.Before(now) {
 			if l.empty = member.IsEmpty(ctx, l.Lag); !l.empty {
 				break
 			}
 		}
 	}
-	return followed
+	return tracked
 }

@@ -64,19 +64,19 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		s.addPipeline(p)
 	}
 
-	v := c.view()
-	s.counter(commits, v.Commits)
-	s.counter(aborts, v.Aborts)
-	s.counter(rebalances, v.Rebalances)
-	s.counter(missed, v.Missed)
-	s.counter(truncations, v.Truncations)
-	s.gauge(partitions, float64(v.Partitions))
-	_, neglected := v.neglected()
-	s.gauge(stalled, max(v.stalled(), neglected).Seconds())
-	s.flag(lagKnown, v.lagKnown())
-	isReady, _ := v.judge(c.cfg.StallTimeout)
+	snap := c.snapshot()
+	s.counter(commits, snap.Commits)
+	s.counter(aborts, snap.Aborts)
+	s.counter(rebalances, snap.Rebalances)
+	s.counter(missed, snap.Missed)
+	s.counter(truncations, snap.Truncations)
+	s.gauge(partitions, float64(snap.Partitions))
+	_, oldestAge := snap.oldestLag()
+	s.gauge(stalled, max(snap.stalled(), oldestAge).Seconds())
+	s.flag(lagKnown, snap.lagKnown())
+	isReady, _ := snap.readiness(c.cfg.StallTimeout)
 	s.flag(ready, isReady)
-	for _, l := range v.lags {
+	for _, l := range snap.lags {
 		s.gauge(lag, float64(l.offsets()), l.Topic, strconv.Itoa(int(l.Partition)))
 	}
 }

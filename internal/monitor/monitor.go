@@ -49,8 +49,8 @@ type Config struct {
 	Pipelines []Pipeline
 	// Member returns the present or last member, or nil before the first.
 	Member func() Member
-	// Awaited, if set, returns the present wait or nil.
-	Awaited func() *Wait
+	// WaitingFor, if set, returns the present wait or nil.
+	WaitingFor func() *Wait
 	// StallTimeout is how long a run may get nowhere. Zero means two minutes.
 	StallTimeout time.Duration
 }
@@ -76,12 +76,12 @@ type probe struct {
 	failedAt time.Time
 }
 
-var errNotAsked = errors.New("the brokers have not been asked yet")
+var errNotProbed = errors.New("the brokers have not been asked yet")
 
 // New returns a monitor that knows nothing of the brokers until it is run.
 func New(cfg Config) *Monitor {
 	cfg.StallTimeout = cmp.Or(cfg.StallTimeout, defaultStallTimeout)
-	return &Monitor{cfg: cfg, last: probe{err: errNotAsked}}
+	return &Monitor{cfg: cfg, last: probe{err: errNotProbed}}
 }
 
 // Run keeps asking the brokers until ctx ends, so that no scrape waits for them.
@@ -111,7 +111,7 @@ func (m *Monitor) probe(ctx context.Context) (settled bool) {
 	if err == nil && len(lags) == 0 {
 		err = member.Ping(ctx) // with no partitions there was nothing to ask
 	}
-	next := probe{lags: follow(ctx, member, m.last.lags, lags), err: err} // only this goroutine writes last
+	next := probe{lags: trackLags(ctx, member, m.last.lags, lags), err: err} // only this goroutine writes last
 	status := member.Status()
 	caughtUp := joined && status.Joined && next.err == nil && next.lag() == 0
 
@@ -123,11 +123,11 @@ func (m *Monitor) probe(ctx context.Context) (settled bool) {
 	if next.failedAt = m.last.failedAt; next.err != nil {
 		next.failedAt = time.Now()
 	}
-	if next.err == nil && !joined || m.awaited() != nil {
-		next.err = errNotAsked // about the partitions that it is about to get
+	if next.err == nil && !joined || m.waitingFor() != nil {
+		next.err = errNotProbed // about the partitions that it is about to get
 	}
 	m.last = next
-	return joined || !errors.Is(next.err, errNotAsked)
+	return joined || !errors.Is(next.err, errNotProbed)
 }
 
 func (p probe) lag() (total int64) {
@@ -137,43 +137,43 @@ func (p probe) lag() (total int64) {
 	return total
 }
 
-// A view is the run at one moment.
-type view struct {
-	started bool
-	awaited *Wait
+// A snapshot is the run at one moment.
+type snapshot struct {
+	started    bool
+	waitingFor *Wait
 	consumer.Status
 	probe
 }
 
-func (m *Monitor) view() (v view) {
+func (m *Monitor) snapshot() (snap snapshot) {
 	if member := m.cfg.Member(); member != nil {
-		v.started, v.Status = true, member.Status()
+		snap.started, snap.Status = true, member.Status()
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	v.probe, v.awaited = m.last, m.awaited()
-	return v
+	snap.probe, snap.waitingFor = m.last, m.waitingFor()
+	return snap
 }
 
-func (m *Monitor) awaited() *Wait {
-	if m.cfg.Awaited == nil {
+func (m *Monitor) waitingFor() *Wait {
+	if m.cfg.WaitingFor == nil {
 		return nil
 	}
-	return m.cfg.Awaited()
+	return m.cfg.WaitingFor()
 }
 
 // stalled returns how long there has been something to do, and nothing done.
-func (v view) stalled() time.Duration {
-	if v.stuckSince.IsZero() || v.Commits != v.commits {
-		return v.Waiting
+func (snap snapshot) stalled() time.Duration {
+	if snap.stuckSince.IsZero() || snap.Commits != snap.commits {
+		return snap.Waiting
 	}
-	return max(v.Waiting, time.Since(v.stuckSince))
+	return max(snap.Waiting, time.Since(snap.stuckSince))
 }
 
-// neglected returns the partition that has been behind at one place for longest, and
+// oldestLag returns the partition that has been behind at one place for longest, and
 // for how long, whatever the others have committed.
-func (v view) neglected() (partitionLag, time.Duration) {
-	for _, l := range v.lags {
+func (snap snapshot) oldestLag() (partitionLag, time.Duration) {
+	for _, l := range snap.lags {
 		if l.offsets() > 0 {
 			return l, l.seen.Sub(l.since)
 		}
@@ -181,12 +181,12 @@ func (v view) neglected() (partitionLag, time.Duration) {
 	return partitionLag{}, 0
 }
 
-func (v view) lagKnown() bool { return v.Joined && v.err == nil }
+func (snap snapshot) lagKnown() bool { return snap.Joined && snap.err == nil }
 
 // outage returns what the run waits for, or nil.
-func (v view) outage() *Wait {
-	if v.awaited == nil && v.err != nil && !errors.Is(v.err, errNotAsked) {
-		return &Wait{For: "the brokers", Why: v.err}
+func (snap snapshot) outage() *Wait {
+	if snap.waitingFor == nil && snap.err != nil && !errors.Is(snap.err, errNotProbed) {
+		return &Wait{For: "the brokers", Why: snap.err}
 	}
-	return v.awaited
+	return snap.waitingFor
 }

@@ -243,7 +243,7 @@ func TestLogLinesGoAboveAStatusLineThatFits(t *testing.T) {
 func TestStatusLine(t *testing.T) {
 	before := totals{at: time.Now(), messages: 1000}
 	now := totals{at: before.at.Add(2 * time.Second), messages: 2_470_000, rows: 123_456, bad: 12}
-	v := view{started: true, Status: consumer.Status{Joined: true}, probe: probe{lags: []partitionLag{{Lag: consumer.Lag{To: 600}}, {Lag: consumer.Lag{To: 400}}}}}
+	v := snapshot{started: true, Status: consumer.Status{Joined: true}, probe: probe{lags: []partitionLag{{Lag: consumer.Lag{To: 600}}, {Lag: consumer.Lag{To: 400}}}}}
 	if got, want := statusLine(v, before, now), "running | 1,234,500 msg/s | lag 1,000 | 12 bad | 123,456 rows"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

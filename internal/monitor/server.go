@@ -40,18 +40,18 @@ func (m *Monitor) handler() http.Handler {
 	registry.MustRegister(collector{m}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
-	mux.Handle("GET /healthz", check(m.healthy))
-	mux.Handle("GET /readyz", check(m.ready))
+	mux.Handle("GET /healthz", healthHandler(m.healthy))
+	mux.Handle("GET /readyz", healthHandler(m.ready))
 	return mux
 }
 
-func check(judge func() (ok bool, how string)) http.HandlerFunc {
+func healthHandler(status func() (ok bool, description string)) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		ok, how := judge()
+		ok, description := status()
 		if !ok {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
-		fmt.Fprintln(w, how)
+		fmt.Fprintln(w, description)
 	}
 }

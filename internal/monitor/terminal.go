@@ -16,8 +16,8 @@ const (
 	drawEvery = time.Second
 	// rateWindow is how many drawings the rate spans, as work is counted a commit at a time.
 	rateWindow = 5
-	// stallWorthShowing is longer than a commit and a probe take.
-	stallWorthShowing = 5 * time.Second
+	// minShownStall is longer than a commit and a probe take.
+	minShownStall = 5 * time.Second
 
 	eraseLine = "\r\x1b[K"
 )
@@ -69,7 +69,7 @@ func (m *Monitor) Show(ctx context.Context, t *Terminal) {
 	var recent []totals
 	for {
 		recent = append(recent[max(len(recent)-rateWindow, 0):], m.totals())
-		t.SetStatus(statusLine(m.view(), recent[0], recent[len(recent)-1]))
+		t.SetStatus(statusLine(m.snapshot(), recent[0], recent[len(recent)-1]))
 		if !pause.For(ctx, drawEvery) {
 			return
 		}
@@ -94,30 +94,30 @@ func (m *Monitor) totals() totals {
 }
 
 // statusLine puts first what a narrow terminal should keep.
-func statusLine(v view, before, now totals) string {
+func statusLine(snap snapshot, before, now totals) string {
 	var state string
-	switch outage := v.outage(); {
-	case !v.started:
+	switch outage := snap.outage(); {
+	case !snap.started:
 		state = "starting"
 	case outage != nil:
 		state = "waiting for " + outage.For
-	case !v.Joined:
+	case !snap.Joined:
 		state = "joining the group"
-	case v.stalled() >= stallWorthShowing:
-		state = fmt.Sprintf("stalled for %v", v.stalled().Round(time.Second))
+	case snap.stalled() >= minShownStall:
+		state = fmt.Sprintf("stalled for %v", snap.stalled().Round(time.Second))
 	default:
 		state = "running"
 	}
 	lag := "unknown"
-	if v.lagKnown() {
-		lag = grouped(v.lag())
+	if snap.lagKnown() {
+		lag = withCommas(snap.lag())
 	}
 	rate := float64(now.messages-before.messages) / max(now.at.Sub(before.at), drawEvery).Seconds()
-	return fmt.Sprintf("%s | %s msg/s | lag %s | %s bad | %s rows", state, grouped(int64(rate+0.5)), lag, grouped(now.bad), grouped(now.rows))
+	return fmt.Sprintf("%s | %s msg/s | lag %s | %s bad | %s rows", state, withCommas(int64(rate+0.5)), lag, withCommas(now.bad), withCommas(now.rows))
 }
 
-// grouped writes a count with commas between its thousands.
-func grouped(count int64) string {
+// withCommas writes a count with commas between its thousands.
+func withCommas(count int64) string {
 	digits := strconv.FormatInt(count, 10)
 	for i := len(digits) - 3; i > 0; i -= 3 {
 		digits = digits[:i] + "," + digits[i:]

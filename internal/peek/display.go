@@ -22,11 +22,11 @@ const NoLimit = -1
 
 // A Display is the [Visitor] that shows rows and bad records.
 type Display struct {
-	source  Source
-	printer printer
-	limit   int64
-	stats   pipeline.Stats
-	decided bool // a message has shown what the topic holds
+	source        Source
+	printer       printer
+	limit         int64
+	stats         pipeline.Stats
+	isFormatKnown bool // a message has shown what the topic holds
 }
 
 // NewDisplay returns a display of at most limit rows and bad records. It must be closed.
@@ -43,11 +43,11 @@ func (d *Display) Message(record *kgo.Record) error {
 		d.stats.Tombstones++
 		return nil
 	}
-	if !d.decided && d.source.isRow(record.Value) {
+	if !d.isFormatKnown && d.source.isJSONRow(record.Value) {
 		d.source.Viewer = nil
 		d.Note("the topic holds the table's rows as JSON, so they are shown as they are")
 	}
-	d.decided = true
+	d.isFormatKnown = true
 	badBefore := d.stats.Bad
 	for view := range d.source.views(messageOf(record)) {
 		if view.Err != nil {
@@ -56,7 +56,7 @@ func (d *Display) Message(record *kgo.Record) error {
 		if view.Bad != nil {
 			d.stats.Bad++
 			d.printer.bad(view.Bad.Error(), view.Text, view.Place, record)
-			d.advise(record.Value)
+			d.suggestFormat(record.Value)
 		} else {
 			d.stats.Rows++
 			if err := d.printer.row(view.Row, record); err != nil {
@@ -108,8 +108,8 @@ func (d *Display) noteRejection(record *kgo.Record) {
 
 func (d *Display) isFull() bool { return d.limit != NoLimit && d.stats.Rows+d.stats.Bad >= d.limit }
 
-// advise names the other way to read, if the very first record is bad and might be good in it.
-func (d *Display) advise(value []byte) {
+// suggestFormat names the other way to read, if the very first record is bad and might be good in it.
+func (d *Display) suggestFormat(value []byte) {
 	if d.stats.Rows > 0 || d.stats.Bad > 1 {
 		return
 	}
@@ -124,13 +124,13 @@ func (d *Display) advise(value []byte) {
 func (d *Display) Idle() error { return d.printer.flush() }
 
 // Note prints a line on stderr, after the rows before it.
-func (d *Display) Note(text string) { d.printer.remark(show.Line(text) + "\n") }
+func (d *Display) Note(text string) { d.printer.note(show.Line(text) + "\n") }
 
 // Close prints what is held back, and returns the counts.
 func (d *Display) Close() (pipeline.Stats, error) {
 	err := d.printer.flush()
 	if hidden := d.printer.hidden; len(hidden) > 0 {
-		d.Note(fmt.Sprintf("no room for %s; --format json shows every column", keepStart(strings.Join(hidden, ", "), 200)))
+		d.Note(fmt.Sprintf("no room for %s; --format json shows every column", truncateEnd(strings.Join(hidden, ", "), 200)))
 	}
 	stats := d.stats
 	if d.source.Viewer != nil {

@@ -105,7 +105,7 @@ func randomText(random *rand.Rand, pieces ...string) string {
 func wantFit(t *testing.T, page string, width int) {
 	t.Helper()
 	for line := range strings.SplitSeq(page, "\n") {
-		if !strings.HasPrefix(line, "no room") && columns(line) > width || strings.ContainsFunc(line, unicode.IsControl) {
+		if !strings.HasPrefix(line, "no room") && displayWidth(line) > width || strings.ContainsFunc(line, unicode.IsControl) {
 			t.Fatalf("not fit for %d columns: %q", width, line)
 		}
 	}
@@ -129,7 +129,7 @@ func TestTheMarkStandsUnderThePlace(t *testing.T) {
 		page := excerpt(record, len(before), width)
 		wantFit(t, page, width)
 		lines := strings.Split(page, "\n")
-		if left, _, found := strings.Cut(lines[0], "@"); !found || lines[1] != strings.Repeat(" ", columns(left))+"^" {
+		if left, _, found := strings.Cut(lines[0], "@"); !found || lines[1] != strings.Repeat(" ", displayWidth(left))+"^" {
 			t.Fatalf("the mark is not under the @:\n%s", page)
 		}
 		if page = excerpt(record, -1, width); strings.Count(page, "\n") != 1 {

@@ -22,16 +22,16 @@ const (
 
 // A follower reads what is written after the spans' ends.
 type follower struct {
-	*topic
-	consumer *kgo.Client
-	budget   *kafka.FetchBudget
-	known    map[int32]bool // partitions
-	troubled bool
-	absences int
+	*topicReader
+	consumer       *kgo.Client
+	budget         *kafka.FetchBudget
+	known          map[int32]bool // partitions
+	isDisconnected bool
+	missedChecks   int
 }
 
-func (t *topic) follow(ctx context.Context, spans []kafka.Span) (err error) {
-	f := follower{topic: t, known: map[int32]bool{}}
+func (t *topicReader) follow(ctx context.Context, spans []kafka.Span) (err error) {
+	f := follower{topicReader: t, known: map[int32]bool{}}
 	starts := map[int32]kgo.Offset{}
 	for _, span := range spans {
 		starts[span.Partition], f.known[span.Partition] = kgo.NewOffset().At(span.To), true
@@ -85,29 +85,29 @@ func (f *follower) poll(ctx context.Context) error {
 
 // check looks for what a poll keeps quiet about: a lost cluster or topic, and new partitions.
 func (f *follower) check(ctx context.Context) error {
-	asking, cancel := context.WithTimeout(ctx, checkTimeout)
+	checkCtx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	partitions, err := f.reader.Partitions(asking, f.Topic)
+	partitions, err := f.reader.Partitions(checkCtx, f.Topic)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(err, kafka.ErrTopicMissing):
-		if f.absences++; f.absences < missingChecks {
+		if f.missedChecks++; f.missedChecks < missingChecks {
 			return nil
 		}
 		return errors.New("it was deleted")
 	case kafka.IsTransient(err):
-		if !f.troubled {
+		if !f.isDisconnected {
 			f.visitor.Note(fmt.Sprintf("waiting for the brokers at %s: %v", f.cluster, err))
 		}
-		f.troubled = true
+		f.isDisconnected = true
 		return nil
 	case err != nil:
 		return err
-	case f.troubled:
+	case f.isDisconnected:
 		f.visitor.Note("the brokers answer again")
 	}
-	f.troubled, f.absences = false, 0
+	f.isDisconnected, f.missedChecks = false, 0
 	for _, number := range partitions {
 		if f.Partitions == nil && !f.known[number] {
 			f.known[number] = true

@@ -12,14 +12,14 @@ import (
 // mergeBytes is shared among the partitions that await their turn.
 const mergeBytes = 32 << 20
 
-// A queue is a partition that is being merged.
-type queue struct {
+// A mergeQueue is a partition that is being merged.
+type mergeQueue struct {
 	cursor  *kafka.Cursor
 	next    time.Time // of its next message, which the cursor may have let go of
 	isEmpty bool
 }
 
-func (q *queue) lookAhead(ctx context.Context) error {
+func (q *mergeQueue) lookAhead(ctx context.Context) error {
 	record, err := q.cursor.Head(ctx)
 	if q.isEmpty = record == nil; !q.isEmpty {
 		q.next = record.Timestamp
@@ -28,8 +28,8 @@ func (q *queue) lookAhead(ctx context.Context) error {
 }
 
 // merge visits the spans' records, always taking the oldest that is next in its partition.
-func (t *topic) merge(ctx context.Context, spans []kafka.Span) error {
-	queues, share := make([]queue, len(spans)), mergeBytes/max(len(spans), 1)
+func (t *topicReader) merge(ctx context.Context, spans []kafka.Span) error {
+	queues, share := make([]mergeQueue, len(spans)), mergeBytes/max(len(spans), 1)
 	if err := forEach(ctx, len(spans), func(ctx context.Context, i int) error {
 		queues[i].cursor = t.reader.Cursor(spans[i])
 		defer queues[i].cursor.Shrink(share)
@@ -37,8 +37,8 @@ func (t *topic) merge(ctx context.Context, spans []kafka.Span) error {
 	}); err != nil {
 		return err
 	}
-	for previous := (*queue)(nil); ctx.Err() == nil; {
-		var oldest *queue
+	for previous := (*mergeQueue)(nil); ctx.Err() == nil; {
+		var oldest *mergeQueue
 		for i := range queues {
 			if q := &queues[i]; !q.isEmpty && (oldest == nil || q.next.Before(oldest.next)) {
 				oldest = q
@@ -58,7 +58,7 @@ func (t *topic) merge(ctx context.Context, spans []kafka.Span) error {
 	return ctx.Err()
 }
 
-func (t *topic) visitNext(ctx context.Context, q *queue) error {
+func (t *topicReader) visitNext(ctx context.Context, q *mergeQueue) error {
 	record, err := q.cursor.Head(ctx)
 	if err != nil {
 		return err
@@ -72,15 +72,15 @@ func (t *topic) visitNext(ctx context.Context, q *queue) error {
 	return q.lookAhead(ctx)
 }
 
-// A stamp is all that is kept of a message while looking for the last ones.
-type stamp struct {
+// An offsetTime is all that is kept of a message while looking for the last ones.
+type offsetTime struct {
 	offset int64
 	time   time.Time
 }
 
-// rewind cuts the spans so that together they have the topic's last messages left.
-func (t *topic) rewind(ctx context.Context, spans []kafka.Span) error {
-	tails := make([][]stamp, len(spans))
+// seekToLast cuts the spans so that together they have the topic's last messages left.
+func (t *topicReader) seekToLast(ctx context.Context, spans []kafka.Span) error {
+	tails := make([][]offsetTime, len(spans))
 	if err := forEach(ctx, len(spans), func(ctx context.Context, i int) (err error) {
 		tails[i], err = t.tail(ctx, spans[i])
 		spans[i].From = spans[i].To
@@ -88,7 +88,7 @@ func (t *topic) rewind(ctx context.Context, spans []kafka.Span) error {
 	}); err != nil {
 		return err
 	}
-	last := func(i int) stamp { return tails[i][len(tails[i])-1] }
+	last := func(i int) offsetTime { return tails[i][len(tails[i])-1] }
 	for range t.Last {
 		newest := -1
 		for i, tail := range tails {
@@ -107,15 +107,15 @@ func (t *topic) rewind(ctx context.Context, spans []kafka.Span) error {
 
 // tail returns the last messages of a span. Offsets do not count messages,
 // so it reads ever longer pieces, backwards, until it has enough.
-func (t *topic) tail(ctx context.Context, whole kafka.Span) (tail []stamp, _ error) {
+func (t *topicReader) tail(ctx context.Context, whole kafka.Span) (tail []offsetTime, _ error) {
 	for piece, length := whole, int64(t.Last); len(tail) < t.Last && piece.To > whole.From; length *= 4 {
 		piece.From = max(piece.To-length, whole.From)
-		var found []stamp
+		var found []offsetTime
 		for record, err := range t.reader.Cursor(piece).All(ctx) {
 			if err != nil {
 				return nil, err
 			}
-			if found = append(found, stamp{record.Offset, record.Timestamp}); len(found) > t.Last {
+			if found = append(found, offsetTime{record.Offset, record.Timestamp}); len(found) > t.Last {
 				found = found[1:]
 			}
 		}
@@ -129,11 +129,11 @@ func forEach(ctx context.Context, n int, do func(ctx context.Context, i int) err
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var running sync.WaitGroup
-	turns := make(chan struct{}, 8)
+	slots := make(chan struct{}, 8)
 	for i := range n {
-		turns <- struct{}{}
+		slots <- struct{}{}
 		running.Go(func() {
-			defer func() { <-turns }()
+			defer func() { <-slots }()
 			if err := do(ctx, i); err != nil {
 				fail(err)
 			}

@@ -28,8 +28,8 @@ type Screen struct {
 }
 
 const (
-	// mostHeld is how many rows are measured before the first of them is printed.
-	mostHeld = 200
+	// maxBuffered is how many rows are measured before the first of them is printed.
+	maxBuffered = 200
 	// plainWidth is for a bad record where there is no terminal.
 	plainWidth = 120
 	timeColumn = "#time"
@@ -39,22 +39,22 @@ const (
 // A printer keeps rows and remarks in order, though they go to two streams.
 type printer struct {
 	Screen
-	out   *bufio.Writer
-	table *table
-	held  []item
+	out      *bufio.Writer
+	table    *textTable
+	buffered []outputItem
 	// hidden names the columns that the last table had no room for.
 	hidden []string
 }
 
-// An item is a row, or else a remark.
-type item struct {
-	row    []cell
-	remark string
+// An outputItem is a row, or else a remark.
+type outputItem struct {
+	row  []cell
+	note string
 }
 
 func (p *printer) row(row []byte, record *kgo.Record) error {
 	if p.AsTable {
-		return p.hold(row, record)
+		return p.bufferRow(row, record)
 	}
 	line := string(row)
 	if p.Meta {
@@ -80,7 +80,7 @@ func withMeta(row []byte, record *kgo.Record) string {
 		record.Partition, record.Offset, record.Timestamp.UTC().Format(timeLayout), name, key, row)
 }
 
-func (p *printer) hold(row []byte, record *kgo.Record) error {
+func (p *printer) bufferRow(row []byte, record *kgo.Record) error {
 	var names []string
 	var cells []cell
 	if p.Meta {
@@ -99,38 +99,38 @@ func (p *printer) hold(row []byte, record *kgo.Record) error {
 	for name, value := range members(row) {
 		names, cells = append(names, show.Line(name)), append(cells, cellOf(value))
 	}
-	if isNew := p.table == nil || !slices.Equal(names, p.table.names); isNew || len(p.held) >= mostHeld {
+	if isNew := p.table == nil || !slices.Equal(names, p.table.names); isNew || len(p.buffered) >= maxBuffered {
 		if err := p.flush(); err != nil {
 			return err
 		}
 		if isNew {
-			p.table = newTable(names)
+			p.table = newTextTable(names)
 		}
 	}
 	p.table.measure(cells)
-	p.held = append(p.held, item{row: cells})
+	p.buffered = append(p.buffered, outputItem{row: cells})
 	return nil
 }
 
 // bad shows a record with its fault. Place is as in a [pipeline.View].
 func (p *printer) bad(reason string, text []byte, place int, record *kgo.Record) {
 	heading := fmt.Sprintf("partition %d, offset %d: %s", record.Partition, record.Offset, reason)
-	p.remark(show.Line(heading) + "\n" + excerpt(text, place, cmp.Or(p.Width, plainWidth)))
+	p.note(show.Line(heading) + "\n" + excerpt(text, place, cmp.Or(p.Width, plainWidth)))
 }
 
-func (p *printer) remark(text string) {
+func (p *printer) note(text string) {
 	// It waits its turn only behind rows that are still being measured.
-	if p.held = append(p.held, item{remark: text}); len(p.held) == 1 || len(p.held) > mostHeld {
+	if p.buffered = append(p.buffered, outputItem{note: text}); len(p.buffered) == 1 || len(p.buffered) > maxBuffered {
 		_ = p.flush() // the writer keeps its error for the next call
 	}
 }
 
 func (p *printer) flush() error {
 	headed := false
-	for _, it := range p.held {
-		if it.remark != "" {
+	for _, it := range p.buffered {
+		if it.note != "" {
 			_ = p.out.Flush()
-			fmt.Fprint(p.Stderr, it.remark)
+			fmt.Fprint(p.Stderr, it.note)
 			continue
 		}
 		if !headed {
@@ -142,6 +142,6 @@ func (p *printer) flush() error {
 		}
 		fmt.Fprint(p.out, p.table.line(it.row))
 	}
-	p.held = nil
+	p.buffered = nil
 	return p.out.Flush()
 }

@@ -22,8 +22,8 @@ type Source struct {
 	Keys []string
 }
 
-// isRow reports whether a message is one of the table's JSON rows.
-func (s *Source) isRow(value []byte) bool {
+// isJSONRow reports whether a message is one of the table's JSON rows.
+func (s *Source) isJSONRow(value []byte) bool {
 	view := viewJSON(value)
 	if s.Keys == nil || view.Bad != nil {
 		return false

@@ -11,12 +11,12 @@ import (
 
 const (
 	gap = "  "
-	// leastWidth is as narrow as a column is made before the last ones are left out.
-	leastWidth = 10
-	// leastNumberWidth holds any bigint or message time, which say little when cut.
-	leastNumberWidth = 20
-	// mostWidth bounds a column where there is no terminal to do so.
-	mostWidth = 1000
+	// minWidth is as narrow as a column is made before the last ones are left out.
+	minWidth = 10
+	// minNumberWidth holds any bigint or message time, which say little when cut.
+	minNumberWidth = 20
+	// maxWidth bounds a column where there is no terminal to do so.
+	maxWidth = 1000
 )
 
 // A cell is a value as it is shown.
@@ -36,38 +36,38 @@ func cellOf(value json.RawMessage) cell {
 	case text == "NULL" || strings.TrimSpace(text) != text:
 		text = `"` + text + `"`
 	}
-	if most := utf8.UTFMax * mostWidth; len(text) > most {
-		text = strings.ToValidUTF8(text[:most], "") + ellipsis
+	if limit := utf8.UTFMax * maxWidth; len(text) > limit {
+		text = strings.ToValidUTF8(text[:limit], "") + ellipsis
 	}
 	return cell{text: show.Line(text), isNumber: value[0] == '-' || '0' <= value[0] && value[0] <= '9'}
 }
 
-// A table lines up rows that have the same columns.
-type table struct {
+// A textTable lines up rows that have the same columns.
+type textTable struct {
 	names   []string
 	wanted  []int  // the widest cell of each column so far
 	numeric []bool // it has held a number
 	widths  []int  // of the columns that are shown, as of the last heading
 }
 
-func newTable(names []string) *table {
-	t := &table{names: names, wanted: make([]int, len(names)), numeric: make([]bool, len(names))}
+func newTextTable(names []string) *textTable {
+	t := &textTable{names: names, wanted: make([]int, len(names)), numeric: make([]bool, len(names))}
 	for i, name := range names {
-		t.wanted[i] = min(max(columns(name), 1), mostWidth)
+		t.wanted[i] = min(max(displayWidth(name), 1), maxWidth)
 	}
 	return t
 }
 
-func (t *table) measure(row []cell) {
+func (t *textTable) measure(row []cell) {
 	for i, c := range row {
-		t.wanted[i] = min(max(t.wanted[i], columns(c.text)), mostWidth)
+		t.wanted[i] = min(max(t.wanted[i], displayWidth(c.text)), maxWidth)
 		t.numeric[i] = t.numeric[i] || c.isNumber
 	}
 }
 
 // heading lays out what has been measured, in a width or with 0 in any. It returns
 // nothing if the last heading still holds.
-func (t *table) heading(width int) string {
+func (t *textTable) heading(width int) string {
 	widths := t.fit(width)
 	if t.widths != nil && slices.Equal(widths, t.widths) {
 		return ""
@@ -81,23 +81,23 @@ func (t *table) heading(width int) string {
 }
 
 // fit gives each column its least width while there is room, and what is spare to the narrowest.
-func (t *table) fit(width int) []int {
+func (t *textTable) fit(width int) []int {
 	if width <= 0 || len(t.wanted) == 0 {
 		return append([]int{}, t.wanted...)
 	}
 	widths, spare := []int{}, width+len(gap)
 	for i, wanted := range t.wanted {
-		least := min(wanted, leastWidth)
+		minimum := min(wanted, minWidth)
 		if t.numeric[i] || t.names[i] == timeColumn {
-			least = min(wanted, leastNumberWidth)
+			minimum = min(wanted, minNumberWidth)
 		}
 		if i == 0 {
-			least = min(least, width)
+			minimum = min(minimum, width)
 		}
-		if least+len(gap) > spare {
+		if minimum+len(gap) > spare {
 			break
 		}
-		widths, spare = append(widths, least), spare-least-len(gap)
+		widths, spare = append(widths, minimum), spare-minimum-len(gap)
 	}
 	for ; spare > 0; spare-- {
 		narrowest := -1
@@ -114,11 +114,11 @@ func (t *table) fit(width int) []int {
 	return widths
 }
 
-func (t *table) line(row []cell) string {
+func (t *textTable) line(row []cell) string {
 	var line strings.Builder
 	for i, width := range t.widths {
-		text := keepStart(row[i].text, width)
-		padding := strings.Repeat(" ", width-columns(text))
+		text := truncateEnd(row[i].text, width)
+		padding := strings.Repeat(" ", width-displayWidth(text))
 		if t.numeric[i] {
 			line.WriteString(padding + text + gap)
 		} else {

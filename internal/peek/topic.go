@@ -16,8 +16,8 @@ import (
 	"github.com/streamserde/streamserde/internal/support/suggest"
 )
 
-// patience is how long trouble that can pass is waited out, unless following.
-const patience = 20 * time.Second
+// retryTimeout is how long trouble that can pass is waited out, unless following.
+const retryTimeout = 20 * time.Second
 
 // A Query says which messages to read.
 type Query struct {
@@ -54,26 +54,26 @@ func Read(ctx context.Context, cluster *kafka.Cluster, query Query, visitor Visi
 		return err
 	}
 	defer reader.Close()
-	t := &topic{Query: query, cluster: cluster, visitor: visitor, reader: reader}
-	reader.Patience, reader.OnGap = patience, t.noteGap
+	t := &topicReader{Query: query, cluster: cluster, visitor: visitor, reader: reader}
+	reader.RetryTimeout, reader.OnGap = retryTimeout, t.noteGap
 	return t.explain(t.read(ctx))
 }
 
-type topic struct {
+type topicReader struct {
 	Query
 	cluster *kafka.Cluster
 	visitor Visitor
 	reader  *kafka.Reader
-	noting  sync.Mutex // partitions are read several at once
+	noteMu  sync.Mutex // partitions are read several at once
 }
 
-func (t *topic) read(ctx context.Context) error {
+func (t *topicReader) read(ctx context.Context) error {
 	partitions, err := t.choosePartitions(ctx)
 	if err != nil {
 		return err
 	}
 	t.reader.FetchBytes = int32(min(max((4<<20)/max(len(partitions), 1), 16<<10), 256<<10))
-	spans, err := t.bound(ctx, partitions)
+	spans, err := t.findSpans(ctx, partitions)
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (t *topic) read(ctx context.Context) error {
 		return t.visitOne(ctx, spans[0], *t.Offset)
 	}
 	if t.FromEnd {
-		if err := t.rewind(ctx, spans); err != nil {
+		if err := t.seekToLast(ctx, spans); err != nil {
 			return err
 		}
 	}
@@ -91,14 +91,14 @@ func (t *topic) read(ctx context.Context) error {
 	return t.follow(ctx, spans)
 }
 
-func (t *topic) noteGap(missed kafka.Span) {
-	t.noting.Lock()
-	defer t.noting.Unlock()
+func (t *topicReader) noteGap(missed kafka.Span) {
+	t.noteMu.Lock()
+	defer t.noteMu.Unlock()
 	t.visitor.Note(fmt.Sprintf("messages of partition %d were deleted before they could be read", missed.Partition))
 }
 
 // choosePartitions returns those that are wanted, in order.
-func (t *topic) choosePartitions(ctx context.Context) ([]int32, error) {
+func (t *topicReader) choosePartitions(ctx context.Context) ([]int32, error) {
 	all, err := t.reader.Partitions(ctx, t.Topic)
 	if errors.Is(err, kafka.ErrTopicMissing) {
 		names, _ := t.cluster.TopicNames(ctx) // only for a hint
@@ -117,8 +117,8 @@ func (t *topic) choosePartitions(ctx context.Context) ([]int32, error) {
 	return slices.Compact(slices.Sorted(slices.Values(t.Partitions))), nil
 }
 
-// bound returns where to start and end in each partition.
-func (t *topic) bound(ctx context.Context, partitions []int32) ([]kafka.Span, error) {
+// findSpans returns where to start and end in each partition.
+func (t *topicReader) findSpans(ctx context.Context, partitions []int32) ([]kafka.Span, error) {
 	start := t.reader.Admin().ListStartOffsets
 	if !t.Since.IsZero() {
 		start = t.reader.ListAfter(t.Since)
@@ -133,7 +133,7 @@ func (t *topic) bound(ctx context.Context, partitions []int32) ([]kafka.Span, er
 }
 
 // visitOne visits the message at an offset of a partition, and never a later one in its place.
-func (t *topic) visitOne(ctx context.Context, whole kafka.Span, offset int64) error {
+func (t *topicReader) visitOne(ctx context.Context, whole kafka.Span, offset int64) error {
 	why := "compaction removed it, or it belongs to a transaction's marker or to an aborted message"
 	switch {
 	case offset < whole.From:
@@ -152,7 +152,7 @@ func (t *topic) visitOne(ctx context.Context, whole kafka.Span, offset int64) er
 	return fmt.Errorf("partition %d has no message at offset %d: %s", whole.Partition, offset, why)
 }
 
-func (t *topic) explain(err error) error {
+func (t *topicReader) explain(err error) error {
 	tooLarge, isTooLarge := errors.AsType[*kgo.ErrDecompressTooLarge](err)
 	switch {
 	case err == nil:

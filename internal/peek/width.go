@@ -9,15 +9,15 @@ import (
 
 const ellipsis = "…"
 
-// columns returns how many of a terminal's columns printable text takes.
-func columns(text string) (n int) {
+// displayWidth returns how many of a terminal's columns printable text takes.
+func displayWidth(text string) (n int) {
 	for _, r := range text {
-		n += runeColumns(r)
+		n += runeWidth(r)
 	}
 	return n
 }
 
-func runeColumns(r rune) int {
+func runeWidth(r rune) int {
 	switch kind := width.LookupRune(r).Kind(); {
 	case unicode.In(r, unicode.Mn, unicode.Me), 0x1160 <= r && r <= 0x11ff: // the latter: Hangul's vowels and finals
 		return 0
@@ -28,29 +28,29 @@ func runeColumns(r rune) int {
 	}
 }
 
-// keepStart cuts text to at most room columns, and marks the cut.
-func keepStart(text string, room int) string {
+// truncateEnd cuts text to at most room columns, and marks the cut.
+func truncateEnd(text string, room int) string {
 	used, end := 0, 0
 	for i, r := range text {
 		if used < room {
 			end = i
 		}
-		if used += runeColumns(r); used > room {
+		if used += runeWidth(r); used > room {
 			return text[:end] + ellipsis
 		}
 	}
 	return text
 }
 
-// keepEnd is keepStart for the other side.
-func keepEnd(text string, room int) string {
-	left := columns(text)
+// truncateStart is keepStart for the other side.
+func truncateStart(text string, room int) string {
+	left := displayWidth(text)
 	if left <= room {
 		return text
 	}
 	return ellipsis + strings.TrimLeftFunc(text, func(r rune) bool {
-		drop := left >= room || runeColumns(r) == 0
-		left -= runeColumns(r)
+		drop := left >= room || runeWidth(r) == 0
+		left -= runeWidth(r)
 		return drop
 	})
 }

@@ -15,19 +15,19 @@ import (
 
 // The places of our headers in a set of them.
 const (
-	atError = iota
-	atColumn
-	atPipeline
-	atTopic
-	atPartition
-	atOffset
-	setSize
+	errorHeader = iota
+	columnHeader
+	pipelineHeader
+	topicHeader
+	partitionHeader
+	offsetHeader
+	headerCount
 )
 
-var setNames = [setSize]string{sink.HeaderError, sink.HeaderColumn, sink.HeaderPipeline, sink.HeaderTopic, sink.HeaderPartition, sink.HeaderOffset}
+var headerNames = [headerCount]string{sink.HeaderError, sink.HeaderColumn, sink.HeaderPipeline, sink.HeaderTopic, sink.HeaderPartition, sink.HeaderOffset}
 
-// A letter is a message of a dead-letter topic that has our headers.
-type letter struct {
+// A deadLetter is a message of a dead-letter topic that has our headers.
+type deadLetter struct {
 	*pipeline.Message
 	first     int // where in the headers ours begin
 	source    pipeline.Origin
@@ -39,22 +39,22 @@ type letter struct {
 	time time.Time
 }
 
-// open reports whether m is a dead letter. Only the last full set of headers is
+// parseDeadLetter reports whether m is a dead letter. Only the last full set of headers is
 // ours: the original may have had any, even those of an earlier dead letter.
-func open(m *pipeline.Message) (l letter, ok bool) {
-	l = letter{Message: m, first: len(m.Headers) - setSize}
+func parseDeadLetter(m *pipeline.Message) (l deadLetter, ok bool) {
+	l = deadLetter{Message: m, first: len(m.Headers) - headerCount}
 	named := func(h pipeline.Header, name string) bool { return h.Key == name }
-	for l.first >= 0 && !slices.EqualFunc(m.Headers[l.first:l.first+setSize], setNames[:], named) {
+	for l.first >= 0 && !slices.EqualFunc(m.Headers[l.first:l.first+headerCount], headerNames[:], named) {
 		l.first--
 	}
 	if l.first < 0 {
 		return l, false
 	}
-	partition, partitionErr := strconv.ParseUint(l.header(atPartition), 10, 31)
-	offset, offsetErr := strconv.ParseUint(l.header(atOffset), 10, 63)
-	l.source = pipeline.Origin{Topic: l.header(atTopic), Partition: int32(partition), Offset: int64(offset)}
+	partition, partitionErr := strconv.ParseUint(l.header(partitionHeader), 10, 31)
+	offset, offsetErr := strconv.ParseUint(l.header(offsetHeader), 10, 63)
+	l.source = pipeline.Origin{Topic: l.header(topicHeader), Partition: int32(partition), Offset: int64(offset)}
 	l.time = m.Time
-	for _, h := range m.Headers[l.first+setSize:] {
+	for _, h := range m.Headers[l.first+headerCount:] {
 		switch h.Key {
 		case sink.HeaderTruncated:
 			l.truncated = true
@@ -70,33 +70,33 @@ func open(m *pipeline.Message) (l letter, ok bool) {
 	return l, partitionErr == nil && offsetErr == nil
 }
 
-func (l letter) header(at int) string { return string(l.Headers[l.first+at].Value) }
+func (l deadLetter) header(at int) string { return string(l.Headers[l.first+at].Value) }
 
 // original returns the message as the pipeline first read it.
-func (l letter) original() pipeline.Message {
+func (l deadLetter) original() pipeline.Message {
 	m := *l.Message
-	later := slices.DeleteFunc(slices.Clone(l.Headers[l.first+setSize:]), func(h pipeline.Header) bool {
+	later := slices.DeleteFunc(slices.Clone(l.Headers[l.first+headerCount:]), func(h pipeline.Header) bool {
 		return h.Key == sink.HeaderRecord || h.Key == sink.HeaderTimestamp
 	})
 	m.Headers, m.Origin, m.Time = slices.Concat(l.Headers[:l.first], later), l.source, l.time
 	return m
 }
 
-// retimed returns the letter with the time of its writing, and the original's in a header.
-func (l letter) retimed() letter {
+// withCurrentTime returns the letter with the time of its writing, and the original's in a header.
+func (l deadLetter) withCurrentTime() deadLetter {
 	m := *l.Message
-	later := slices.DeleteFunc(slices.Clone(m.Headers[l.first+setSize:]), func(h pipeline.Header) bool { return h.Key == sink.HeaderTimestamp })
+	later := slices.DeleteFunc(slices.Clone(m.Headers[l.first+headerCount:]), func(h pipeline.Header) bool { return h.Key == sink.HeaderTimestamp })
 	later = append(later, pipeline.Header{Key: sink.HeaderTimestamp, Value: strconv.AppendInt(nil, l.time.UnixMilli(), 10)})
-	m.Headers, m.Time = slices.Concat(m.Headers[:l.first+setSize], later), time.Time{}
+	m.Headers, m.Time = slices.Concat(m.Headers[:l.first+headerCount], later), time.Time{}
 	l.Message = &m
 	return l
 }
 
 // headersFor returns the letter's headers with the reason for which one of its records still fails.
-func (l letter) headersFor(rejected *pipeline.Message) []pipeline.Header {
+func (l deadLetter) headersFor(rejected *pipeline.Message) []pipeline.Header {
 	headers := slices.Clone(l.Headers)
-	headers[l.first+atError].Value, headers[l.first+atColumn].Value = []byte(rejected.Rejected.Reason), []byte(rejected.Rejected.Column)
-	for i := l.first + setSize; i < len(headers); i++ {
+	headers[l.first+errorHeader].Value, headers[l.first+columnHeader].Value = []byte(rejected.Rejected.Reason), []byte(rejected.Rejected.Column)
+	for i := l.first + headerCount; i < len(headers); i++ {
 		if headers[i].Key == sink.HeaderRecord && l.record == 0 {
 			headers[i].Value = strconv.AppendInt(nil, int64(rejected.Record), 10)
 		}

@@ -38,17 +38,17 @@ func bookmarkKey(topic *kafka.Topic, partition int32) string {
 	return fmt.Sprintf("%s %s %d", topic.Name, base64.StdEncoding.EncodeToString(id), partition)
 }
 
-// past returns the bookmark that says that a letter and all before it are dealt with.
-func (b *bookmarks) past(at pipeline.Origin) pipeline.Message {
+// after returns the bookmark that says that a letter and all before it are dealt with.
+func (b *bookmarks) after(at pipeline.Origin) pipeline.Message {
 	key := bookmarkKey(b.letters[at.Topic], at.Partition)
 	return pipeline.Message{Key: []byte(key), Value: strconv.AppendInt(nil, at.Offset+1, 10), Time: time.Now()}
 }
 
-// servedKey is the key of the message among the bookmarks that holds a [served].
-const servedKey = "served"
+// targetsKey is the key of the message among the bookmarks that holds a [served].
+const targetsKey = "served"
 
-// served says where the letters behind the bookmarks went.
-type served struct {
+// bookmarkTargets says where the letters behind the bookmarks went.
+type bookmarkTargets struct {
 	Pipeline string            `json:"pipeline"`
 	To       string            `json:"to"`      // as the config has it
 	Targets  map[string]string `json:"targets"` // the topics' ids, by name
@@ -56,31 +56,31 @@ type served struct {
 	Since map[string]int64 `json:"since,omitempty"`
 }
 
-// saved is what a topic of bookmarks holds.
-type saved struct {
-	next   map[string]int64 // by key
-	served *served          // nil in older topics
+// storedBookmarks is what a topic of bookmarks holds.
+type storedBookmarks struct {
+	next    map[string]int64 // by key
+	targets *bookmarkTargets // nil in older topics
 }
 
-// progress is how far earlier redrives came.
-type progress struct {
+// resumePoint is how far earlier redrives came.
+type resumePoint struct {
 	next      offsets
-	forgotten kadm.Offsets // those of next that the group lacks
-	saved     saved
-	served    served     // as it is to be saved
-	bookmarks *bookmarks // nil until secureProgress, and where none can be kept
+	expired   kadm.Offsets // those of next that the group lacks
+	stored    storedBookmarks
+	targets   bookmarkTargets // as it is to be saved
+	bookmarks *bookmarks      // nil until secureProgress, and where none can be kept
 }
 
 // resume returns the pipeline's progress, and takes over what it made under another kafka.group.
-func (r *redrive) resume(ctx context.Context) (*progress, error) {
-	at, err := r.findProgress(ctx, r.group)
+func (r *redrive) resume(ctx context.Context) (*resumePoint, error) {
+	done, err := r.findProgress(ctx, r.group)
 	if err != nil {
 		return nil, err
 	}
-	before := at.saved.served
-	if len(at.next) == 0 {
+	before := done.stored.targets
+	if len(done.next) == 0 {
 		for _, topic := range r.topics {
-			if !strings.HasPrefix(topic, "__") || !strings.Contains(topic, ".redrive."+kafka.FitCharacters(r.name)) {
+			if !strings.HasPrefix(topic, "__") || !strings.Contains(topic, ".redrive."+kafka.SafeCharacters(r.name)) {
 				continue
 			}
 			other, err := r.readBookmarks(ctx, topic)
@@ -90,61 +90,61 @@ func (r *redrive) resume(ctx context.Context) (*progress, error) {
 				return nil, err
 			}
 			// A config that writes elsewhere has had none of those letters.
-			if s := other.served; s != nil && s.Pipeline == r.name && s.To == r.Pipeline.To && r.fallBack(at, other, new(consumer.History)) {
+			if s := other.targets; s != nil && s.Pipeline == r.name && s.To == r.Pipeline.To && r.applyBookmarks(done, other, new(consumer.History)) {
 				r.Log.Info("going on from the progress that was made under another kafka.group", "topic", topic)
 				before = s
 			}
 		}
 	}
 
-	at.served = served{Pipeline: r.name, To: r.Pipeline.To, Targets: map[string]string{}, Since: map[string]int64{}}
+	done.targets = bookmarkTargets{Pipeline: r.name, To: r.Pipeline.To, Targets: map[string]string{}, Since: map[string]int64{}}
 	for _, route := range r.routes {
-		at.served.Targets[route.Output.Topic] = route.target.ID()
+		done.targets.Targets[route.Output.Topic] = route.target.ID()
 	}
 	if before == nil {
-		return at, nil
+		return done, nil
 	}
-	maps.Copy(at.served.Since, before.Since)
+	maps.Copy(done.targets.Since, before.Since)
 	for name, id := range before.Targets {
-		if at.served.Targets[name] != id {
-			maps.Copy(at.served.Since, r.keyed(at.next))
+		if done.targets.Targets[name] != id {
+			maps.Copy(done.targets.Since, r.keyed(done.next))
 			break
 		}
 	}
-	return at, nil
+	return done, nil
 }
 
 // findProgress returns a group's offsets, and its bookmarks where it has none.
-func (r *redrive) findProgress(ctx context.Context, group string) (*progress, error) {
+func (r *redrive) findProgress(ctx context.Context, group string) (*resumePoint, error) {
 	committed, err := consumer.ReadHistory(ctx, r.reader.Admin(), group)
 	if err != nil {
 		return nil, err
 	}
-	at := &progress{next: offsets{}}
+	done := &resumePoint{next: offsets{}}
 	for name, topic := range r.letters {
 		for partition := range topic.Partitions {
 			if offset, found := committed.Offset(name, partition); found {
-				at.next.set(name, partition, offset)
+				done.next.set(name, partition, offset)
 			}
 		}
 	}
 	if topic := bookmarksTopic(group); slices.Contains(r.topics, topic) {
-		if at.saved, err = r.readBookmarks(ctx, topic); err != nil {
+		if done.stored, err = r.readBookmarks(ctx, topic); err != nil {
 			return nil, err
 		}
-		r.fallBack(at, at.saved, committed)
+		r.applyBookmarks(done, done.stored, committed)
 	}
-	return at, nil
+	return done, nil
 }
 
-// fallBack takes the bookmarks of the partitions that have no committed offset, and reports whether any moved one on.
-func (r *redrive) fallBack(at *progress, from saved, committed *consumer.History) (took bool) {
+// applyBookmarks takes the bookmarks of the partitions that have no committed offset, and reports whether any moved one on.
+func (r *redrive) applyBookmarks(done *resumePoint, from storedBookmarks, committed *consumer.History) (took bool) {
 	for name, topic := range r.letters {
 		for partition := range topic.Partitions {
 			_, isCommitted := committed.Offset(name, partition)
-			if next := from.next[bookmarkKey(topic, partition)]; !isCommitted && next > at.next[name][partition] {
-				at.next.set(name, partition, next)
-				at.forgotten.Add(kadm.Offset{Topic: name, Partition: partition, At: next, LeaderEpoch: -1})
+			if next := from.next[bookmarkKey(topic, partition)]; !isCommitted && next > done.next[name][partition] {
+				done.next.set(name, partition, next)
+				done.expired.Add(kadm.Offset{Topic: name, Partition: partition, At: next, LeaderEpoch: -1})
 				took = true
 			}
 		}
@@ -152,15 +152,15 @@ func (r *redrive) fallBack(at *progress, from saved, committed *consumer.History
 	return took
 }
 
-func (r *redrive) readBookmarks(ctx context.Context, topic string) (saved, error) {
-	found := saved{next: map[string]int64{}}
+func (r *redrive) readBookmarks(ctx context.Context, topic string) (storedBookmarks, error) {
+	found := storedBookmarks{next: map[string]int64{}}
 	records, err := r.reader.LastByKey(ctx, topic, kafka.StableEnd)
 	if err != nil {
 		return found, err
 	}
 	for key, record := range records {
-		if key == servedKey {
-			err = json.Unmarshal(record.Value, &found.served)
+		if key == targetsKey {
+			err = json.Unmarshal(record.Value, &found.targets)
 		} else {
 			found.next[key], err = strconv.ParseInt(string(record.Value), 10, 64)
 		}
@@ -182,29 +182,29 @@ func (r *redrive) keyed(next offsets) map[string]int64 {
 	return byKey
 }
 
-// secureProgress gives the group and the bookmarks what only the other has.
-func (r *redrive) secureProgress(ctx context.Context, at *progress) error {
-	topic, err := r.prepareBookmarks(ctx, at)
+// syncProgress gives the group and the bookmarks what only the other has.
+func (r *redrive) syncProgress(ctx context.Context, done *resumePoint) error {
+	topic, err := r.prepareBookmarks(ctx, done)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if len(at.forgotten) > 0 {
+	if len(done.expired) > 0 {
 		// The broker refuses this if another redrive has joined meanwhile.
-		if err := r.reader.Admin().CommitAllOffsets(ctx, r.group, at.forgotten); err != nil {
+		if err := r.reader.Admin().CommitAllOffsets(ctx, r.group, done.expired); err != nil {
 			return fmt.Errorf("restoring the expired offsets of group %s: %w; is another redrive running?", r.group, err)
 		}
 	}
 	if topic == nil {
 		return nil
 	}
-	at.bookmarks = &bookmarks{topic: topic, letters: r.letters}
+	done.bookmarks = &bookmarks{topic: topic, letters: r.letters}
 
-	value, _ := json.Marshal(at.served) // which holds only strings and numbers
-	records := []*kgo.Record{{Key: []byte(servedKey), Value: value}}
-	for key, next := range r.keyed(at.next) {
-		if _, isSaved := at.saved.next[key]; !isSaved && next > 0 {
+	value, _ := json.Marshal(done.targets) // which holds only strings and numbers
+	records := []*kgo.Record{{Key: []byte(targetsKey), Value: value}}
+	for key, next := range r.keyed(done.next) {
+		if _, isSaved := done.stored.next[key]; !isSaved && next > 0 {
 			records = append(records, &kgo.Record{Key: []byte(key), Value: strconv.AppendInt(nil, next, 10)})
 		}
 	}
@@ -223,13 +223,13 @@ func (r *redrive) secureProgress(ctx context.Context, at *progress) error {
 
 // prepareBookmarks finds or creates their topic. A redrive goes on without one only while its
 // group has offsets, for then it knows what was redriven.
-func (r *redrive) prepareBookmarks(ctx context.Context, at *progress) (*kafka.Topic, error) {
+func (r *redrive) prepareBookmarks(ctx context.Context, done *resumePoint) (*kafka.Topic, error) {
 	name := bookmarksTopic(r.group)
 	topic, err := r.cluster.OpenBookmarks(ctx, name, r.Config.Kafka.CreateTopics, r.Log, slices.Collect(maps.Values(r.letters))...)
 	switch {
 	case topic != nil || err != nil:
 		return topic, err
-	case len(at.next) > 0:
+	case len(done.next) > 0:
 		r.Log.Warn("once the group's offsets expire, redrive will refuse to run; create this topic with cleanup.policy=compact before the next one", "topic", name, "group", r.group)
 		return nil, nil
 	default:

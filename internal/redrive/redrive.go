@@ -45,16 +45,16 @@ type redrive struct {
 
 	routes  map[string]route // by source topic
 	letters kafka.Topics     // the dead-letter topics
-	// feeds holds, for each compacted target, all of the config's pipelines that write it.
-	feeds map[string][]config.Pipeline
+	// writers holds, for each compacted target, all of the config's pipelines that write it.
+	writers map[string][]config.Pipeline
 
 	cluster *kafka.Cluster
 	topics  []string // the names of all the cluster's
 	reader  *kafka.Reader
 
-	// rulings are made before the survey, and only read after that.
-	rulings  *rulings
-	refusals refusals
+	// decisions are made before the survey, and only read after that.
+	decisions  *decisions
+	rejections rejections
 }
 
 // A route says where the letters that came from one topic go.
@@ -75,63 +75,63 @@ func (o offsets) set(topic string, partition int32, offset int64) {
 }
 
 func (r *redrive) run(ctx context.Context) (*Summary, error) {
-	if err := r.placeAsRun(ctx); err != nil {
+	if err := r.findPlacements(ctx); err != nil {
 		return nil, err
 	}
 	summary := newSummary(r.name, r.Disclosure)
 	summary.writer, summary.dryRun = r.writer().Name, r.DryRun
 
-	at, err := r.resume(ctx)
+	done, err := r.resume(ctx)
 	if err != nil {
 		return nil, err
 	}
-	log, err := r.measure(ctx, at)
+	spans, err := r.findBacklog(ctx, done)
 	if err != nil {
 		return nil, err
 	}
-	found, err := r.takeCensus(ctx, log, summary)
+	index, err := r.indexLetters(ctx, spans, summary)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.findRepeats(ctx, log, found.suspects); err != nil {
+	if err := r.markDuplicates(ctx, spans, index.possibleDuplicates); err != nil {
 		return nil, err
 	}
-	histories, err := r.findSuperseded(ctx, log.pending, found.waiting)
+	replayers, err := r.markSuperseded(ctx, spans.pending, index.pendingOffsets)
 	if err != nil {
 		return nil, err
 	}
-	ends, err := r.survey(ctx, log.pending, summary)
+	ends, err := r.dryRun(ctx, spans.pending, summary)
 	if err != nil {
 		return nil, err
 	}
 
 	switch {
 	case r.DryRun:
-	case len(ends) == 0 && len(at.next) > 0 && at.saved.served == nil: // so that the offsets cannot expire unsaved
-		err = r.secureProgress(ctx, at)
+	case len(ends) == 0 && len(done.next) > 0 && done.stored.targets == nil: // so that the offsets cannot expire unsaved
+		err = r.syncProgress(ctx, done)
 	case len(ends) > 0:
 		meter := new(pipeline.Meter)
-		if err = r.secureProgress(ctx, at); err == nil {
-			err = r.deliver(ctx, ends, at.bookmarks, meter)
+		if err = r.syncProgress(ctx, done); err == nil {
+			err = r.deliver(ctx, ends, done.bookmarks, meter)
 		}
-		if err == nil && r.refusals.count() > 0 { // whose letters the survey took for mended
-			_, err = r.survey(ctx, log.pending, summary)
+		if err == nil && r.rejections.count() > 0 { // whose letters the survey took for mended
+			_, err = r.dryRun(ctx, spans.pending, summary)
 		}
-		summary.work, summary.cutShort = meter.Stats(), err != nil
-		for _, h := range histories {
+		summary.work, summary.endedEarly = meter.Stats(), err != nil
+		for _, h := range replayers {
 			if err == nil {
 				err = h.restoreNewer(ctx, summary)
 			}
 		}
 	}
 	if err == nil && r.RequireAll {
-		err = r.awaitHidden(ctx, log.hidden, summary)
+		err = r.countUnstable(ctx, spans.unstable, summary)
 	}
 	return summary, err
 }
 
 // deliver moves the group up to the ends.
-func (r *redrive) deliver(ctx context.Context, ends offsets, marks *bookmarks, meter *pipeline.Meter) error {
+func (r *redrive) deliver(ctx context.Context, ends offsets, store *bookmarks, meter *pipeline.Meter) error {
 	var targets []sink.Target
 	for _, route := range r.routes {
 		targets = append(targets, route.Output)
@@ -139,8 +139,8 @@ func (r *redrive) deliver(ctx context.Context, ends offsets, marks *bookmarks, m
 	for _, topic := range r.letters {
 		targets = append(targets, sink.TargetOf(topic))
 	}
-	if marks != nil {
-		targets = append(targets, sink.TargetOf(marks.topic))
+	if store != nil {
+		targets = append(targets, sink.TargetOf(store.topic))
 	}
 	k := &r.Config.Kafka
 	cfg := consumer.Config{
@@ -155,8 +155,8 @@ func (r *redrive) deliver(ctx context.Context, ends offsets, marks *bookmarks, m
 		}
 		defer member.Close()
 		cfg.Previous = member
-		sinks := r.newSinks(member.Client(), marks)
-		return member.Run(ctx, func(string) consumer.Worker { return &worker{r.newTrial(meter), sinks} })
+		sinks := r.newSinks(member.Client(), store)
+		return member.Run(ctx, func(string) consumer.Worker { return &worker{r.newClassifier(meter), sinks} })
 	})
 	switch {
 	case ctx.Err() != nil:
@@ -167,8 +167,8 @@ func (r *redrive) deliver(ctx context.Context, ends offsets, marks *bookmarks, m
 	return err
 }
 
-// placeAsRun makes rows go to the partitions where run puts their keys, which its commits tell.
-func (r *redrive) placeAsRun(ctx context.Context) error {
+// findPlacements makes rows go to the partitions where run puts their keys, which its commits tell.
+func (r *redrive) findPlacements(ctx context.Context) error {
 	if r.conversion.Rekeys() {
 		return nil
 	}
@@ -188,4 +188,4 @@ func (r *redrive) placeAsRun(ctx context.Context) error {
 }
 
 // groupName returns a name that also fits a topic.
-func groupName(group, pipeline string) string { return kafka.FitName(group + ".redrive." + pipeline) }
+func groupName(group, pipeline string) string { return kafka.SafeName(group + ".redrive." + pipeline) }

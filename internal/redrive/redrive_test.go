@@ -30,10 +30,10 @@ func TestOnlyAFullSetOfHeadersMakesALetter(t *testing.T) {
 	} {
 		var m pipeline.Message
 		for i, value := range strings.Split(values, ",") {
-			m.Headers = append(m.Headers, pipeline.Header{Key: setNames[i], Value: []byte(value)})
+			m.Headers = append(m.Headers, pipeline.Header{Key: headerNames[i], Value: []byte(value)})
 		}
 		m.Headers = append(m.Headers, pipeline.Header{Key: "added by a mirror"})
-		if l, got := open(&m); got != want || got && len(l.original().Headers) != 1 {
+		if l, got := parseDeadLetter(&m); got != want || got && len(l.original().Headers) != 1 {
 			t.Errorf("with the headers %s, open says %v", values, got)
 		}
 	}
@@ -43,7 +43,7 @@ func TestSummaryIsBoundedAndFitForATerminal(t *testing.T) {
 	s := newSummary("p", pipeline.Disclosure{Values: true})
 	for i := range 1000 {
 		junk := fmt.Sprint(i, strings.Repeat("\x1b\n", 1000))
-		s.remaining.add(placeOf(junk), pipeline.Origin{Topic: junk}, s.why(letter{}, junk))
+		s.remaining.add(describeColumn(junk), pipeline.Origin{Topic: junk}, s.why(deadLetter{}, junk))
 	}
 	var page strings.Builder
 	s.Print(&page)

@@ -43,7 +43,7 @@ func (q *Request) Run(ctx context.Context) (*Summary, error) {
 	defer cluster.Close()
 	r := &redrive{
 		Request: q, name: cmp.Or(q.Formerly, q.Pipeline.Name), conversion: q.writer().Conversion, cluster: cluster,
-		routes: map[string]route{}, letters: kafka.Topics{}, feeds: map[string][]config.Pipeline{}, rulings: newRulings(),
+		routes: map[string]route{}, letters: kafka.Topics{}, writers: map[string][]config.Pipeline{}, decisions: newDecisions(),
 	}
 	r.group = groupName(k.Group, r.name)
 	if r.reader, err = cluster.NewReader(q.Config.Limits.BatchBytes); err != nil {
@@ -83,7 +83,7 @@ func (q *Request) Run(ctx context.Context) (*Summary, error) {
 		}
 		r.routes[rt.From] = route{Output: target, source: topics[rt.From], target: topics[rt.To]}
 		if target.Compacted {
-			r.feeds[rt.To] = slices.DeleteFunc(slices.Clone(resolved), func(p config.Pipeline) bool {
+			r.writers[rt.To] = slices.DeleteFunc(slices.Clone(resolved), func(p config.Pipeline) bool {
 				return r.targetOf(p) != rt.To || p.Conversion == nil || !slices.Contains(r.topics, p.From)
 			})
 		}

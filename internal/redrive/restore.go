@@ -12,16 +12,16 @@ import (
 	"github.com/streamserde/streamserde/sink"
 )
 
-// mostRounds ends the chase of a key that changes all the time, which its next row puts right anyway.
-const mostRounds = 5
+// maxRestorePasses ends the chase of a key that changes all the time, which its next row puts right anyway.
+const maxRestorePasses = 5
 
 // restoreNewer deals with the messages that reached the sources after they were read. Run may
 // have written their rows before the redrive wrote an older one, so each such key's last row is
 // written again. The same can befall that write, hence the rounds.
-func (h *history) restoreNewer(ctx context.Context, summary *Summary) error {
-	for round := 0; round < mostRounds && len(h.written) > 0; round++ {
+func (h *replayer) restoreNewer(ctx context.Context, summary *Summary) error {
+	for pass := 0; pass < maxRestorePasses && len(h.writtenKeys) > 0; pass++ {
 		before := slices.Clone(h.spans)
-		if err := h.look(ctx); err != nil {
+		if err := h.refreshSpans(ctx); err != nil {
 			return err
 		}
 		arrived := slices.Clone(h.spans)
@@ -29,39 +29,39 @@ func (h *history) restoreNewer(ctx context.Context, summary *Summary) error {
 			arrived[i] = arrived[i].Since(span.To)
 		}
 
-		slices.Sort(h.written)
+		slices.Sort(h.writtenKeys)
 		last := lastRows{}
-		err := h.eachRow(ctx, arrived, func(_ pipeline.Message, key digest, at place) error {
-			if _, isOurs := slices.BinarySearch(h.written, key.start()); isOurs {
+		err := h.eachRow(ctx, arrived, func(_ pipeline.Message, key digest, at rowPosition) error {
+			if _, isOurs := slices.BinarySearch(h.writtenKeys, key.prefix()); isOurs {
 				if other, isKnown := last[key]; !isKnown || at.replaces(other) {
 					last[key] = at
 				}
 			}
 			return nil
 		})
-		if h.written = h.written[:0]; err == nil && len(last) > 0 {
+		if h.writtenKeys = h.writtenKeys[:0]; err == nil && len(last) > 0 {
 			err = h.writeAgain(ctx, arrived, last)
 		}
 		if err != nil {
 			return fmt.Errorf("restoring the rows that reached topic %s during the redrive, which it may have replaced with older ones: %w", h.target.Topic, err)
 		}
-		summary.restored += int64(len(h.written))
+		summary.restored += int64(len(h.writtenKeys))
 	}
 	return nil
 }
 
-func (h *history) eachRow(ctx context.Context, spans []kafka.Span, visit func(row pipeline.Message, key digest, at place) error) error {
+func (h *replayer) eachRow(ctx context.Context, spans []kafka.Span, visit func(row pipeline.Message, key digest, at rowPosition) error) error {
 	return h.eachMessage(ctx, spans, func(m *pipeline.Message) error {
 		rows, err := h.replay(*m)
 		for i := 0; i < len(rows) && err == nil; i++ {
-			err = visit(rows[i], digestOf(rows[i].Key), h.placeOf(m))
+			err = visit(rows[i], digestOf(rows[i].Key), h.positionOf(m))
 		}
 		return err
 	})
 }
 
 // writeAgain writes the last rows, and notes their keys.
-func (h *history) writeAgain(ctx context.Context, spans []kafka.Span, last lastRows) error {
+func (h *replayer) writeAgain(ctx context.Context, spans []kafka.Span, last lastRows) error {
 	client, err := kgo.NewClient(slices.Concat(h.cluster.ClientOptions(), sink.ClientOptions([]sink.Target{h.target}), []kgo.Opt{
 		kgo.TransactionalID(h.group + "/restore"), kgo.TransactionTimeout(h.Config.Kafka.TransactionTimeout),
 	})...)
@@ -88,13 +88,13 @@ func (h *history) writeAgain(ctx context.Context, spans []kafka.Span, last lastR
 			return <-done
 		})
 	}
-	err = h.eachRow(ctx, spans, func(row pipeline.Message, key digest, at place) error {
+	err = h.eachRow(ctx, spans, func(row pipeline.Message, key digest, at rowPosition) error {
 		const batchBytes, rowBytes = 4 << 20, 256
 		if lastAt, isWanted := last[key]; !isWanted || lastAt != at {
 			return nil
 		}
 		output := outputs[row.Origin.Topic]
-		writes[output], h.written = append(writes[output], row), append(h.written, key.start())
+		writes[output], h.writtenKeys = append(writes[output], row), append(h.writtenKeys, key.prefix())
 		if size += rowBytes + len(row.Value); size < batchBytes {
 			return nil
 		}

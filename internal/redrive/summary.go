@@ -15,74 +15,76 @@ import (
 
 // Columns' paths and headers come from the data, so the summary bounds them.
 const (
-	maxReasons = 20
-	maxText    = 300
-	theRest    = "all others"
+	maxReasons   = 20
+	maxText      = 300
+	otherReasons = "all others"
 )
 
 // A Summary says what a redrive found and did.
 type Summary struct {
-	pipeline, writer string // the names in the letters, and of the pipeline that converts them
-	disclosure       pipeline.Disclosure
-	dryRun, cutShort bool
-	work             pipeline.Stats
+	pipeline, writer   string // the names in the letters, and of the pipeline that converts them
+	disclosure         pipeline.Disclosure
+	dryRun, endedEarly bool
+	work               pipeline.Stats
 
-	verdicts
-	// orphans are letters from the pipeline's source under names that the config lacks.
-	orphans   reasons
-	restored  int64    // newer rows that were written again
-	hidden    int64    // letters behind a transaction that was open at the start
-	stillOpen []string // the partitions where it did not end
+	outcomeCounts
+	// ofUnknownPipelines are letters from the pipeline's source under names that the config lacks.
+	ofUnknownPipelines reasons
+	restored           int64    // newer rows that were written again
+	unstable           int64    // letters behind a transaction that was open at the start
+	stillOpen          []string // the partitions where it did not end
 }
 
-// verdicts counts those of one survey.
-type verdicts struct {
-	redriven, remaining reasons
-	others, strangers   int64
-	repeats, superseded int64
-	withheld            int64 // the superseded rows of letters that gave others
+// outcomeCounts counts those of one survey.
+type outcomeCounts struct {
+	redriven, remaining    reasons
+	others, notLetters     int64
+	duplicates, superseded int64
+	withheld               int64 // the superseded rows of letters that gave others
 }
 
-func newVerdicts() verdicts { return verdicts{redriven: reasons{}, remaining: reasons{}} }
+func newOutcomeCounts() outcomeCounts {
+	return outcomeCounts{redriven: reasons{}, remaining: reasons{}}
+}
 
 func newSummary(name string, disclosure pipeline.Disclosure) *Summary {
-	return &Summary{pipeline: name, disclosure: disclosure, verdicts: newVerdicts(), orphans: reasons{}}
+	return &Summary{pipeline: name, disclosure: disclosure, outcomeCounts: newOutcomeCounts(), ofUnknownPipelines: reasons{}}
 }
 
 // add counts a verdict. Denial is what the broker said of a forbidden letter's source.
-func (s *Summary) add(v verdict, denial string) {
+func (s *Summary) add(v classification, sourceError string) {
 	l := v.letter
-	switch v.fate {
+	switch v.outcome {
 	case notALetter:
-		s.strangers++
-	case ofAnother:
+		s.notLetters++
+	case ofOtherPipeline:
 		s.others++
 	case truncated:
 		s.remaining.add("truncated", l.source, "the letter holds only a part; send the original to the source again")
-	case sourceless:
+	case unknownSource:
 		s.remaining.add("from another source", l.source, "the pipeline does not read that topic, or it is gone")
 	case unmatched:
-		s.remaining.add("not matched by that pipeline", l.source, s.why(l, l.header(atError)))
-	case outlived:
+		s.remaining.add("not matched by that pipeline", l.source, s.why(l, l.header(errorHeader)))
+	case sourceExpired:
 		s.remaining.add("may be superseded", l.source, "the target is compacted, and the source has lost messages that came after this one; to write it anyway, use --assume-latest")
-	case forbidden:
-		s.remaining.add("may be superseded, and the source cannot be read", l.source, denial)
-	case repeated:
-		s.repeats++
+	case sourceDenied:
+		s.remaining.add("may be superseded, and the source cannot be read", l.source, sourceError)
+	case duplicate:
+		s.duplicates++
 	case superseded:
 		s.superseded++
-	case mended:
+	case converted:
 		s.withheld += int64(v.withheld)
-		s.redriven.add("was "+placeOf(l.header(atColumn)), l.source, s.why(l, l.header(atError)))
+		s.redriven.add("was "+describeColumn(l.header(columnHeader)), l.source, s.why(l, l.header(errorHeader)))
 	case failing: // each of its records is counted below
 	}
 	for _, m := range v.rejected {
-		s.remaining.add(fmt.Sprintf("%s (%s)", placeOf(m.Rejected.Column), m.Rejected.Fault), l.source, s.why(l, m.Rejected.Reason))
+		s.remaining.add(fmt.Sprintf("%s (%s)", describeColumn(m.Rejected.Column), m.Rejected.Fault), l.source, s.why(l, m.Rejected.Reason))
 	}
 }
 
 // why returns a bad record's reason, which quotes it, or else the way to see the letter.
-func (s *Summary) why(l letter, reason string) string {
+func (s *Summary) why(l deadLetter, reason string) string {
 	switch {
 	case s.disclosure.Values:
 		return clip(reason)
@@ -92,8 +94,8 @@ func (s *Summary) why(l letter, reason string) string {
 	return "--log-values gives the reason"
 }
 
-// placeOf names the column that a path such as items[2].price lies in.
-func placeOf(path string) string {
+// describeColumn names the column that a path such as items[2].price lies in.
+func describeColumn(path string) string {
 	if path == "" {
 		return "the whole record"
 	}
@@ -123,7 +125,7 @@ func (s *Summary) Print(w io.Writer) {
 	add(s.work.Ignored, "ignored")
 	add(s.work.Expired, "past the target's retention")
 	switch {
-	case s.cutShort:
+	case s.endedEarly:
 		show.Printf(w, "pipeline %s: the redrive ended early (%s)", s.pipeline, written)
 	case s.dryRun:
 		show.Printf(w, "pipeline %s: a dry run, so nothing was written", s.pipeline)
@@ -139,36 +141,36 @@ func (s *Summary) Print(w io.Writer) {
 			show.Printf(w, "%s: %d", what, n)
 		}
 	}
-	count(s.repeats, "not written, as repeats of an earlier letter")
+	count(s.duplicates, "not written, as repeats of an earlier letter")
 	count(s.superseded, "not written, as superseded by a later message")
 	count(s.withheld, "superseded rows left out of the redriven letters")
 	count(s.restored, "newer rows that came meanwhile, and were written again")
 	show.Printf(w, "still failing: %d", s.remaining.total())
 	s.remaining.print(w)
-	count(s.orphans.total(), "left under names that the config lacks")
-	s.orphans.print(w)
-	count(s.hidden, "left for the next redrive, as a transaction was open")
+	count(s.ofUnknownPipelines.total(), "left under names that the config lacks")
+	s.ofUnknownPipelines.print(w)
+	count(s.unstable, "left for the next redrive, as a transaction was open")
 	for _, where := range s.stillOpen {
 		show.Printf(w, "left unread, as a transaction is still open: %s", where)
 	}
 	count(s.others, "left for other pipelines")
-	count(s.strangers, "left, as they are not dead letters")
+	count(s.notLetters, "left, as they are not dead letters")
 }
 
 // Attrs returns the summary for a program to read.
 func (s *Summary) Attrs() []slog.Attr {
-	attrs := []slog.Attr{slog.String("pipeline", s.pipeline), slog.Bool("dry_run", s.dryRun), slog.Bool("ended_early", s.cutShort)}
-	if !s.cutShort {
+	attrs := []slog.Attr{slog.String("pipeline", s.pipeline), slog.Bool("dry_run", s.dryRun), slog.Bool("ended_early", s.endedEarly)}
+	if !s.endedEarly {
 		attrs = append(attrs, slog.Int64("redriven", s.redriven.total()), slog.Any("redriven_by_reason", s.redriven.sorted()))
 	}
 	return append(attrs,
 		slog.Int64("rows", s.rows()), slog.Int64("tombstones", s.work.Tombstones), slog.Int64("empty", s.work.Empty), slog.Int64("ignored", s.work.Ignored),
 		slog.Int64("still_failing", s.remaining.total()), slog.Any("failing_by_reason", s.remaining.sorted()),
-		slog.Int64("of_other_pipelines", s.others), slog.Int64("not_dead_letters", s.strangers),
-		slog.Int64("expired", s.work.Expired), slog.Int64("repeats", s.repeats), slog.Int64("superseded", s.superseded),
+		slog.Int64("of_other_pipelines", s.others), slog.Int64("not_dead_letters", s.notLetters),
+		slog.Int64("expired", s.work.Expired), slog.Int64("repeats", s.duplicates), slog.Int64("superseded", s.superseded),
 		slog.Int64("superseded_rows", s.withheld), slog.Int64("restored", s.restored),
-		slog.Int64("of_unknown_pipelines", s.orphans.total()), slog.Any("unknown_by_name", s.orphans.sorted()),
-		slog.Int64("behind_transactions", s.hidden), slog.Any("open_transactions", append([]string{}, s.stillOpen...)))
+		slog.Int64("of_unknown_pipelines", s.ofUnknownPipelines.total()), slog.Any("unknown_by_name", s.ofUnknownPipelines.sorted()),
+		slog.Int64("behind_transactions", s.unstable), slog.Any("open_transactions", append([]string{}, s.stillOpen...)))
 }
 
 // rows leaves out those that were converted and withheld. If the redrive was cut short,
@@ -177,7 +179,7 @@ func (s *Summary) rows() int64 { return max(s.work.Rows-s.withheld, 0) }
 
 // LeavesAny reports whether a letter that may be the pipeline's is still to be redriven.
 func (s *Summary) LeavesAny() bool {
-	return len(s.remaining)+len(s.orphans)+len(s.stillOpen) > 0 || s.hidden > 0
+	return len(s.remaining)+len(s.ofUnknownPipelines)+len(s.stillOpen) > 0 || s.unstable > 0
 }
 
 // Work returns what was delivered, or in a dry run what would be.
@@ -194,7 +196,7 @@ type reason struct {
 
 func (r reasons) add(label string, source pipeline.Origin, why string) {
 	if r[label] == nil && len(r) >= maxReasons {
-		label = theRest
+		label = otherReasons
 	}
 	if r[label] == nil {
 		r[label] = &reason{Label: label, Example: fmt.Sprintf("topic %s, partition %d, offset %d: %s", clip(source.Topic), source.Partition, source.Offset, why)}

@@ -14,50 +14,50 @@ import (
 	"github.com/streamserde/streamserde/pipeline"
 )
 
-// mostKeys bounds the memory that is spent on letters for compacted targets. The
+// maxKeys bounds the memory that is spent on letters for compacted targets. The
 // sources are read once for each so many of their rows.
-const mostKeys = 100_000
+const maxKeys = 100_000
 
 // A candidate is a letter that converts, for a compacted target.
 type candidate struct {
-	at     pipeline.Origin // in its dead-letter topic
-	source partitionID
-	place  place
-	rows   []row
+	at       pipeline.Origin // in its dead-letter topic
+	source   partitionID
+	position rowPosition
+	rows     []rowDigest
 
 	key         digest // that it had in the source
 	isTombstone bool
 
-	fate fate // mended if the source still has the original
-	// isStray says that its offset means nothing in the source, as when that was made again.
-	isStray bool
+	outcome outcome // mended if the source still has the original
+	// offsetIsStale says that its offset means nothing in the source, as when that was made again.
+	offsetIsStale bool
 }
 
-type row struct {
+type rowDigest struct {
 	key, value digest
-	// isOvertaken says that a later record of the same message has its key.
-	isOvertaken bool
+	// isOverwritten says that a later record of the same message has its key.
+	isOverwritten bool
 }
 
-func rowsOf(messages []pipeline.Message) []row {
-	rows := make([]row, len(messages))
+func rowsOf(messages []pipeline.Message) []rowDigest {
+	rows := make([]rowDigest, len(messages))
 	for i, m := range messages {
-		rows[i] = row{key: digestOf(m.Key), value: digestOf(m.Value)}
+		rows[i] = rowDigest{key: digestOf(m.Key), value: digestOf(m.Value)}
 	}
 	return rows
 }
 
-// findSuperseded rules on every letter that would be written to a compacted target, where
+// markSuperseded rules on every letter that would be written to a compacted target, where
 // the last row of a key wins. It returns the histories of those targets.
-func (r *redrive) findSuperseded(ctx context.Context, pending []kafka.Span, waiting map[partitionID][]int64) (map[string]*history, error) {
-	histories := map[string]*history{}
-	if len(waiting) == 0 {
-		return histories, nil
+func (r *redrive) markSuperseded(ctx context.Context, pending []kafka.Span, pendingOffsets map[partitionID][]int64) (map[string]*replayer, error) {
+	replayers := map[string]*replayer{}
+	if len(pendingOffsets) == 0 {
+		return replayers, nil
 	}
-	candidates, keys := map[*history][]candidate{}, 0
-	rule := func() error {
+	candidates, keys := map[*replayer][]candidate{}, 0
+	flush := func() error {
 		for h, list := range candidates {
-			if err := h.rule(ctx, list); err != nil {
+			if err := h.classifyCandidates(ctx, list); err != nil {
 				return err
 			}
 		}
@@ -65,42 +65,42 @@ func (r *redrive) findSuperseded(ctx context.Context, pending []kafka.Span, wait
 		keys = 0
 		return nil
 	}
-	trial := r.newTrial(new(pipeline.Meter))
+	classifier := r.newClassifier(new(pipeline.Meter))
 	err := r.eachMessage(ctx, pending, func(m *pipeline.Message) error {
-		v, err := trial.convert(m)
+		v, err := classifier.convert(m)
 		l := v.letter
 		route := r.routes[l.source.Topic]
 		if err != nil || len(v.outputs) == 0 || !route.Output.Compacted {
 			return err
 		}
-		h := histories[route.Output.Topic]
+		h := replayers[route.Output.Topic]
 		if h == nil {
-			h = r.newHistory(route.Output, waiting)
-			histories[route.Output.Topic] = h
+			h = r.newReplayer(route.Output, pendingOffsets)
+			replayers[route.Output.Topic] = h
 		}
 		c := candidate{
 			at: m.Origin, source: partitionID{route.source.Name, l.source.Partition}, key: digestOf(l.Key), isTombstone: l.Value == nil,
-			place: place{offset: l.source.Offset, millis: l.time.UnixMilli(), isWaiting: true}, rows: rowsOf(v.outputs),
+			position: rowPosition{offset: l.source.Offset, millis: l.time.UnixMilli(), hasPendingLetter: true}, rows: rowsOf(v.outputs),
 		}
 		candidates[h] = append(candidates[h], c)
-		if keys += len(c.rows); keys >= mostKeys {
-			return rule()
+		if keys += len(c.rows); keys >= maxKeys {
+			return flush()
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return histories, rule()
+	return replayers, flush()
 }
 
-// rule gives each candidate its fate.
-func (h *history) rule(ctx context.Context, candidates []candidate) error {
+// classifyCandidates gives each candidate its fate.
+func (h *replayer) classifyCandidates(ctx context.Context, candidates []candidate) error {
 	last, err := h.findLastRows(ctx, candidates)
 	if errors.Is(err, kerr.TopicAuthorizationFailed) {
-		h.rulings.denial = "the target is compacted, so the source must show that no later message has the key: " + err.Error()
+		h.decisions.sourceError = "the target is compacted, so the source must show that no later message has the key: " + err.Error()
 		for _, c := range candidates {
-			h.rulings.set(c.at, h.assume(forbidden))
+			h.decisions.set(c.at, h.applyAssumeLatest(sourceDenied))
 		}
 		return nil
 	} else if err != nil {
@@ -108,61 +108,61 @@ func (h *history) rule(ctx context.Context, candidates []candidate) error {
 	}
 	for _, c := range candidates {
 		var withheld []int
-		written := h.written
+		written := h.writtenKeys
 		for i, row := range c.rows {
-			if row.isOvertaken || c.yieldsTo(last[row.key]) {
+			if row.isOverwritten || c.isOlderThan(last[row.key]) {
 				withheld = append(withheld, i)
 			} else {
-				written = append(written, row.key.start())
+				written = append(written, row.key.prefix())
 			}
 		}
 		if len(withheld) == len(c.rows) {
-			c.fate = superseded
+			c.outcome = superseded
 		}
-		if c.fate = h.assume(c.fate); c.fate == mended {
-			if h.written = written; len(withheld) > 0 {
-				h.rulings.withheld[c.at] = withheld
+		if c.outcome = h.applyAssumeLatest(c.outcome); c.outcome == converted {
+			if h.writtenKeys = written; len(withheld) > 0 {
+				h.decisions.withheld[c.at] = withheld
 			}
 		}
-		h.rulings.set(c.at, c.fate)
+		h.decisions.set(c.at, c.outcome)
 	}
 	return nil
 }
 
-// assume settles a doubt in the letter's favour, if the user asked for that.
-func (h *history) assume(f fate) fate {
-	if h.AssumeLatest && (f == outlived || f == forbidden) {
-		return mended
+// applyAssumeLatest settles a doubt in the letter's favour, if the user asked for that.
+func (h *replayer) applyAssumeLatest(f outcome) outcome {
+	if h.AssumeLatest && (f == sourceExpired || f == sourceDenied) {
+		return converted
 	}
 	return f
 }
 
-// yieldsTo reports whether the last row of a key is from a later message than the candidate's.
-func (c *candidate) yieldsTo(last place) bool {
-	if c.isStray {
-		return last.millis > c.place.millis
+// isOlderThan reports whether the last row of a key is from a later message than the candidate's.
+func (c *candidate) isOlderThan(last rowPosition) bool {
+	if c.offsetIsStale {
+		return last.millis > c.position.millis
 	}
-	return last.span != c.place.span || last.offset != c.place.offset
+	return last.span != c.position.span || last.offset != c.position.offset
 }
 
 // findLastRows reads the sources from the candidates on. It sets their fates to what has become of their originals.
-func (h *history) findLastRows(ctx context.Context, candidates []candidate) (lastRows, error) {
+func (h *replayer) findLastRows(ctx context.Context, candidates []candidate) (lastRows, error) {
 	if h.spans == nil {
-		if err := h.look(ctx); err != nil {
+		if err := h.refreshSpans(ctx); err != nil {
 			return nil, err
 		}
 	}
 	last, bySpan, earliest := lastRows{}, map[int32][]*candidate{}, int64(math.MaxInt64)
 	for i := range candidates {
 		c := &candidates[i]
-		number, exists := h.numbers[c.source]
-		c.fate, c.isStray = outlived, true
+		number, exists := h.spanIndexes[c.source]
+		c.outcome, c.offsetIsStale = sourceExpired, true
 		if exists {
-			c.place.span, bySpan[number] = number, append(bySpan[number], c)
+			c.position.span, bySpan[number] = number, append(bySpan[number], c)
 		}
-		earliest = min(earliest, c.place.millis)
+		earliest = min(earliest, c.position.millis)
 		for _, row := range c.rows {
-			last[row.key] = nowhere
+			last[row.key] = noRow
 		}
 	}
 
@@ -176,40 +176,40 @@ func (h *history) findLastRows(ctx context.Context, candidates []candidate) (las
 			}
 		}
 		own := bySpan[int32(number)]
-		slices.SortFunc(own, func(a, b *candidate) int { return cmp.Compare(a.place.offset, b.place.offset) })
+		slices.SortFunc(own, func(a, b *candidate) int { return cmp.Compare(a.position.offset, b.position.offset) })
 		start := starts[span.Topic][span.Partition]
 		if len(own) > 0 {
-			start = min(start, own[0].place.offset)
+			start = min(start, own[0].position.offset)
 		}
-		if err := h.read(ctx, int32(number), start, own, last); err != nil {
+		if err := h.replayPartition(ctx, int32(number), start, own, last); err != nil {
 			return nil, err
 		}
 	}
 	return last, nil
 }
 
-// read offers the rows of one partition from an offset on, and among them those of its candidates, which are in order.
-func (h *history) read(ctx context.Context, number int32, start int64, candidates []*candidate, last lastRows) error {
+// replayPartition offers the rows of one partition from an offset on, and among them those of its candidates, which are in order.
+func (h *replayer) replayPartition(ctx context.Context, number int32, start int64, candidates []*candidate, last lastRows) error {
 	span := h.spans[number]
 	// pass deals with the candidates up to a message, or with all that are left.
-	pass := func(m *pipeline.Message, rows []row) {
-		var overtaken map[row]bool
-		for ; len(candidates) > 0 && (m == nil || candidates[0].place.offset <= m.Origin.Offset); candidates = candidates[1:] {
+	resolveUpTo := func(m *pipeline.Message, rows []rowDigest) {
+		var overwritten map[rowDigest]bool
+		for ; len(candidates) > 0 && (m == nil || candidates[0].position.offset <= m.Origin.Offset); candidates = candidates[1:] {
 			c := candidates[0]
-			if c.fate, c.isStray = h.findOriginal(c, span, m); c.isStray || c.fate == superseded {
+			if c.outcome, c.offsetIsStale = h.findOriginal(c, span, m); c.offsetIsStale || c.outcome == superseded {
 				continue
 			}
-			if m != nil && m.Origin.Offset == c.place.offset {
-				c.place.millis = m.Time.UnixMilli() // the letter's own may be its broker's
-				if overtaken == nil && len(rows) > 1 {
-					overtaken = findOvertaken(rows)
+			if m != nil && m.Origin.Offset == c.position.offset {
+				c.position.millis = m.Time.UnixMilli() // the letter's own may be its broker's
+				if overwritten == nil && len(rows) > 1 {
+					overwritten = findOverwritten(rows)
 				}
 				for i, row := range c.rows {
-					c.rows[i].isOvertaken = overtaken[row]
+					c.rows[i].isOverwritten = overwritten[row]
 				}
 			}
 			for _, row := range c.rows {
-				last.offer(row.key, c.place)
+				last.update(row.key, c.position)
 			}
 		}
 	}
@@ -219,56 +219,56 @@ func (h *history) read(ctx context.Context, number int32, start int64, candidate
 			return err
 		}
 		rows := rowsOf(outputs)
-		pass(m, rows)
-		if h.onceGaveItsKey(m) {
-			last.offer(digestOf(m.Key), h.placeOf(m))
+		resolveUpTo(m, rows)
+		if h.wasLikelyWritten(m) {
+			last.update(digestOf(m.Key), h.positionOf(m))
 		}
 		for _, row := range rows {
-			last.offer(row.key, h.placeOf(m))
+			last.update(row.key, h.positionOf(m))
 		}
 		return nil
 	})
 	if err == nil {
-		pass(nil, nil)
+		resolveUpTo(nil, nil)
 	}
 	return err
 }
 
-// findOvertaken returns the rows of one message that differ from its last with their key.
+// findOverwritten returns the rows of one message that differ from its last with their key.
 // It goes by values, as older letters have no number, and a mended table may count otherwise.
-func findOvertaken(rows []row) map[row]bool {
-	overtaken, last := map[row]bool{}, map[digest]row{}
+func findOverwritten(rows []rowDigest) map[rowDigest]bool {
+	overwritten, last := map[rowDigest]bool{}, map[digest]rowDigest{}
 	for _, r := range slices.Backward(rows) {
 		if _, isKnown := last[r.key]; !isKnown {
 			last[r.key] = r
 		}
-		overtaken[r] = r != last[r.key]
+		overwritten[r] = r != last[r.key]
 	}
-	return overtaken
+	return overwritten
 }
 
 // findOriginal says what has become of a candidate's original, given the first message
 // at its offset or later, or nil. It is a stray if that offset is not its own.
-func (h *history) findOriginal(c *candidate, span kafka.Span, m *pipeline.Message) (f fate, isStray bool) {
+func (h *replayer) findOriginal(c *candidate, span kafka.Span, m *pipeline.Message) (f outcome, offsetIsStale bool) {
 	source := h.routes[span.Topic].source
 	// Compaction removes a tombstone with nothing after it, so that one's absence shows nothing.
-	switch offset := c.place.offset; {
+	switch offset := c.position.offset; {
 	case offset >= span.To:
-		return outlived, true
+		return sourceExpired, true
 	case offset < span.From && (c.isTombstone || !source.OnlyCompacted()):
-		return outlived, false
+		return sourceExpired, false
 	case m == nil || m.Origin.Offset != offset:
 		if source.Compacted() && !c.isTombstone {
 			return superseded, false
 		}
-		return outlived, true
-	case digestOf(m.Key) != c.key || m.Time.UnixMilli() != c.place.millis && h.letters[c.at.Topic].KeepsTimestamps():
-		return outlived, true
+		return sourceExpired, true
+	case digestOf(m.Key) != c.key || m.Time.UnixMilli() != c.position.millis && h.letters[c.at.Topic].KeepsTimestamps():
+		return sourceExpired, true
 	}
 	// A key from a column may have had a later row in a partition that retention has cut further.
 	isOld := source.Retention() > 0 && time.Since(m.Time) > source.Retention()
 	if isOld && h.conversion.Rekeys() && slices.ContainsFunc(h.spans, func(s kafka.Span) bool { return s != span && s.From > 0 }) {
-		return outlived, false
+		return sourceExpired, false
 	}
-	return mended, false
+	return converted, false
 }

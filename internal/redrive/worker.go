@@ -18,34 +18,34 @@ type sinks struct {
 	bookmark  pipeline.Sink
 }
 
-func (r *redrive) newSinks(client *kgo.Client, marks *bookmarks) *sinks {
-	s := &sinks{outputs: map[string]pipeline.Sink{}, letters: map[string]pipeline.Sink{}, bookmarks: marks}
+func (r *redrive) newSinks(client *kgo.Client, store *bookmarks) *sinks {
+	s := &sinks{outputs: map[string]pipeline.Sink{}, letters: map[string]pipeline.Sink{}, bookmarks: store}
 	for source, route := range r.routes {
 		s.outputs[source] = sink.NewTopic(client, route.Output, route.source.Partitions, r.Log)
 	}
 	for name, topic := range r.letters {
 		s.letters[name] = sink.NewTopic(client, sink.TargetOf(topic), topic.Partitions, r.Log) // so a letter stays in its partition
 	}
-	if marks != nil {
-		s.bookmark = sink.NewTopic(client, sink.TargetOf(marks.topic), 1, r.Log)
+	if store != nil {
+		s.bookmark = sink.NewTopic(client, sink.TargetOf(store.topic), 1, r.Log)
 	}
 	return s
 }
 
 // A worker writes what comes of the letters that the group's offset is to pass.
 type worker struct {
-	*trial
+	*classifier
 	*sinks
 }
 
-// pieceBytes bounds the rows in hand, as a batch of small letters can make wide ones.
-const pieceBytes = 1 << 20
+// chunkBytes bounds the rows in hand, as a batch of small letters can make wide ones.
+const chunkBytes = 1 << 20
 
 // Process implements [consumer.Worker]. It waits for the answer to each piece but the last.
 func (w *worker) Process(batch []pipeline.Message, done func(error)) (n int, tally pipeline.Tally, err error) {
 	for {
 		answer := make(chan error, 1)
-		taken, more, err := w.processPiece(batch[n:], func(failure error) { answer <- failure })
+		taken, more, err := w.processChunk(batch[n:], func(failure error) { answer <- failure })
 		n, tally = n+taken, append(tally, more...)
 		if n == len(batch) || err != nil {
 			go func() { done(<-answer) }()
@@ -58,40 +58,40 @@ func (w *worker) Process(batch []pipeline.Message, done func(error)) (n int, tal
 	}
 }
 
-// processPiece is Process for as many of the letters as make pieceBytes of rows.
-func (w *worker) processPiece(batch []pipeline.Message, done func(error)) (n int, tally pipeline.Tally, err error) {
+// processChunk is Process for as many of the letters as make pieceBytes of rows.
+func (w *worker) processChunk(batch []pipeline.Message, done func(error)) (n int, tally pipeline.Tally, err error) {
 	writes := map[pipeline.Sink][]pipeline.Message{}
 	letterOf := map[pipeline.Sink][]pipeline.Origin{} // for each message of writes
 	add := func(to pipeline.Sink, m pipeline.Message, letter pipeline.Origin) {
 		writes[to], letterOf[to] = append(writes[to], m), append(letterOf[to], letter)
 	}
-	for size := 0; n < len(batch) && size < pieceBytes; n++ {
+	for size := 0; n < len(batch) && size < chunkBytes; n++ {
 		m := &batch[n]
-		var v verdict
-		if v, err = w.try(m); err != nil {
+		var v classification
+		if v, err = w.classify(m); err != nil {
 			break
 		}
 		letters := w.letters[m.Origin.Topic]
-		if v.fate.isKeptWhole() {
-			add(letters, w.keep(v.letter, nil), m.Origin)
+		if v.outcome.isRequeuedWhole() {
+			add(letters, w.requeue(v.letter, nil), m.Origin)
 		}
 		for _, row := range v.outputs {
 			row.Refusable, size = true, size+len(row.Value)
 			add(w.sinks.outputs[v.letter.source.Topic], row, m.Origin)
 		}
 		for i := range v.rejected {
-			add(letters, w.keep(v.letter, &v.rejected[i]), m.Origin)
+			add(letters, w.requeue(v.letter, &v.rejected[i]), m.Origin)
 		}
 		tally = tally.Add(v.tally)
 	}
 	if n > 0 && w.bookmarks != nil {
-		writes[w.bookmark] = []pipeline.Message{w.bookmarks.past(batch[n-1].Origin)}
+		writes[w.bookmark] = []pipeline.Message{w.bookmarks.after(batch[n-1].Origin)}
 	}
 	writeAll(writes, func(failure error) {
 		for to, origins := range letterOf {
 			for i, at := range origins {
 				if bad := writes[to][i].Rejected; bad != nil {
-					w.refusals.note(refusal{at, to == w.letters[at.Topic]}, bad)
+					w.rejections.add(rejection{at, to == w.letters[at.Topic]}, bad)
 					failure = fmt.Errorf("a broker refused what came of a letter: %w", pipeline.ErrMustAbort)
 				}
 			}
@@ -101,12 +101,12 @@ func (w *worker) processPiece(batch []pipeline.Message, done func(error)) (n int
 	return n, tally, err
 }
 
-// keep returns a letter to write again, for one of its records that still fails or else for all of it.
-func (w *worker) keep(l letter, rejected *pipeline.Message) pipeline.Message {
+// requeue returns a letter to write again, for one of its records that still fails or else for all of it.
+func (w *worker) requeue(l deadLetter, rejected *pipeline.Message) pipeline.Message {
 	letters := w.letters[l.Origin.Topic]
 	// A letter must outlast this write, even if its topic would by now refuse or delete its time.
 	if probe := (pipeline.Message{Time: l.Time}); letters.Admit(&probe) != nil || probe.Expired {
-		l = l.retimed()
+		l = l.withCurrentTime()
 	}
 	again := *l.Message
 	if rejected == nil {
@@ -115,7 +115,7 @@ func (w *worker) keep(l letter, rejected *pipeline.Message) pipeline.Message {
 	again.Value = rejected.Value
 	explained := again
 	explained.Headers, explained.Refusable = l.headersFor(rejected), true
-	if letters.Admit(&explained) != nil || w.refusals.of(refusal{l.Origin, true}) != nil {
+	if letters.Admit(&explained) != nil || w.rejections.get(rejection{l.Origin, true}) != nil {
 		return again // better the old reason than a cut value
 	}
 	return explained

@@ -15,10 +15,10 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-const mostReferences = 200
+const maxReferences = 200
 
-// A stored schema is a registry's answer. Unlike the library's, its type may be any.
-type stored struct {
+// A storedSchema schema is a registry's answer. Unlike the library's, its type may be any.
+type storedSchema struct {
 	Subject    string               `json:"subject"` // which not every registry gives
 	ID         uint32               `json:"id"`
 	Type       string               `json:"schemaType"`
@@ -40,13 +40,13 @@ func locate(id serde.SchemaID) location {
 	return location{path: fmt.Sprint("/schemas/ids/", id.Number), subject: id.Subject}
 }
 
-func (at location) get(ctx context.Context, api *sr.Client) (s stored, err error) {
+func (at location) get(ctx context.Context, api *sr.Client) (s storedSchema, err error) {
 	withParams := sr.WithParams(ctx, sr.Subject(at.subject))
 	if at.version { // old messages still need a version that is soft-deleted
 		withParams = sr.WithParams(ctx, sr.ShowDeleted)
 	}
 	err = api.Do(withParams, http.MethodGet, at.path, nil, &s)
-	if wider := contextOf(at.subject); isRefusal(err) && wider != at.subject {
+	if wider := contextOf(at.subject); isClientError(err) && wider != at.subject {
 		// An id is unique in its context, where another subject may hold it.
 		return location{path: at.path, subject: wider}.get(ctx, api)
 	}
@@ -74,12 +74,12 @@ func (c *Client) FindSchema(id serde.SchemaID) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.witnesses.Store(id.Subject, locate(id))
+	c.knownSchemas.Store(id.Subject, locate(id))
 
 	var texts []string
-	var add func(s stored, subject string) error
+	var add func(s storedSchema, subject string) error
 	seen := map[location]bool{}
-	add = func(s stored, subject string) error {
+	add = func(s storedSchema, subject string) error {
 		for _, ref := range s.References {
 			if contextOf(ref.Subject) == "" {
 				ref.Subject = contextOf(subject) + ref.Subject
@@ -88,8 +88,8 @@ func (c *Client) FindSchema(id serde.SchemaID) ([]string, error) {
 			if seen[at] {
 				continue
 			}
-			if seen[at] = true; len(seen) > mostReferences {
-				return fmt.Errorf("%w %s that can be used, as it refers to more than %d others", serde.ErrUnknownSchema, what, mostReferences)
+			if seen[at] = true; len(seen) > maxReferences {
+				return fmt.Errorf("%w %s that can be used, as it refers to more than %d others", serde.ErrUnknownSchema, what, maxReferences)
 			}
 			referred, err := c.fetch(at, id.Subject, fmt.Sprintf("as version %d of subject %q, to which schema %s refers", ref.Version, ref.Subject, id))
 			if err != nil {
@@ -110,29 +110,29 @@ func (c *Client) FindSchema(id serde.SchemaID) ([]string, error) {
 
 // fetch gets a schema for a message of the subject's topic. The error wraps
 // [serde.ErrUnknownSchema] where the fault is that message's alone.
-func (c *Client) fetch(at location, subject, what string) (stored, error) {
-	return ask(c, &c.schemas, fetchKey{at, subject}, func(ctx context.Context, api *sr.Client) (stored, error) {
+func (c *Client) fetch(at location, subject, what string) (storedSchema, error) {
+	return cachedCall(c, &c.schemas, fetchKey{at, subject}, func(ctx context.Context, api *sr.Client) (storedSchema, error) {
 		s, err := at.get(ctx, api)
 		var why string
 		switch {
 		case isNotFound(err):
-		case isRefusal(err):
-			if err := c.tryOtherSchema(ctx, api, subject); err != nil {
-				return stored{}, c.explain(fmt.Sprintf("reading the schemas of subject %q", subject), err)
+		case isClientError(err):
+			if err := c.checkSubjectAccess(ctx, api, subject); err != nil {
+				return storedSchema{}, c.explain(fmt.Sprintf("reading the schemas of subject %q", subject), err)
 			}
 			why = fmt.Sprintf(" that it will give (HTTP %d)", statusOf(err))
 		case errors.As(err, new(*http.MaxBytesError)):
 			why = " that is small enough to use"
 		case err != nil:
-			return stored{}, c.explain("fetching the schema "+what, err)
+			return storedSchema{}, c.explain("fetching the schema "+what, err)
 		case s.Text == "":
-			return stored{}, c.notARegistry()
+			return storedSchema{}, c.notARegistry()
 		case s.Type != "" && s.Type != "AVRO":
 			why = ", which is one of " + excerpt(s.Type)
 		default:
 			return s, nil
 		}
-		return stored{}, fmt.Errorf("%w %s%s", serde.ErrUnknownSchema, what, why)
+		return storedSchema{}, fmt.Errorf("%w %s%s", serde.ErrUnknownSchema, what, why)
 	})
 }
 
@@ -141,15 +141,15 @@ type fetchKey struct {
 	subject string
 }
 
-// tryOtherSchema tells a refusal of one schema from a refusal of the user, or a wrong address.
+// checkSubjectAccess tells a refusal of one schema from a refusal of the user, or a wrong address.
 // They can look alike: Redpanda answers 403 to an id that does not exist. So it asks afresh for
 // a schema that the topic is known to have, or else for its subject's latest.
-func (c *Client) tryOtherSchema(ctx context.Context, api *sr.Client, subject string) error {
+func (c *Client) checkSubjectAccess(ctx context.Context, api *sr.Client, subject string) error {
 	var err error
-	if witness, isKnown := c.witnesses.Load(subject); isKnown {
-		_, err = witness.(location).get(ctx, api)
+	if known, isKnown := c.knownSchemas.Load(subject); isKnown {
+		_, err = known.(location).get(ctx, api)
 	} else {
-		var latest stored
+		var latest storedSchema
 		if latest, err = (location{path: "/subjects/" + url.PathEscape(subject) + "/versions/latest"}).get(ctx, api); err == nil {
 			_, err = locate(serde.SchemaID{Subject: subject, Number: latest.ID}).get(ctx, api)
 		}

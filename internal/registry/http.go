@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	mostResponseBytes = 16 << 20
-	incompatibleFix   = "change the table, give it another avro.registry.subject, or change the subject's compatibility level"
+	maxResponseBytes = 16 << 20
+	incompatibleFix  = "change the table, give it another avro.registry.subject, or change the subject's compatibility level"
 )
 
 func (c *Client) newAPI() (*sr.Client, error) {
@@ -30,7 +30,7 @@ func (c *Client) newAPI() (*sr.Client, error) {
 		IdleConnTimeout: 30 * time.Second,
 	}
 	return sr.NewClient(sr.URLs(c.settings.URL), sr.UserAgent("streamserde"), sr.PreReq(c.logIn), sr.HTTPClient(&http.Client{
-		Transport: bounded{transport},
+		Transport: limitedTransport{transport},
 		// A redirect would turn a POST into a GET, or take the password elsewhere.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}))
@@ -59,12 +59,12 @@ func (c *Client) logIn(r *http.Request) error {
 	return err
 }
 
-type bounded struct{ http.RoundTripper }
+type limitedTransport struct{ http.RoundTripper }
 
-func (b bounded) RoundTrip(r *http.Request) (*http.Response, error) {
+func (b limitedTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	response, err := b.RoundTripper.RoundTrip(r)
 	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, mostResponseBytes)
+		response.Body = http.MaxBytesReader(nil, response.Body, maxResponseBytes)
 	}
 	return response, err
 }
@@ -72,19 +72,19 @@ func (b bounded) RoundTrip(r *http.Request) (*http.Response, error) {
 // isNotFound reports whether a registry, and no other server, says that it lacks something.
 // Registries differ on which of the codes from 40401 up they give for what.
 func isNotFound(err error) bool {
-	refusal, ok := errors.AsType[*sr.ResponseError](err)
-	return ok && refusal.StatusCode == http.StatusNotFound && refusal.ErrorCode/100 == http.StatusNotFound
+	response, ok := errors.AsType[*sr.ResponseError](err)
+	return ok && response.StatusCode == http.StatusNotFound && response.ErrorCode/100 == http.StatusNotFound
 }
 
-// isRefusal reports whether the answer is a lasting no that is not about the login.
-func isRefusal(err error) bool {
+// isClientError reports whether the answer is a lasting no that is not about the login.
+func isClientError(err error) bool {
 	status := statusOf(err)
 	return status >= http.StatusBadRequest && status != http.StatusUnauthorized && !security.IsOutageStatus(status)
 }
 
 func statusOf(err error) int {
-	if refusal, ok := errors.AsType[*sr.ResponseError](err); ok {
-		return refusal.StatusCode
+	if response, ok := errors.AsType[*sr.ResponseError](err); ok {
+		return response.StatusCode
 	}
 	return 0
 }
@@ -98,16 +98,16 @@ func (c *Client) explain(doing string, err error) error {
 	if err == nil {
 		return nil
 	}
-	what, fix, passes := diagnose(err)
-	if passes {
+	what, fix, isTransient := diagnose(err)
+	if isTransient {
 		return &outage{what: fmt.Sprintf("%s is not available: %s", c, what)}
 	}
 	return fmt.Errorf("%s in %s: %s; %s", doing, c, what, fix)
 }
 
-func diagnose(err error) (what, fix string, passes bool) {
-	if refusal, ok := errors.AsType[*sr.ResponseError](err); ok {
-		return diagnoseStatus(refusal)
+func diagnose(err error) (what, fix string, isTransient bool) {
+	if response, ok := errors.AsType[*sr.ResponseError](err); ok {
+		return diagnoseStatus(response)
 	}
 	if ours, ok := errors.AsType[*security.Error](err); ok {
 		return ours.What, ours.Fix, false
@@ -135,11 +135,11 @@ func diagnose(err error) (what, fix string, passes bool) {
 	}
 }
 
-func diagnoseStatus(refusal *sr.ResponseError) (what, fix string, passes bool) {
-	status := refusal.StatusCode
+func diagnoseStatus(response *sr.ResponseError) (what, fix string, isTransient bool) {
+	status := response.StatusCode
 	what = fmt.Sprintf("%d %s", status, http.StatusText(status))
-	if refusal.ErrorCode != 0 && status != http.StatusUnauthorized { // a refusal of credentials may repeat them
-		what += " (" + excerpt(refusal.Message) + ")"
+	if response.ErrorCode != 0 && status != http.StatusUnauthorized { // a refusal of credentials may repeat them
+		what += " (" + excerpt(response.Message) + ")"
 	}
 	switch status {
 	case http.StatusUnauthorized:
@@ -158,10 +158,10 @@ func diagnoseStatus(refusal *sr.ResponseError) (what, fix string, passes bool) {
 
 // excerpt makes a server's words fit to show.
 func excerpt(parts ...string) string {
-	const most = 600
+	const limit = 600
 	text := strings.Join(parts, "; ")
-	if len(text) > most {
-		text = strings.ToValidUTF8(text[:most], "") + "..."
+	if len(text) > limit {
+		text = strings.ToValidUTF8(text[:limit], "") + "..."
 	}
 	return show.Line(text)
 }

@@ -17,9 +17,9 @@ const (
 	// callTimeout bounds a call with its quick retries. A consumer holds up its group's
 	// rebalances for that long, and its own stop.
 	callTimeout = 5 * time.Second
-	quickTries  = 3
+	maxAttempts = 3
 
-	firstPause, longestPause = 100 * time.Millisecond, 5 * time.Second
+	minBackoff, maxBackoff = 100 * time.Millisecond, 5 * time.Second
 )
 
 // An outage is a failure that can pass. It wraps nothing, so that no one takes it for a broker's.
@@ -45,7 +45,7 @@ func Await(ctx context.Context, err error, log *slog.Logger) bool {
 	}
 	began := time.Now()
 	var reminder retry.Reminder
-	for delay := firstPause; IsOutage(err); delay = min(2*delay, longestPause) {
+	for delay := minBackoff; IsOutage(err); delay = min(2*delay, maxBackoff) {
 		if reminder.IsDue() {
 			log.Warn("paused until the schema registry answers", "error", err)
 		}
@@ -75,14 +75,14 @@ func call[V any](ctx context.Context, c *Client, r request[V]) (value V, err err
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	for try := 1; ; try++ {
-		if value, err = r(ctx, api); !IsOutage(err) || try == quickTries || !pause.For(ctx, firstPause*time.Duration(try)) {
+		if value, err = r(ctx, api); !IsOutage(err) || try == maxAttempts || !pause.For(ctx, minBackoff*time.Duration(try)) {
 			return value, err
 		}
 	}
 }
 
-// ask is call for an answer that is remembered.
-func ask[K comparable, V any](c *Client, m *memo[K, V], key K, r request[V]) (V, error) {
+// cachedCall is call for an answer that is remembered.
+func cachedCall[K comparable, V any](c *Client, m *cache[K, V], key K, r request[V]) (V, error) {
 	once := func() (V, error) {
 		return m.get(key, func() (V, error) { return call(context.Background(), c, r) })
 	}

@@ -32,22 +32,22 @@ type Client struct {
 	settings Settings
 	api      func() (*sr.Client, error)
 
-	schemas  memo[fetchKey, stored]
-	ids      memo[serde.Registration, uint32]
-	subjects memo[string, bool]
-	count    memo[struct{}, int] // of subjects
+	schemas  cache[fetchKey, storedSchema]
+	ids      cache[serde.Registration, uint32]
+	subjects cache[string, bool]
+	count    cache[struct{}, int] // of subjects
 
-	witnesses sync.Map // by subject, the location of a schema that one of its topic's messages had
+	knownSchemas sync.Map // by subject, the location of a schema that one of its topic's messages had
 
-	wait        func(error) error // nil where outages are the caller's business
-	isRehearsal bool
+	wait     func(error) error // nil where outages are the caller's business
+	isDryRun bool
 }
 
 // New connects to nothing, and reads no file.
 func New(settings Settings) *Client {
 	c := &Client{settings: settings}
 	c.api = sync.OnceValues(c.newAPI)
-	c.schemas.weigh = func(s stored) int { return len(s.Text) }
+	c.schemas.sizeOf = func(s storedSchema) int { return len(s.Text) }
 	return c
 }
 
@@ -68,11 +68,11 @@ func (c *Client) WaitOut(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-// Rehearse keeps the client from registering anything, for a run whose output is
+// SetDryRun keeps the client from registering anything, for a run whose output is
 // thrown away. It comes before any call. A nil client ignores it.
-func (c *Client) Rehearse() {
+func (c *Client) SetDryRun() {
 	if c != nil {
-		c.isRehearsal = true
+		c.isDryRun = true
 	}
 }
 
@@ -82,10 +82,10 @@ var errUnregistered = errors.New("does not have the table's schema")
 // ID implements [serde.SchemaRegistry]. It looks before it registers, which takes no
 // permission to write and works on a registry that is read-only.
 func (c *Client) ID(r serde.Registration) (uint32, error) {
-	return ask(c, &c.ids, r, func(ctx context.Context, api *sr.Client) (uint32, error) {
+	return cachedCall(c, &c.ids, r, func(ctx context.Context, api *sr.Client) (uint32, error) {
 		id, err := c.lookUp(ctx, api, r)
 		if r.MayAdd && errors.Is(err, errUnregistered) {
-			if c.isRehearsal {
+			if c.isDryRun {
 				return 0, nil
 			}
 			id, err = api.RegisterSchema(ctx, r.Subject, sr.Schema{Schema: r.Schema}, -1, -1)
@@ -108,7 +108,7 @@ func (c *Client) lookUp(ctx context.Context, api *sr.Client, r serde.Registratio
 
 // HasSubject implements [serde.SchemaRegistry].
 func (c *Client) HasSubject(subject string) (bool, error) {
-	return ask(c, &c.subjects, subject, func(ctx context.Context, api *sr.Client) (bool, error) {
+	return cachedCall(c, &c.subjects, subject, func(ctx context.Context, api *sr.Client) (bool, error) {
 		_, err := api.SubjectVersions(ctx, subject)
 		if isNotFound(err) {
 			return false, nil
@@ -122,7 +122,7 @@ func (c *Client) Ping(ctx context.Context) (int, error) { return call(ctx, c, c.
 
 // IsEmpty implements [serde.SchemaFinder].
 func (c *Client) IsEmpty() (bool, error) {
-	count, err := ask(c, &c.count, struct{}{}, c.countSubjects)
+	count, err := cachedCall(c, &c.count, struct{}{}, c.countSubjects)
 	return count == 0, err
 }
 

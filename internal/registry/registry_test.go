@@ -160,7 +160,7 @@ func TestWhatIsAnOutage(t *testing.T) {
 func TestSchemaIsFetchedOnceAndOutlastsAnOutage(t *testing.T) {
 	var refusals, answers atomic.Int32
 	c := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		if refusals.Add(1) <= quickTries+1 {
+		if refusals.Add(1) <= maxAttempts+1 {
 			w.WriteHeader(http.StatusBadGateway)
 			return
 		}
@@ -182,11 +182,11 @@ func TestSchemaIsFetchedOnceAndOutlastsAnOutage(t *testing.T) {
 }
 
 func TestMemoIsBounded(t *testing.T) {
-	m := memo[int, int]{weigh: func(size int) int { return size }}
-	for key := range 3 * mostAnswers {
-		size := key / (2 * mostAnswers) << 20
-		if got, _ := m.get(key, func() (int, error) { return size, nil }); got != size || len(m.answers) > mostAnswers || m.bytes > mostAnswerBytes {
-			t.Fatalf("got %d, with %d answers of %d bytes", got, len(m.answers), m.bytes)
+	m := cache[int, int]{sizeOf: func(size int) int { return size }}
+	for key := range 3 * maxEntries {
+		size := key / (2 * maxEntries) << 20
+		if got, _ := m.get(key, func() (int, error) { return size, nil }); got != size || len(m.entries) > maxEntries || m.bytes > maxCacheBytes {
+			t.Fatalf("got %d, with %d answers of %d bytes", got, len(m.entries), m.bytes)
 		}
 	}
 }

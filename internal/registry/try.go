@@ -20,15 +20,15 @@ func (c *Client) Try(ctx context.Context, r serde.Registration) (string, error) 
 		if !r.MayAdd || !errors.Is(err, errUnregistered) {
 			return fmt.Sprintf("subject %s has the table's schema, with the id %d", r.Subject, id), err
 		}
-		if mode := settingOf(ctx, api, "/mode/", r.Subject).Mode; strings.HasPrefix(mode, "READONLY") || mode == "IMPORT" {
+		if mode := subjectConfigOf(ctx, api, "/mode/", r.Subject).Mode; strings.HasPrefix(mode, "READONLY") || mode == "IMPORT" {
 			return "", fmt.Errorf("subject %q in %s %w, and its mode is %s; set the mode to READWRITE, or have the schema registered", r.Subject, c, errUnregistered, excerpt(mode))
 		}
-		verdict, err := checkCompatibility(ctx, api, r)
+		result, err := checkCompatibility(ctx, api, r)
 		switch {
 		case isNotFound(err):
 			return fmt.Sprintf("subject %s does not exist; run would register the table's schema there", r.Subject), nil
-		case err == nil && !verdict.Is:
-			return "", fmt.Errorf("the table's schema is incompatible with subject %q in %s: %s; %s", r.Subject, c, excerpt(verdict.Messages...), incompatibleFix)
+		case err == nil && !result.Is:
+			return "", fmt.Errorf("the table's schema is incompatible with subject %q in %s: %s; %s", r.Subject, c, excerpt(result.Messages...), incompatibleFix)
 		default:
 			return fmt.Sprintf("run would register the table's schema under subject %s", r.Subject),
 				c.explain(fmt.Sprintf("holding the table's schema against subject %q", r.Subject), err)
@@ -44,27 +44,27 @@ func checkCompatibility(ctx context.Context, api *sr.Client, r serde.Registratio
 	against := func(version int) (sr.CheckCompatibilityResult, error) {
 		return api.CheckCompatibility(sr.WithParams(ctx, sr.Verbose), r.Subject, version, sr.Schema{Schema: r.Schema})
 	}
-	verdict, err := against(all)
-	if isRefusal(err) {
+	result, err := against(all)
+	if isClientError(err) {
 		return against(latest)
 	}
-	if err == nil && !verdict.Is {
-		if level := settingOf(ctx, api, "/config/", r.Subject).Level; level != "" && !strings.HasSuffix(level, "_TRANSITIVE") {
+	if err == nil && !result.Is {
+		if level := subjectConfigOf(ctx, api, "/config/", r.Subject).Level; level != "" && !strings.HasSuffix(level, "_TRANSITIVE") {
 			return against(latest)
 		}
 	}
-	return verdict, err
+	return result, err
 }
 
-type setting struct {
+type subjectConfig struct {
 	Mode  string `json:"mode"`
 	Level string `json:"compatibilityLevel"`
 }
 
-// settingOf is empty if the registry will not say, since to register takes no permission to ask.
-func settingOf(ctx context.Context, api *sr.Client, path, subject string) (s setting) {
+// subjectConfigOf is empty if the registry will not say, since to register takes no permission to ask.
+func subjectConfigOf(ctx context.Context, api *sr.Client, path, subject string) (s subjectConfig) {
 	if err := api.Do(sr.WithParams(ctx, sr.DefaultToGlobal), http.MethodGet, path+url.PathEscape(subject), nil, &s); err != nil {
-		return setting{}
+		return subjectConfig{}
 	}
 	return s
 }

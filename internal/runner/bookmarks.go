@@ -12,32 +12,32 @@ import (
 )
 
 // bookmarksTopic starts with two underscores, so that no from.pattern matches it.
-func bookmarksTopic(group string) string { return "__" + kafka.FitName(group) + "-offsets" }
+func bookmarksTopic(group string) string { return "__" + kafka.SafeName(group) + "-offsets" }
 
 // prepareBookmarks returns the topic that keeps a copy of the group's commits, or nil where there can be none.
-func (r *Runner) prepareBookmarks(ctx context.Context, cluster *kafka.Cluster, l *layout) (*kafka.Topic, error) {
+func (r *Runner) prepareBookmarks(ctx context.Context, cluster *kafka.Cluster, topo *topology) (*kafka.Topic, error) {
 	name := bookmarksTopic(r.cfg.Kafka.Group)
-	topic, why := r.openBookmarks(ctx, cluster, l, name)
+	topic, err := r.openBookmarks(ctx, cluster, topo, name)
 	switch {
-	case why == nil:
+	case err == nil:
 		return topic, nil
-	case kafka.IsTransient(why) || ctx.Err() != nil:
-		return nil, why
+	case kafka.IsTransient(err) || ctx.Err() != nil:
+		return nil, err
 	case r.history != nil: // an earlier session has said so
 		return nil, nil
 	}
-	r.log.Info("keeping no copy of the group's offsets, so --resume has none to go on from", "topic", name, "reason", why)
-	return nil, r.checkFirstRun(ctx, l, name)
+	r.log.Info("keeping no copy of the group's offsets, so --resume has none to go on from", "topic", name, "reason", err)
+	return nil, r.checkFirstRun(ctx, topo, name)
 }
 
-func (r *Runner) openBookmarks(ctx context.Context, cluster *kafka.Cluster, l *layout, name string) (*kafka.Topic, error) {
+func (r *Runner) openBookmarks(ctx context.Context, cluster *kafka.Cluster, topo *topology, name string) (*kafka.Topic, error) {
 	found := cluster.Inspect(ctx, kafka.Needs{Read: []string{name}, Write: []string{name}, Create: r.cfg.Kafka.CreateTopics})
 	if found.Denied != nil {
 		return nil, errors.Join(found.Denied...)
 	}
 	var like []*kafka.Topic
-	for _, source := range l.sources() {
-		like = append(like, l.topics[source])
+	for _, source := range topo.sources() {
+		like = append(like, topo.topics[source])
 	}
 	topic, err := cluster.OpenBookmarks(ctx, name, r.cfg.Kafka.CreateTopics, r.log, like...)
 	switch {
@@ -52,25 +52,25 @@ func (r *Runner) openBookmarks(ctx context.Context, cluster *kafka.Cluster, l *l
 }
 
 // bookmarksOf returns nil for a layout that has none.
-func (r *Runner) bookmarksOf(l *layout) *consumer.Bookmarks {
-	if l.bookmarks == nil {
+func (r *Runner) bookmarksOf(topo *topology) *consumer.Bookmarks {
+	if topo.bookmarks == nil {
 		return nil
 	}
-	return &consumer.Bookmarks{Topic: l.bookmarks.Name, Reader: l.reader, IfLost: r.IfLost}
+	return &consumer.Bookmarks{Topic: topo.bookmarks.Name, Reader: topo.reader, IfLost: r.IfLost}
 }
 
 // checkFirstRun stands in for the bookmarks. Without them, a group that has no offsets
 // while a target has rows cannot be told from one that has lost them.
-func (r *Runner) checkFirstRun(ctx context.Context, l *layout, bookmarks string) error {
+func (r *Runner) checkFirstRun(ctx context.Context, topo *topology, bookmarks string) error {
 	if r.IfLost == consumer.StartAfresh {
 		return nil
 	}
-	written, err := r.firstWritten(ctx, l)
+	written, err := r.findWrittenTarget(ctx, topo)
 	if written == "" {
 		return err
 	}
 	// Another instance commits before it writes, so the offsets are asked for last.
-	history, err := r.readHistory(ctx, l)
+	history, err := r.readHistory(ctx, topo)
 	if err != nil || !history.IsEmpty() {
 		return err
 	}
@@ -79,17 +79,17 @@ func (r *Runner) checkFirstRun(ctx context.Context, l *layout, bookmarks string)
 		r.cfg.Kafka.Group, written, bookmarks)
 }
 
-// firstWritten names a target that has been written before, if there is one.
-func (r *Runner) firstWritten(ctx context.Context, l *layout) (string, error) {
-	for _, p := range l.pipelines {
+// findWrittenTarget names a target that has been written before, if there is one.
+func (r *Runner) findWrittenTarget(ctx context.Context, topo *topology) (string, error) {
+	for _, p := range topo.pipelines {
 		if p.Directory != nil {
 			if directory.HasWritten(p.Directory.Path, r.cfg.Kafka.Group, p.Name, p.From) {
 				return p.Target(), nil
 			}
 			continue
 		}
-		numbers := l.topics[p.To].PartitionNumbers()
-		ends, err := l.reader.Offsets(ctx, l.reader.Admin().ListEndOffsets, p.To, numbers...)
+		numbers := topo.topics[p.To].PartitionNumbers()
+		ends, err := topo.reader.Offsets(ctx, topo.reader.Admin().ListEndOffsets, p.To, numbers...)
 		if err != nil {
 			return "", fmt.Errorf("topic %s: %w", p.To, err)
 		}

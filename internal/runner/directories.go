@@ -14,9 +14,9 @@ type directories map[feed]*directory.Directory
 // A feed is a pipeline with one of its sources.
 type feed struct{ pipeline, topic string }
 
-func (r *Runner) openDirectories(l *layout) (directories, error) {
+func (r *Runner) openDirectories(topo *topology) (directories, error) {
 	opened, files := directories{}, directory.NewOpenFiles(r.cfg.Limits.OpenFiles, r.cfg.Limits.FileMemory)
-	for _, p := range l.pipelines {
+	for _, p := range topo.pipelines {
 		if p.Directory == nil {
 			continue
 		}
@@ -52,11 +52,11 @@ func (ds directories) newCommitter(topic string, partition int32) consumer.Commi
 }
 
 // staged describes to the consumer the topics that go to directories.
-func (l *layout) staged(build string) map[string]consumer.Staging {
+func (topo *topology) staged(build string) map[string]consumer.Staging {
 	staged := map[string]consumer.Staging{}
-	for _, p := range l.pipelines {
+	for _, p := range topo.pipelines {
 		if p.Directory != nil {
-			staged[p.From] = consumer.Staging{Digest: l.digest(p.From, build), TakesAll: staged[p.From].TakesAll || !p.Conversion.HasMatch()}
+			staged[p.From] = consumer.Staging{Digest: topo.digest(p.From, build), TakesAll: staged[p.From].TakesAll || !p.Conversion.HasMatch()}
 		}
 	}
 	return staged
@@ -64,10 +64,10 @@ func (l *layout) staged(build string) map[string]consumer.Staging {
 
 // digest stands for all that decides what a topic's pipelines write to topics. Another
 // version of the program may refuse a row that this one took.
-func (l *layout) digest(topic, version string) string {
+func (topo *topology) digest(topic, version string) string {
 	sum := sha256.New()
 	fmt.Fprintln(sum, version)
-	for _, p := range l.pipelines {
+	for _, p := range topo.pipelines {
 		if p.From == topic {
 			fmt.Fprintf(sum, "%q %q %q %d %x\n", p.Name, p.To, p.DeadLetter, p.OnError, p.Conversion.Digest())
 		}

@@ -340,7 +340,7 @@ func TestMessagesThatReplaceALostTailReachTopicsAfterACrash(t *testing.T) {
 }
 
 func TestAnotherVersionDoesNotTrustWhatWasSent(t *testing.T) {
-	if l := new(layout); l.digest("in", "v1.0.0") == l.digest("in", "v1.0.1") {
+	if l := new(topology); l.digest("in", "v1.0.0") == l.digest("in", "v1.0.1") {
 		t.Error("two versions have one digest")
 	}
 }

@@ -27,20 +27,20 @@ func (r *Runner) RunMonitored(ctx context.Context, terminal *monitor.Terminal) e
 
 	var background sync.WaitGroup
 	defer background.Wait()
-	probing, stopProbing := context.WithCancel(context.WithoutCancel(ctx)) // stopping takes a while too
+	probeCtx, stopProbing := context.WithCancel(context.WithoutCancel(ctx)) // stopping takes a while too
 	defer stopProbing()
-	background.Go(func() { m.Run(probing) })
+	background.Go(func() { m.Run(probeCtx) })
 	if terminal != nil {
 		// The line goes at the first signal, as the second leaves no time to erase it.
-		showing, stopShowing := context.WithCancel(ctx)
-		defer stopShowing()
-		background.Go(func() { m.Show(showing, terminal) })
+		statusCtx, stopStatus := context.WithCancel(ctx)
+		defer stopStatus()
+		background.Go(func() { m.Show(statusCtx, terminal) })
 	}
 	return r.Run(ctx)
 }
 
 func (r *Runner) monitorConfig() monitor.Config {
-	cfg := monitor.Config{StallTimeout: r.cfg.Metrics.StallTimeout, Awaited: r.awaited.Load, Member: func() monitor.Member {
+	cfg := monitor.Config{StallTimeout: r.cfg.Metrics.StallTimeout, WaitingFor: r.waitingFor.Load, Member: func() monitor.Member {
 		if current := r.current.Load(); current != nil {
 			return member{current}
 		}

@@ -15,10 +15,10 @@ import (
 )
 
 // readHistory waits for a coordinator that is away, as joining the group would.
-func (r *Runner) readHistory(ctx context.Context, l *layout) (history *consumer.History, err error) {
+func (r *Runner) readHistory(ctx context.Context, topo *topology) (history *consumer.History, err error) {
 	warn := func(err error) { r.log.Warn("the group does not answer; waiting for it", "error", err) }
-	err = retry.Policy{If: kafka.IsTransient, Backoff: rejoinPause, Warn: warn}.Do(ctx, func() error {
-		history, err = consumer.ReadHistory(ctx, l.reader.Admin(), r.cfg.Kafka.Group)
+	err = retry.Policy{If: kafka.IsTransient, Backoff: rejoinBackoff, Warn: warn}.Do(ctx, func() error {
+		history, err = consumer.ReadHistory(ctx, topo.reader.Admin(), r.cfg.Kafka.Group)
 		return err
 	})
 	return history, err
@@ -26,13 +26,13 @@ func (r *Runner) readHistory(ctx context.Context, l *layout) (history *consumer.
 
 // checkHistory refuses a start that would leave a target without rows. It comes
 // before anything is created, and before the group's other members are disturbed.
-func (r *Runner) checkHistory(ctx context.Context, l *layout, history *consumer.History) error {
-	return errors.Join(r.reportHiddenBatches(ctx, l, history), l.checkServed(history))
+func (r *Runner) checkHistory(ctx context.Context, topo *topology, history *consumer.History) error {
+	return errors.Join(r.reportHiddenBatches(ctx, topo, history), topo.checkTargetsKeptUp(history))
 }
 
-func (l *layout) checkServed(history *consumer.History) error {
-	for _, topic := range l.sources() {
-		if err := history.Check(topic, l.targetsOf(topic)); err != nil {
+func (topo *topology) checkTargetsKeptUp(history *consumer.History) error {
+	for _, topic := range topo.sources() {
+		if err := history.Check(topic, topo.targetsOf(topic)); err != nil {
 			return err
 		}
 	}
@@ -46,19 +46,19 @@ func CheckOffsets(ctx context.Context, cluster *kafka.Cluster, cfg *config.Confi
 		return err
 	}
 	defer reader.Close()
-	l, group := &layout{pipelines: pipelines}, cfg.Kafka.Group
+	topo, group := &topology{pipelines: pipelines}, cfg.Kafka.Group
 	history, err := consumer.ReadHistory(ctx, reader.Admin(), group)
 	if err != nil {
 		return err
 	}
-	if err := l.checkServed(history); err != nil {
+	if err := topo.checkTargetsKeptUp(history); err != nil {
 		return err
 	}
 	name, sources := bookmarksTopic(group), map[string]consumer.Source{}
 	if found := cluster.Inspect(ctx, kafka.Needs{Read: []string{name}}); found.Denied != nil || found.Missing != nil {
 		return nil
 	}
-	for _, source := range l.sources() {
+	for _, source := range topo.sources() {
 		if topic, _ := cluster.Find(ctx, source); topic != nil { // other checks report one that is missing
 			sources[source] = consumer.Source{ID: topic.ID()}
 		}
@@ -78,13 +78,13 @@ func targetName(p config.Pipeline) string {
 	return path
 }
 
-func (l *layout) targetsOf(topic string) (targets []consumer.Target) {
-	for _, p := range l.pipelines {
+func (topo *topology) targetsOf(topic string) (targets []consumer.Target) {
+	for _, p := range topo.pipelines {
 		if p.From != topic {
 			continue
 		}
 		target := consumer.Target{Name: targetName(p), Pipeline: p.Name, StartsAtGroup: p.StartsAtGroup}
-		if placement := l.placements[feed{p.Name, p.From}]; placement != nil {
+		if placement := topo.placements[feed{p.Name, p.From}]; placement != nil {
 			target.Aligned = placement.Aligned
 		}
 		targets = append(targets, target)
@@ -92,32 +92,32 @@ func (l *layout) targetsOf(topic string) (targets []consumer.Target) {
 	return targets
 }
 
-func (l *layout) describeSources() map[string]consumer.Source {
+func (topo *topology) consumerSources() map[string]consumer.Source {
 	sources := map[string]consumer.Source{}
-	for _, topic := range l.sources() {
-		sources[topic] = consumer.Source{ID: l.topics[topic].ID(), Targets: l.targetsOf(topic)}
+	for _, topic := range topo.sources() {
+		sources[topic] = consumer.Source{ID: topo.topics[topic].ID(), Targets: topo.targetsOf(topic)}
 	}
 	return sources
 }
 
 // findPlacements settles where the keys of each pipeline that writes a topic go.
-func (r *Runner) findPlacements(ctx context.Context, l *layout, history *consumer.History) (map[feed]*sink.Placement, error) {
+func (r *Runner) findPlacements(ctx context.Context, topo *topology, history *consumer.History) (map[feed]*sink.Placement, error) {
 	// Keys keep their places also where the offsets were lost, or reset from outside.
-	kept := sync.OnceValues(func() (*consumer.History, error) {
-		return r.bookmarksOf(l).Read(ctx, r.cfg.Kafka.Group, l.describeSources())
+	readBookmarks := sync.OnceValues(func() (*consumer.History, error) {
+		return r.bookmarksOf(topo).Read(ctx, r.cfg.Kafka.Group, topo.consumerSources())
 	})
 	placements := map[feed]*sink.Placement{}
-	for _, p := range l.pipelines {
+	for _, p := range topo.pipelines {
 		if p.Directory != nil {
 			continue
 		}
-		source, target, commits := l.topics[p.From], l.topics[p.To], history
+		source, target, commits := topo.topics[p.From], topo.topics[p.To], history
 		var err error
-		if l.bookmarks != nil && !history.IsOurs(p.From) && (source.Partitions != target.Partitions || target.Compacted()) {
-			commits, err = kept()
+		if topo.bookmarks != nil && !history.IsOurs(p.From) && (source.Partitions != target.Partitions || target.Compacted()) {
+			commits, err = readBookmarks()
 		}
 		if err == nil {
-			placements[feed{p.Name, p.From}], err = sink.FindPlacement(ctx, l.reader, source, target, commits.Aligned(p.From, p.To))
+			placements[feed{p.Name, p.From}], err = sink.FindPlacement(ctx, topo.reader, source, target, commits.Aligned(p.From, p.To))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("pipeline %s: %w", p.Name, err)

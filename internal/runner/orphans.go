@@ -17,7 +17,7 @@ const orphanCheckEvery = 2 * time.Second
 // Kafka gives a named instance that comes back its old partitions with no rebalance, even
 // if it has other topics. Nobody would read the partitions or topics that were added
 // meanwhile, nor those that it keeps of a topic that it has dropped.
-func (r *Runner) adoptOrphans(ctx context.Context, member *consumer.Consumer, l *layout) {
+func (r *Runner) adoptOrphans(ctx context.Context, member *consumer.Consumer, topo *topology) {
 	k, admin := &r.cfg.Kafka, kadm.NewClient(member.Client())
 	for k.Instance != "" && pause.For(ctx, orphanCheckEvery) {
 		groups, _ := admin.DescribeGroups(ctx, k.Group) // the cluster's own watch reports trouble
@@ -28,7 +28,7 @@ func (r *Runner) adoptOrphans(ctx context.Context, member *consumer.Consumer, l 
 		}
 		topic, found := firstUnsubscribed(group)
 		if !found {
-			topic, found = l.firstUnowned(group.AssignedPartitions())
+			topic, found = topo.firstUnowned(group.AssignedPartitions())
 		}
 		if !found {
 			return
@@ -56,9 +56,9 @@ func firstUnsubscribed(group kadm.DescribedGroup) (topic string, found bool) {
 }
 
 // firstUnowned returns a source that has a partition which is not among the owned.
-func (l *layout) firstUnowned(owned kadm.TopicsSet) (topic string, found bool) {
-	for _, topic := range l.sources() {
-		if len(owned[topic]) < int(l.topics[topic].Partitions) {
+func (topo *topology) firstUnowned(owned kadm.TopicsSet) (topic string, found bool) {
+	for _, topic := range topo.sources() {
+		if len(owned[topic]) < int(topo.topics[topic].Partitions) {
 			return topic, true
 		}
 	}

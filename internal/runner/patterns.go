@@ -12,13 +12,13 @@ import (
 	"github.com/streamserde/streamserde/internal/support/pause"
 )
 
-// resolve returns the pipelines that the config gives for the cluster's present
+// matchPipelines returns the pipelines that the config gives for the cluster's present
 // topics. While there are none it waits, and then reports that all of them are new.
-func (r *Runner) resolve(ctx context.Context, cluster *kafka.Cluster) (pipelines []config.Pipeline, allNew bool, err error) {
+func (r *Runner) matchPipelines(ctx context.Context, cluster *kafka.Cluster) (pipelines []config.Pipeline, allNew bool, err error) {
 	if !r.cfg.HasPatterns() {
 		return r.cfg.Pipelines, false, nil
 	}
-	defer r.awaited.Store(nil)
+	defer r.waitingFor.Store(nil)
 	for ; ; allNew = true {
 		names, err := cluster.TopicNames(ctx)
 		if err != nil && !allNew {
@@ -28,9 +28,9 @@ func (r *Runner) resolve(ctx context.Context, cluster *kafka.Cluster) (pipelines
 		if err != nil {
 			wait = monitor.Wait{For: "the brokers", Why: err}
 		}
-		pipelines, passedOver, err := r.cfg.Resolve(names)
+		pipelines, excluded, err := r.cfg.Resolve(names)
 		if !allNew {
-			r.logMatches(pipelines, passedOver)
+			r.logMatches(pipelines, excluded)
 		}
 		switch {
 		case len(pipelines) > 0 || err != nil:
@@ -38,33 +38,33 @@ func (r *Runner) resolve(ctx context.Context, cluster *kafka.Cluster) (pipelines
 		case r.untilEnd:
 			return nil, false, errors.New("no topic matches any from.pattern")
 		}
-		if r.awaited.Store(&wait); !pause.For(ctx, r.matchEvery) {
+		if r.waitingFor.Store(&wait); !pause.For(ctx, r.refreshEvery) {
 			return nil, false, ctx.Err()
 		}
 	}
 }
 
-func (r *Runner) logMatches(pipelines []config.Pipeline, passedOver []string) {
+func (r *Runner) logMatches(pipelines []config.Pipeline, excluded []string) {
 	for _, declared := range r.cfg.Pipelines {
 		if !slices.ContainsFunc(pipelines, func(p config.Pipeline) bool { return p.Name == declared.Name }) {
 			r.log.Warn("no topic matches the pattern yet; it must match the whole name", "pipeline", declared.Name, "pattern", declared.From)
 		}
 	}
-	if len(passedOver) > 0 {
-		r.log.Info("topics that match a pattern are not read, as they are named like this config's outputs or dead letters", "topics", passedOver)
+	if len(excluded) > 0 {
+		r.log.Info("topics that match a pattern are not read, as they are named like this config's outputs or dead letters", "topics", excluded)
 	}
 }
 
 // watchForMatches returns [kafka.ErrChanged] once a new topic matches, or nil when ctx ends.
-func (r *Runner) watchForMatches(ctx context.Context, cluster *kafka.Cluster, l *layout) error {
-	for r.cfg.HasPatterns() && !r.untilEnd && pause.For(ctx, r.matchEvery) {
+func (r *Runner) watchForMatches(ctx context.Context, cluster *kafka.Cluster, topo *topology) error {
+	for r.cfg.HasPatterns() && !r.untilEnd && pause.For(ctx, r.refreshEvery) {
 		names, _ := cluster.TopicNames(ctx) // the cluster's own watch reports trouble
 		pipelines, _, err := r.cfg.Resolve(names)
 		if err != nil {
 			return err
 		}
 		for _, p := range pipelines {
-			if !slices.Contains(l.sources(), p.From) {
+			if !slices.Contains(topo.sources(), p.From) {
 				return fmt.Errorf("%w: %s matches pipeline %s", kafka.ErrChanged, p.From, p.Name)
 			}
 		}
@@ -72,14 +72,14 @@ func (r *Runner) watchForMatches(ctx context.Context, cluster *kafka.Cluster, l 
 	return nil
 }
 
-// lostMatchedTopic reports whether a topic that only a pattern chose has been
+// isMatchedTopicDeleted reports whether a topic that only a pattern chose has been
 // deleted. Such topics come and go, so that does not end the run.
-func (r *Runner) lostMatchedTopic(ctx context.Context, cluster *kafka.Cluster, l *layout) (lost bool) {
+func (r *Runner) isMatchedTopicDeleted(ctx context.Context, cluster *kafka.Cluster, topo *topology) (lost bool) {
 	if !r.cfg.HasPatterns() || r.untilEnd {
 		return false
 	}
 	names, err := cluster.TopicNames(ctx)
-	for _, p := range l.pipelines {
+	for _, p := range topo.pipelines {
 		if err == nil && p.Pattern != nil && !slices.Contains(names, p.From) {
 			r.log.Warn("a topic that matched has been deleted, with anything in it that was not yet read", "pipeline", p.Name, "topic", p.From)
 			lost = true

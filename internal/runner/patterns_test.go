@@ -22,7 +22,7 @@ pipelines: [{name: logs, from: {pattern: 'logs\..*', table: numbers}, to: {topic
 	cfg.Kafka.Brokers = cluster.ListenAddrs()
 	log := kafkatest.NewLog(t)
 	r := New(cfg, "test", untilEnd, log.Logger)
-	r.matchEvery /= 50
+	r.refreshEvery /= 50
 	r.watchEvery /= 10
 	return r, log
 }
@@ -41,7 +41,7 @@ func TestAPatternTakesNewTopicsWholeAndNeverOurOwn(t *testing.T) {
 			go func() { ended <- r.Run(ctx) }()
 			log.Await("no topic matches")
 			kafkatest.Await(t, "the wait to be known", func() bool {
-				wait := r.awaited.Load()
+				wait := r.waitingFor.Load()
 				return wait != nil && wait.For == "a topic that matches"
 			})
 
@@ -51,7 +51,7 @@ func TestAPatternTakesNewTopicsWholeAndNeverOurOwn(t *testing.T) {
 				kafkatest.Await(t, topic, func() bool { return cluster.Committed("g", topic, 0) == 2 })
 			}
 			add("logs.a")
-			if wait := r.awaited.Load(); wait != nil {
+			if wait := r.waitingFor.Load(); wait != nil {
 				t.Errorf("a run at work waits for %s", wait.For)
 			}
 			add("logs.b")

@@ -26,7 +26,7 @@ func (f *feedRig) startPipelines(body string, untilEnd bool) *feedRun {
 	f.t.Helper()
 	path := filepath.Join(f.t.TempDir(), "feeds.yaml")
 	kafkatest.Must(f.t, os.WriteFile(path, fmt.Appendf(nil, "kafka: {brokers: [%q], group: g, delivery: %s}\n%s", f.ListenAddrs()[0], f.delivery, body), 0o600))
-	return startInProcess(f.t, path, untilEnd, func(r *Runner) { r.matchEvery, r.clientOptions = 100*time.Millisecond, f.clientOptions })
+	return startInProcess(f.t, path, untilEnd, func(r *Runner) { r.refreshEvery, r.clientOptions = 100*time.Millisecond, f.clientOptions })
 }
 
 func (f *feedRig) runPipelines(body string) *feedRun {

@@ -28,8 +28,8 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// rejoinPause keeps a failure that comes at once from making a busy loop.
-const rejoinPause = 200 * time.Millisecond
+// rejoinBackoff keeps a failure that comes at once from making a busy loop.
+const rejoinBackoff = 200 * time.Millisecond
 
 // A Runner is one run of a config's pipelines.
 type Runner struct {
@@ -43,17 +43,17 @@ type Runner struct {
 	build    string
 	untilEnd bool
 	log      *slog.Logger
-	// matchEvery is how often the cluster's topics are held against the patterns, and the targets' limits read.
-	matchEvery time.Duration
+	// refreshEvery is how often the cluster's topics are held against the patterns, and the targets' limits read.
+	refreshEvery time.Duration
 	// watchEvery is how often a run checks that its brokers and topics are still there.
 	watchEvery time.Duration
 	// clientOptions override those of every Kafka client.
 	clientOptions []kgo.Opt
 
-	history *consumer.History                 // what the group had committed as the run began
-	meters  map[string]*pipeline.Meter        // by pipeline
-	current atomic.Pointer[consumer.Consumer] // the last session's; nil before the first
-	awaited atomic.Pointer[monitor.Wait]      // what holds up the next session, if anything
+	history    *consumer.History                 // what the group had committed as the run began
+	meters     map[string]*pipeline.Meter        // by pipeline
+	current    atomic.Pointer[consumer.Consumer] // the last session's; nil before the first
+	waitingFor atomic.Pointer[monitor.Wait]      // what holds up the next session, if anything
 }
 
 // New returns a run that has yet to connect. Build names the program's version, which
@@ -61,7 +61,7 @@ type Runner struct {
 func New(cfg *config.Config, build string, untilEnd bool, log *slog.Logger) *Runner {
 	r := &Runner{
 		cfg: cfg, build: build, untilEnd: untilEnd, log: log,
-		matchEvery: 5 * time.Second, watchEvery: time.Second, meters: map[string]*pipeline.Meter{},
+		refreshEvery: 5 * time.Second, watchEvery: time.Second, meters: map[string]*pipeline.Meter{},
 	}
 	for _, p := range cfg.Pipelines {
 		r.meters[p.Name] = new(pipeline.Meter)
@@ -79,12 +79,12 @@ func (r *Runner) Run(ctx context.Context) error {
 	defer r.logSummaries()
 
 	for {
-		l, err := r.layPatiently(ctx, cluster)
+		topo, err := r.resolveTopicsWithRetry(ctx, cluster)
 		if err != nil {
 			return unlessStopped(ctx, err)
 		}
-		err = RunSessions(ctx, r.cfg.Kafka.Delivery, r.log, func() error { return r.session(ctx, cluster, l) })
-		l.reader.Close()
+		err = RunSessions(ctx, r.cfg.Kafka.Delivery, r.log, func() error { return r.session(ctx, cluster, topo) })
+		topo.reader.Close()
 		switch {
 		case err == nil:
 			return nil
@@ -92,7 +92,7 @@ func (r *Runner) Run(ctx context.Context) error {
 			if ctx.Err() != nil {
 				return nil
 			}
-		case r.lostMatchedTopic(ctx, cluster, l):
+		case r.isMatchedTopicDeleted(ctx, cluster, topo):
 		case errors.Is(err, kafka.ErrChanged):
 			r.log.Info("joining the group afresh", "reason", err)
 		default:
@@ -115,7 +115,7 @@ func RunSessions(ctx context.Context, delivery config.Delivery, log *slog.Logger
 		default:
 			log.Warn("going back to the last commit; what was written to topics since will be written again", "error", err)
 		}
-		if !pause.For(ctx, rejoinPause) {
+		if !pause.For(ctx, rejoinBackoff) {
 			return nil
 		}
 	}
@@ -127,8 +127,8 @@ func (r *Runner) awaitRegistry(ctx context.Context, err error) bool {
 	if !registry.IsOutage(err) {
 		return false
 	}
-	r.awaited.Store(&monitor.Wait{For: "the schema registry", Why: err})
-	defer r.awaited.Store(nil)
+	r.waitingFor.Store(&monitor.Wait{For: "the schema registry", Why: err})
+	defer r.waitingFor.Store(nil)
 	return registry.Await(ctx, err, r.log)
 }
 

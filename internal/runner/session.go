@@ -14,13 +14,13 @@ import (
 
 // session joins the group and converts the layout's topics, with a consumer and sinks
 // of its own. It returns nil when the run is over.
-func (r *Runner) session(ctx context.Context, cluster *kafka.Cluster, l *layout) error {
-	dirs, err := r.openDirectories(l)
+func (r *Runner) session(ctx context.Context, cluster *kafka.Cluster, topo *topology) error {
+	dirs, err := r.openDirectories(topo)
 	if err != nil {
 		return err
 	}
 	defer dirs.close()
-	group, err := consumer.New(ctx, r.consumerConfig(l, dirs), append(cluster.ClientOptions(), sink.ClientOptions(l.targets())...)...)
+	group, err := consumer.New(ctx, r.consumerConfig(topo, dirs), append(cluster.ClientOptions(), sink.ClientOptions(topo.targets())...)...)
 	if err != nil {
 		return unlessStopped(ctx, err)
 	}
@@ -28,29 +28,29 @@ func (r *Runner) session(ctx context.Context, cluster *kafka.Cluster, l *layout)
 	r.current.Store(group)
 
 	byTopic := map[string][]*pipeline.Pipeline{}
-	for _, p := range l.pipelines {
-		byTopic[p.From] = append(byTopic[p.From], r.connect(p, group.Client(), l, dirs))
+	for _, p := range topo.pipelines {
+		byTopic[p.From] = append(byTopic[p.From], r.connect(p, group.Client(), topo, dirs))
 	}
 
-	working, stopWatching := r.watch(ctx, cluster, l)
-	go r.adoptOrphans(working, group, l)
-	err = group.Run(working, func(topic string) consumer.Worker { return pipeline.NewWorker(byTopic[topic]) })
-	news := stopWatching()
+	watchCtx, stopWatching := r.watch(ctx, cluster, topo)
+	go r.adoptOrphans(watchCtx, group, topo)
+	err = group.Run(watchCtx, func(topic string) consumer.Worker { return pipeline.NewWorker(byTopic[topic]) })
+	change := stopWatching()
 
-	if errors.Is(news, kafka.ErrChanged) && err != nil {
+	if errors.Is(change, kafka.ErrChanged) && err != nil {
 		// The stop was our own idea, so trouble that passes must not make it final.
-		passing := kafka.IsTransient(err) || errors.Is(err, consumer.ErrUnacknowledged) || errors.Is(err, consumer.ErrInterrupted)
-		if !passing || ctx.Err() != nil {
+		isTransient := kafka.IsTransient(err) || errors.Is(err, consumer.ErrUnacknowledged) || errors.Is(err, consumer.ErrInterrupted)
+		if !isTransient || ctx.Err() != nil {
 			return err
 		}
 		r.log.Warn("going back to the last commit", "error", err)
 	}
-	return cmp.Or(news, err) // a deleted topic is the cause of whatever else failed
+	return cmp.Or(change, err) // a deleted topic is the cause of whatever else failed
 }
 
 // watch returns a context that also ends when the cluster's topics cease to fit the
 // layout. Stop ends it in any case, and returns what was noticed, if anything.
-func (r *Runner) watch(ctx context.Context, cluster *kafka.Cluster, l *layout) (_ context.Context, stop func() error) {
+func (r *Runner) watch(ctx context.Context, cluster *kafka.Cluster, topo *topology) (_ context.Context, stop func() error) {
 	ctx, cancel := context.WithCancel(ctx)
 	watched := make(chan error, 3)
 	report := func(err error) {
@@ -58,32 +58,32 @@ func (r *Runner) watch(ctx context.Context, cluster *kafka.Cluster, l *layout) (
 			cancel()
 		}
 	}
-	go func() { report(cluster.Watch(ctx, l.topics, r.watchEvery, r.log)) }()
-	go func() { report(r.watchForMatches(ctx, cluster, l)) }()
-	go func() { report(cluster.WatchLimits(ctx, l.written(), r.matchEvery)) }()
+	go func() { report(cluster.Watch(ctx, topo.topics, r.watchEvery, r.log)) }()
+	go func() { report(r.watchForMatches(ctx, cluster, topo)) }()
+	go func() { report(cluster.WatchLimits(ctx, topo.written(), r.refreshEvery)) }()
 	return ctx, func() error {
 		cancel()
 		return cmp.Or(<-watched, <-watched, <-watched)
 	}
 }
 
-func (r *Runner) consumerConfig(l *layout, dirs directories) consumer.Config {
+func (r *Runner) consumerConfig(topo *topology, dirs directories) consumer.Config {
 	k := &r.cfg.Kafka
 	return consumer.Config{
 		Group:              k.Group,
-		Topics:             l.sources(),
-		Sources:            l.describeSources(),
+		Topics:             topo.sources(),
+		Sources:            topo.consumerSources(),
 		History:            r.history,
-		Bookmarks:          r.bookmarksOf(l),
+		Bookmarks:          r.bookmarksOf(topo),
 		Instance:           k.Instance,
 		ExactlyOnce:        k.Delivery == config.ExactlyOnce,
 		SessionTimeout:     k.SessionTimeout,
 		TransactionTimeout: k.TransactionTimeout,
-		StartLatest:        k.Start.Latest && !l.allNew,
+		StartLatest:        k.Start.Latest && !topo.sourcesAreNew,
 		StartTime:          k.Start.Time,
 		UntilEnd:           r.untilEnd,
 		BatchBytes:         r.cfg.Limits.BatchBytes,
-		Staged:             l.staged(r.build),
+		Staged:             topo.staged(r.build),
 		NewCommitter:       dirs.newCommitter,
 		Previous:           r.current.Load(),
 		Log:                r.log,

@@ -13,8 +13,8 @@ import (
 
 // connect gives a pipeline its sinks. Those of topics write through the consumer's
 // client, and so within its transactions.
-func (r *Runner) connect(p config.Pipeline, client *kgo.Client, l *layout, dirs directories) *pipeline.Pipeline {
-	topics := l.topics
+func (r *Runner) connect(p config.Pipeline, client *kgo.Client, topo *topology, dirs directories) *pipeline.Pipeline {
+	topics := topo.topics
 	partitions := topics[p.From].Partitions
 	connected := &pipeline.Pipeline{Name: p.Name, Conversion: p.Conversion, OnError: p.OnError, Meter: r.meters[p.Name], Log: r.log, Disclosure: r.Disclosure}
 	connected.OutputTopic, connected.DeadLetterTopic, connected.Transactional = p.To, p.DeadLetter, r.cfg.Kafka.Delivery == config.ExactlyOnce
@@ -22,7 +22,7 @@ func (r *Runner) connect(p config.Pipeline, client *kgo.Client, l *layout, dirs 
 		connected.Files = dirs[feed{p.Name, p.From}]
 	} else {
 		target := sink.TargetOf(topics[p.To])
-		target.AllowsExpired, target.Placement = p.AllowsExpired, l.placements[feed{p.Name, p.From}]
+		target.AllowsExpired, target.Placement = p.AllowsExpired, topo.placements[feed{p.Name, p.From}]
 		connected.Output = sink.NewTopic(client, target, partitions, r.log)
 	}
 	if p.OnError == pipeline.DeadLetter {
@@ -32,13 +32,13 @@ func (r *Runner) connect(p config.Pipeline, client *kgo.Client, l *layout, dirs 
 }
 
 // checkTargets refuses a topic that would spoil or refuse all that a pipeline writes to it.
-func (l *layout) checkTargets() error {
-	for _, p := range l.pipelines {
-		if p.To != "" && p.Conversion.Restamps() && !l.topics[p.To].KeepsTimestamps() {
+func (topo *topology) checkTargets() error {
+	for _, p := range topo.pipelines {
+		if p.To != "" && p.Conversion.Restamps() && !topo.topics[p.To].KeepsTimestamps() {
 			return fmt.Errorf("pipeline %s sets to.timestamp, but topic %s replaces every timestamp with the broker's; set its message.timestamp.type=CreateTime, or remove to.timestamp", p.Name, p.To)
 		}
 	}
-	for _, t := range l.targets() {
+	for _, t := range topo.targets() {
 		if t.TakesNothing() {
 			return fmt.Errorf("topic %s takes no message, as its max.message.bytes is %d; raise it", t.Topic, t.MaxMessageBytes)
 		}
@@ -47,10 +47,10 @@ func (l *layout) checkTargets() error {
 }
 
 // written returns the topics that the sinks write.
-func (l *layout) written() kafka.Topics {
+func (topo *topology) written() kafka.Topics {
 	topics := kafka.Topics{}
-	for _, t := range l.targets() {
-		topics[t.Topic] = l.topics[t.Topic]
+	for _, t := range topo.targets() {
+		topics[t.Topic] = topo.topics[t.Topic]
 	}
 	return topics
 }

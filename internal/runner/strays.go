@@ -20,11 +20,11 @@ const publishingTime = 3 * time.Second
 // reportHiddenBatches finds what a crash has left under another name of a group, a
 // pipeline or a directory. A group that is new to the source may be the old one renamed,
 // and start past the batch's rows, so it stops. Ours reads them again, or its commit names them.
-func (r *Runner) reportHiddenBatches(ctx context.Context, l *layout, history *consumer.History) error {
-	strays, err := r.findStrays(l, history)
+func (r *Runner) reportHiddenBatches(ctx context.Context, topo *topology, history *consumer.History) error {
+	strays, err := r.findStrays(topo, history)
 	if len(strays) > 0 && pause.For(ctx, publishingTime) {
 		before := strays
-		strays, err = r.findStrays(l, history)
+		strays, err = r.findStrays(topo, history)
 		strays = slices.DeleteFunc(strays, func(b directory.HiddenBatch) bool { return !slices.Contains(before, b) })
 	}
 	for _, b := range strays {
@@ -44,20 +44,20 @@ func (r *Runner) reportHiddenBatches(ctx context.Context, l *layout, history *co
 }
 
 // findStrays looks in the directories that are written now, and in those that the commits name.
-func (r *Runner) findStrays(l *layout, history *consumer.History) (strays []directory.HiddenBatch, _ error) {
+func (r *Runner) findStrays(topo *topology, history *consumer.History) (strays []directory.HiddenBatch, _ error) {
 	var directories []string
-	sources := l.sources()
+	sources := topo.sources()
 	for _, topic := range sources {
 		directories = append(directories, history.Targets(topic)...)
 	}
-	for _, p := range l.pipelines {
+	for _, p := range topo.pipelines {
 		directories = append(directories, targetName(p))
 	}
 	directories = slices.DeleteFunc(directories, func(name string) bool { return !filepath.IsAbs(name) }) // the topics
 	slices.Sort(directories)
 	for _, dir := range slices.Compact(directories) {
 		for _, b := range directory.FindHiddenBatches(dir) {
-			isOurs := b.Group == r.cfg.Kafka.Group && slices.ContainsFunc(l.pipelines, func(p config.Pipeline) bool {
+			isOurs := b.Group == r.cfg.Kafka.Group && slices.ContainsFunc(topo.pipelines, func(p config.Pipeline) bool {
 				return p.Name == b.Pipeline && p.From == b.Topic && targetName(p) == dir
 			})
 			if isOurs || !slices.Contains(sources, b.Topic) {

@@ -16,9 +16,9 @@ import (
 // awsCredentials come from wherever AWS's own tools would take them.
 type awsCredentials struct {
 	mu sync.Mutex
-	// renewing is the source of credentials that expire. Others are looked up
+	// cached is the source of credentials that expire. Others are looked up
 	// again each time, as the SDK would never notice their rotation.
-	renewing awssdk.CredentialsProvider
+	cached awssdk.CredentialsProvider
 }
 
 func (a *awsCredentials) retrieve(ctx context.Context) (aws.Auth, error) {
@@ -27,7 +27,7 @@ func (a *awsCredentials) retrieve(ctx context.Context) (aws.Auth, error) {
 	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
 	defer cancel()
 
-	provider := a.renewing
+	provider := a.cached
 	if provider == nil {
 		config, err := awsconfig.LoadDefaultConfig(ctx, awsconfig.WithLogger(logging.Nop{}))
 		if err != nil {
@@ -40,7 +40,7 @@ func (a *awsCredentials) retrieve(ctx context.Context) (aws.Auth, error) {
 		return aws.Auth{}, awsError(err)
 	}
 	if found.CanExpire {
-		a.renewing = provider
+		a.cached = provider
 	}
 	return aws.Auth{AccessKey: found.AccessKeyID, SecretKey: found.SecretAccessKey, SessionToken: found.SessionToken, UserAgent: "streamserde"}, nil
 }
@@ -52,7 +52,7 @@ func awsError(err error) error {
 	var answer interface{ HTTPStatusCode() int }
 	isThrottled := retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool()
 	if errors.As(err, new(net.Error)) || isThrottled || errors.As(err, &answer) && IsOutageStatus(answer.HTTPStatusCode()) {
-		return outage{failure}
+		return transientError{failure}
 	}
 	return failure
 }

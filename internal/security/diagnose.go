@@ -27,7 +27,7 @@ func (s Settings) Diagnose(ctx context.Context, addr string, cause error) *Error
 	if known, ok := errors.AsType[*Error](cause); ok {
 		return known
 	}
-	conn, failure := s.greet(ctx, addr)
+	conn, failure := s.probe(ctx, addr)
 	if failure != nil {
 		return failure
 	}
@@ -50,16 +50,16 @@ func (s Settings) Diagnose(ctx context.Context, addr string, cause error) *Error
 	}
 }
 
-// greet returns a connection on which a broker has answered.
-func (s Settings) greet(ctx context.Context, addr string) (net.Conn, *Error) {
+// probe returns a connection on which a broker has answered.
+func (s Settings) probe(ctx context.Context, addr string) (net.Conn, *Error) {
 	conn, err := dialPlain(ctx, addr)
 	if err != nil {
 		return nil, &Error{Address, fmt.Sprintf("no Kafka broker answers at %s (%v)", addr, err), AddressFix}
 	}
 	if s.TLS != nil {
-		return s.TLS.greet(ctx, conn, addr)
+		return s.TLS.probe(ctx, conn, addr)
 	}
-	if ask(conn, new(kmsg.ApiVersionsRequest), nil) == nil {
+	if roundTrip(conn, new(kmsg.ApiVersionsRequest), nil) == nil {
 		return conn, nil
 	}
 	conn.Close()
@@ -69,7 +69,7 @@ func (s Settings) greet(ctx context.Context, addr string) (net.Conn, *Error) {
 	return nil, notKafka(addr)
 }
 
-func (t *TLS) greet(ctx context.Context, plain net.Conn, addr string) (net.Conn, *Error) {
+func (t *TLS) probe(ctx context.Context, plain net.Conn, addr string) (net.Conn, *Error) {
 	config, failure := t.Load("kafka.tls")
 	if failure != nil {
 		plain.Close()
@@ -84,7 +84,7 @@ func (t *TLS) greet(ctx context.Context, plain net.Conn, addr string) (net.Conn,
 		return &append(config.Certificates, tls.Certificate{})[0], nil
 	}
 	conn := tls.Client(plain, config)
-	err := ask(conn, new(kmsg.ApiVersionsRequest), nil)
+	err := roundTrip(conn, new(kmsg.ApiVersionsRequest), nil)
 	if err == nil {
 		return conn, nil
 	}
@@ -97,7 +97,7 @@ func (t *TLS) greet(ctx context.Context, plain net.Conn, addr string) (net.Conn,
 	case asked && t.CertFile == "":
 		return nil, &Error{Certificate, addr + " wants a client certificate", "set kafka.tls.cert_file and key_file"}
 	case asked && time.Now().After(config.Certificates[0].Leaf.NotAfter):
-		return nil, &Error{Certificate, "the client certificate expired on " + day(config.Certificates[0].Leaf.NotAfter), "renew kafka.tls.cert_file"}
+		return nil, &Error{Certificate, "the client certificate expired on " + formatTime(config.Certificates[0].Leaf.NotAfter), "renew kafka.tls.cert_file"}
 	case asked:
 		return nil, &Error{Certificate, addr + " refused the client certificate", "put one from a CA that the broker trusts, with its chain, in kafka.tls.cert_file"}
 	case conn.ConnectionState().HandshakeComplete:
@@ -123,7 +123,7 @@ func verificationError(addr string, err *tls.CertificateVerificationError) *Erro
 			"connect by that name, or put it in kafka.tls.server_name"}
 	}
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
-		return &Error{Certificate, fmt.Sprintf("%s has expired or is not yet valid: it runs from %s to %s", what, day(invalid.Cert.NotBefore), day(invalid.Cert.NotAfter)),
+		return &Error{Certificate, fmt.Sprintf("%s has expired or is not yet valid: it runs from %s to %s", what, formatTime(invalid.Cert.NotBefore), formatTime(invalid.Cert.NotAfter)),
 			"renew it, or correct this machine's clock"}
 	}
 	if errors.As(err, new(x509.UnknownAuthorityError)) {
@@ -138,7 +138,7 @@ func (s Settings) checkMechanism(conn net.Conn, addr string) *Error {
 	if s.SASL != nil {
 		hello.Mechanism = s.SASL.mechanism().Name()
 	}
-	answered := ask(conn, hello, answer) == nil
+	answered := roundTrip(conn, hello, answer) == nil
 	offered := strings.ToLower(strings.ReplaceAll(strings.Join(slices.Sorted(slices.Values(answer.SupportedMechanisms)), ", "), "_", "-"))
 	unsupported := answer.ErrorCode == kerr.UnsupportedSaslMechanism.Code
 	switch {
@@ -158,7 +158,7 @@ func notKafka(addr string) *Error {
 	return &Error{Address, fmt.Sprintf("something listens at %s, but does not answer as a Kafka broker", addr), AddressFix}
 }
 
-func day(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 MST") }
+func formatTime(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 MST") }
 
 func dialPlain(ctx context.Context, addr string) (net.Conn, error) {
 	return Settings{}.Dial(ctx, "tcp", addr)
@@ -170,7 +170,7 @@ func speaksPlainKafka(ctx context.Context, addr string) bool {
 		return false
 	}
 	defer conn.Close()
-	return ask(conn, new(kmsg.ApiVersionsRequest), nil) == nil
+	return roundTrip(conn, new(kmsg.ApiVersionsRequest), nil) == nil
 }
 
 func speaksTLS(ctx context.Context, addr string) bool {
@@ -181,9 +181,9 @@ func speaksTLS(ctx context.Context, addr string) bool {
 	return err == nil || errors.As(err, new(*tls.CertificateVerificationError))
 }
 
-// ask makes one request, of a version with no tagged fields. The answer may be nil.
-func ask(conn net.Conn, request kmsg.Request, answer kmsg.Response) error {
-	const correlation, largest = 1, 1 << 16
+// roundTrip makes one request, of a version with no tagged fields. The answer may be nil.
+func roundTrip(conn net.Conn, request kmsg.Request, answer kmsg.Response) error {
+	const correlation, maxSize = 1, 1 << 16
 	if err := conn.SetDeadline(time.Now().Add(DialTimeout)); err != nil {
 		return err
 	}
@@ -194,7 +194,7 @@ func ask(conn net.Conn, request kmsg.Request, answer kmsg.Response) error {
 	if err := binary.Read(conn, binary.BigEndian, &header); err != nil {
 		return err
 	}
-	if header.Correlation != correlation || header.Size < 4 || header.Size > largest {
+	if header.Correlation != correlation || header.Size < 4 || header.Size > maxSize {
 		return errors.New("not Kafka's protocol")
 	}
 	body := make([]byte, header.Size-4)

@@ -40,10 +40,10 @@ func IsOutageStatus(status int) bool {
 	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
 }
 
-// An outage is an [Error] that can pass. It is a [net.Error], which clients retry.
-type outage struct{ cause *Error }
+// A transientError is an [Error] that can pass. It is a [net.Error], which clients retry.
+type transientError struct{ cause *Error }
 
-func (o outage) Error() string { return o.cause.Error() }
-func (o outage) Unwrap() error { return o.cause }
-func (outage) Temporary() bool { return true }
-func (outage) Timeout() bool   { return false }
+func (o transientError) Error() string { return o.cause.Error() }
+func (o transientError) Unwrap() error { return o.cause }
+func (transientError) Temporary() bool { return true }
+func (transientError) Timeout() bool   { return false }

@@ -19,8 +19,8 @@ const (
 	tokenTimeout = 5 * time.Second
 	// renewBefore is how long before its end a token is replaced.
 	renewBefore = 10 * time.Second
-	// undatedUse is how long a token is used whose end the server does not state.
-	undatedUse = 5 * time.Second
+	// defaultTokenTTL is how long a token is used whose end the server does not state.
+	defaultTokenTTL = 5 * time.Second
 )
 
 func newTokenSource(s *SASL) oauth2.TokenSource {
@@ -60,7 +60,7 @@ func (f tokenFetcher) Token() (*oauth2.Token, error) {
 		return nil, err
 	}
 	if token.Expiry.IsZero() {
-		token.Expiry = time.Now().Add(renewBefore + undatedUse)
+		token.Expiry = time.Now().Add(renewBefore + defaultTokenTTL)
 	}
 	return token, nil
 }
@@ -75,7 +75,7 @@ func requestToken(ctx context.Context, config *clientcredentials.Config) (*oauth
 		if err == nil {
 			return token, nil
 		}
-		if !errors.As(failure, new(outage)) {
+		if !errors.As(failure, new(transientError)) {
 			failure = tokenError(err)
 		}
 	}
@@ -98,7 +98,7 @@ func tokenError(err error) error {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		status := refusal.Response.StatusCode
 		if IsOutageStatus(status) {
-			return outage{&Error{Address, fmt.Sprintf("the token server is in trouble (HTTP %d)", status), "see its log"}}
+			return transientError{&Error{Address, fmt.Sprintf("the token server is in trouble (HTTP %d)", status), "see its log"}}
 		}
 		if fix, ok := tokenFixes[refusal.ErrorCode]; ok {
 			return &Error{Credentials, fmt.Sprintf("the token server refused: %s (HTTP %d)", refusal.ErrorCode, status), fix}
@@ -109,11 +109,11 @@ func tokenError(err error) error {
 		return &Error{Certificate, fmt.Sprintf("the token server's certificate is not accepted (%v)", untrusted.Err), checkURL + " and token_ca_file"}
 	}
 	if failed, ok := errors.AsType[*net.OpError](err); ok {
-		return outage{&Error{Address, fmt.Sprintf("the token server cannot be reached (%v)", failed), checkURL}}
+		return transientError{&Error{Address, fmt.Sprintf("the token server cannot be reached (%v)", failed), checkURL}}
 	}
 	// The library does not wrap the error of an answer that is cut short.
 	if errors.As(err, new(*url.Error)) || strings.HasPrefix(err.Error(), "oauth2: cannot fetch token") {
-		return outage{&Error{Address, "the token server does not answer", checkURL}}
+		return transientError{&Error{Address, "the token server does not answer", checkURL}}
 	}
 	return &Error{Credentials, "the token server's answer holds no token", checkURL}
 }

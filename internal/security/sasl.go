@@ -18,7 +18,7 @@ import (
 func (s Settings) ClientOptions() []kgo.Opt {
 	opts := []kgo.Opt{kgo.Dialer(s.Dial)}
 	if s.SASL != nil {
-		opts = append(opts, kgo.SASL(explained{s.SASL.mechanism()}))
+		opts = append(opts, kgo.SASL(diagnosingMechanism{s.SASL.mechanism()}))
 	}
 	return opts
 }
@@ -59,10 +59,10 @@ func (s *SASL) password() (string, error) {
 	return s.Password.Read()
 }
 
-// explained marks what fails before the broker is asked, so that it is not taken for a refusal.
-type explained struct{ sasl.Mechanism }
+// diagnosingMechanism marks what fails before the broker is asked, so that it is not taken for a refusal.
+type diagnosingMechanism struct{ sasl.Mechanism }
 
-func (m explained) Authenticate(ctx context.Context, addr string) (sasl.Session, []byte, error) {
+func (m diagnosingMechanism) Authenticate(ctx context.Context, addr string) (sasl.Session, []byte, error) {
 	session, first, err := m.Mechanism.Authenticate(ctx, addr)
 	switch {
 	case err == nil || errors.As(err, new(*Error)):

@@ -28,7 +28,7 @@ func (s Settings) Dial(ctx context.Context, network, addr string) (net.Conn, err
 	}
 	config, err := s.TLS.Load("kafka.tls")
 	if err != nil {
-		return nil, outage{err} // files that are being rotated do not change together
+		return nil, transientError{err} // files that are being rotated do not change together
 	}
 	return (&tls.Dialer{NetDialer: dialer, Config: config}).DialContext(ctx, network, addr)
 }

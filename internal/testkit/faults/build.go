@@ -34,7 +34,7 @@ var (
 	}
 	// borrowedKey leaves a redriven row's key in the buffer that the next letter's is written to.
 	borrowedKey = patch{
-		file:   "internal/redrive/trial.go",
+		file:   "internal/redrive/classify.go",
 		anchor: "t.messages = append(t.messages, m.Clone())",
 		line:   "; t.messages[len(t.messages)-1].Key = m.Key",
 	}

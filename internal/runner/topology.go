@@ -15,11 +15,11 @@ import (
 	"github.com/streamserde/streamserde/sink"
 )
 
-// A layout is a config's pipelines laid over a cluster's topics.
-type layout struct {
-	pipelines []config.Pipeline // each with one source
-	topics    kafka.Topics
-	allNew    bool // none of the sources was there when the run began
+// A topology is a config's pipelines laid over a cluster's topics.
+type topology struct {
+	pipelines     []config.Pipeline // each with one source
+	topics        kafka.Topics
+	sourcesAreNew bool // none of the sources was there when the run began
 
 	placements map[feed]*sink.Placement
 	bookmarks  *kafka.Topic // nil where no copy of the commits is kept
@@ -27,90 +27,90 @@ type layout struct {
 	reader *kafka.Reader
 }
 
-// layPatiently waits out trouble with a cluster that has served this run before.
+// resolveTopicsWithRetry waits out trouble with a cluster that has served this run before.
 // At the start, the same trouble more likely means a mistake in the config. Topics that
 // change under its eyes are looked at again in any case.
-func (r *Runner) layPatiently(ctx context.Context, cluster *kafka.Cluster) (l *layout, err error) {
+func (r *Runner) resolveTopicsWithRetry(ctx context.Context, cluster *kafka.Cluster) (topo *topology, err error) {
 	err = retry.Policy{
 		If: func(err error) bool {
 			return errors.Is(err, kafka.ErrChanged) || r.current.Load() != nil && kafka.IsTransient(err)
 		},
-		Backoff: rejoinPause,
+		Backoff: rejoinBackoff,
 		Warn:    func(err error) { r.log.Warn("cannot look at the topics; trying again", "error", err) },
 	}.Do(ctx, func() error {
-		l, err = r.lay(ctx, cluster)
+		topo, err = r.resolveTopics(ctx, cluster)
 		return err
 	})
-	return l, err
+	return topo, err
 }
 
-// lay finds the pipelines' topics, and creates those that it may. The caller must close the layout's reader.
-func (r *Runner) lay(ctx context.Context, cluster *kafka.Cluster) (_ *layout, err error) {
-	l := new(layout)
-	if l.reader, err = cluster.NewReader(r.cfg.Limits.BatchBytes); err != nil {
+// resolveTopics finds the pipelines' topics, and creates those that it may. The caller must close the layout's reader.
+func (r *Runner) resolveTopics(ctx context.Context, cluster *kafka.Cluster) (_ *topology, err error) {
+	topo := new(topology)
+	if topo.reader, err = cluster.NewReader(r.cfg.Limits.BatchBytes); err != nil {
 		return nil, err
 	}
-	if err := r.fill(ctx, cluster, l); err != nil {
-		l.reader.Close()
+	if err := r.prepareTopology(ctx, cluster, topo); err != nil {
+		topo.reader.Close()
 		return nil, err
 	}
-	sources := Sources(l.pipelines)
-	for _, p := range l.pipelines {
+	sources := Sources(topo.pipelines)
+	for _, p := range topo.pipelines {
 		logPipeline(p, r.log)
 		if r.untilEnd && !slices.Contains(sources, p.From) {
 			r.log.Info("this run also writes the pipeline's source; with --until-end, the next run reads what it adds", "pipeline", p.Name)
 		}
 	}
-	return l, nil
+	return topo, nil
 }
 
-func (r *Runner) fill(ctx context.Context, cluster *kafka.Cluster, l *layout) (err error) {
-	if l.pipelines, l.allNew, err = r.resolve(ctx, cluster); err != nil {
+func (r *Runner) prepareTopology(ctx context.Context, cluster *kafka.Cluster, topo *topology) (err error) {
+	if topo.pipelines, topo.sourcesAreNew, err = r.matchPipelines(ctx, cluster); err != nil {
 		return err
 	}
-	if err := cluster.CheckAccess(ctx, Needs(&r.cfg.Kafka, l.pipelines), r.log); err != nil {
+	if err := cluster.CheckAccess(ctx, Needs(&r.cfg.Kafka, topo.pipelines), r.log); err != nil {
 		return err
 	}
-	history, err := r.readHistory(ctx, l)
+	history, err := r.readHistory(ctx, topo)
 	if err == nil && r.history == nil {
-		err = r.checkHistory(ctx, l, history)
+		err = r.checkHistory(ctx, topo, history)
 	}
 	if err != nil {
 		return err
 	}
-	if l.topics, err = cluster.Prepare(ctx, routesOf(l.pipelines), r.cfg.Kafka.CreateTopics, r.log); err != nil {
+	if topo.topics, err = cluster.Prepare(ctx, routesOf(topo.pipelines), r.cfg.Kafka.CreateTopics, r.log); err != nil {
 		return err
 	}
-	if err := l.checkTargets(); err != nil {
+	if err := topo.checkTargets(); err != nil {
 		return err
 	}
-	if l.bookmarks, err = r.prepareBookmarks(ctx, cluster, l); err != nil {
+	if topo.bookmarks, err = r.prepareBookmarks(ctx, cluster, topo); err != nil {
 		return err
 	}
-	if l.bookmarks != nil {
-		l.topics[l.bookmarks.Name] = l.bookmarks // so that it is watched too
+	if topo.bookmarks != nil {
+		topo.topics[topo.bookmarks.Name] = topo.bookmarks // so that it is watched too
 	}
 	r.history = cmp.Or(r.history, history)
-	l.placements, err = r.findPlacements(ctx, l, history)
+	topo.placements, err = r.findPlacements(ctx, topo, history)
 	return err
 }
 
-func (l *layout) sources() (topics []string) {
-	for _, p := range l.pipelines {
+func (topo *topology) sources() (topics []string) {
+	for _, p := range topo.pipelines {
 		topics = append(topics, p.From)
 	}
 	slices.Sort(topics)
 	return slices.Compact(topics)
 }
 
-func (l *layout) targets() (targets []sink.Target) {
-	for _, route := range routesOf(l.pipelines) {
+func (topo *topology) targets() (targets []sink.Target) {
+	for _, route := range routesOf(topo.pipelines) {
 		if route.To != "" {
-			targets = append(targets, sink.TargetOf(l.topics[route.To]))
+			targets = append(targets, sink.TargetOf(topo.topics[route.To]))
 		}
 	}
-	if l.bookmarks != nil {
-		targets = append(targets, sink.TargetOf(l.bookmarks))
+	if topo.bookmarks != nil {
+		targets = append(targets, sink.TargetOf(topo.bookmarks))
 	}
 	return targets
 }

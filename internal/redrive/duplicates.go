@@ -15,8 +15,8 @@ type digest [12]byte
 
 func (d digest) compare(other digest) int { return bytes.Compare(d[:], other[:]) }
 
-// start will do where a rare mistake costs only needless work.
-func (d digest) start() uint64 { return binary.LittleEndian.Uint64(d[:]) }
+// prefix will do where a rare mistake costs only needless work.
+func (d digest) prefix() uint64 { return binary.LittleEndian.Uint64(d[:]) }
 
 func digestOf(b []byte) digest {
 	sum := sha256.Sum256(b)
@@ -25,7 +25,7 @@ func digestOf(b []byte) digest {
 
 // identity is the same for the letters that were written of one record. The place alone
 // would not do, as a source that is made again has other messages at the same offsets.
-func (l letter) identity() digest {
+func (l deadLetter) identity() digest {
 	b := make([]byte, 0, 128+len(l.Key)+len(l.Value))
 	add := func(field []byte) { b = append(binary.AppendVarint(b, int64(len(field))), field...) }
 	for _, n := range []int64{int64(l.source.Partition), l.source.Offset, int64(l.record), l.time.UnixMilli()} {
@@ -41,19 +41,19 @@ func (l letter) identity() digest {
 	return digestOf(b)
 }
 
-// mayRepeat leaves out the letters that equal an earlier one with good reason. With no number,
+// mayBeDuplicate leaves out the letters that equal an earlier one with good reason. With no number,
 // it may be another line of the same message. And a crash repeats nothing in a transaction,
 // whereas a redrive writes its failing letters again in one.
-func mayRepeat(l letter, record *kgo.Record) bool {
+func mayBeDuplicate(l deadLetter, record *kgo.Record) bool {
 	return l.isNumbered && !record.Attrs.IsTransactional()
 }
 
-// findRepeats rules on the suspects that have a copy before them in their partition. Whatever
+// markDuplicates rules on the suspects that have a copy before them in their partition. Whatever
 // became of that copy stands for both: it was redriven, or it is still a letter.
-func (r *redrive) findRepeats(ctx context.Context, log *backlog, suspects [][]digest) error {
-	for i, span := range log.current {
-		wanted := suspects[i]
-		suspects[i] = nil // to free the memory
+func (r *redrive) markDuplicates(ctx context.Context, spans *backlog, possibleDuplicates [][]digest) error {
+	for i, span := range spans.current {
+		wanted := possibleDuplicates[i]
+		possibleDuplicates[i] = nil // to free the memory
 		if len(wanted) == 0 {
 			continue
 		}
@@ -63,13 +63,13 @@ func (r *redrive) findRepeats(ctx context.Context, log *backlog, suspects [][]di
 			if err != nil {
 				return err
 			}
-			l, isLetter := open(messageOf(record))
-			if !isLetter || !l.isNumbered || l.header(atPipeline) != r.name {
+			l, isLetter := parseDeadLetter(messageOf(record))
+			if !isLetter || !l.isNumbered || l.header(pipelineHeader) != r.name {
 				continue
 			}
 			if at, isWanted := slices.BinarySearchFunc(wanted, l.identity(), digest.compare); isWanted {
-				if seen[at] && mayRepeat(l, record) {
-					r.rulings.set(l.Origin, repeated)
+				if seen[at] && mayBeDuplicate(l, record) {
+					r.decisions.set(l.Origin, duplicate)
 				}
 				seen[at] = true
 			}

@@ -16,11 +16,11 @@ func excerpt(text []byte, place, width int) string {
 	// No more bytes than this can be seen, so a huge record costs no more than a small one.
 	reach := 2 * utf8.UTFMax * room
 	if place < 0 || place > len(text) {
-		return indent + keepStart(show.Line(string(text[:min(len(text), reach)])), room) + "\n"
+		return indent + truncateEnd(show.Line(string(text[:min(len(text), reach)])), room) + "\n"
 	}
 	before := show.Line(string(text[max(place-reach, 0):place]))
 	after := show.Line(string(text[place:min(len(text), place+reach)]))
-	before = keepEnd(before, max(room*2/3, room-max(columns(after), 1)))
-	at := columns(before)
-	return indent + before + keepStart(after, room-at) + "\n" + indent + strings.Repeat(" ", at) + "^\n"
+	before = truncateStart(before, max(room*2/3, room-max(displayWidth(after), 1)))
+	at := displayWidth(before)
+	return indent + before + truncateEnd(after, room-at) + "\n" + indent + strings.Repeat(" ", at) + "^\n"
 }
