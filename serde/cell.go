@@ -154,7 +154,8 @@ func twoDigits(text []byte) int { return int(text[0]-'0')*10 + int(text[1]-'0') 
 // daysOf is for the years from 0 on. It counts from a March, so that a leap day is a year's last.
 func daysOf(year, month, day int) int {
 	const era, toEpoch = 400, 865566 // from 1 March of the year -400, counting that day
-	if year += era; month < 3 {
+	year += era
+	if month < 3 {
 		year, month = year-1, month+12
 	}
 	return year*365 + year/4 - year/100 + year/400 + (153*(month-3)+2)/5 + day - toEpoch

@@ -28,13 +28,13 @@ type Scalar struct {
 	remedies      Remedies
 	null          []byte
 	times         *timefmt.List // of a date or a timestamp
-	written       *time.Time    // see WrittenAt
+	written       *time.Time    // when the record was written; see WrittenAt
 
-	shortCuts
+	fastPaths
 }
 
-// shortCuts tell the built-in formats which texts need neither Read nor Write.
-type shortCuts = scan.Sealed
+// fastPaths tell the built-in formats which texts need neither Read nor Write.
+type fastPaths = scan.Sealed
 
 // Scalar compiles the reading and writing of a scalar type, which stands in the
 // named column or somewhere within it.
@@ -73,7 +73,7 @@ func (t *Table) scalar(column string, typ *Type, year int) (_ *Scalar, err error
 	if s.hive && written == scan.Float {
 		written = 0 // Java 17 does not always write the shortest text
 	}
-	s.shortCuts = scan.Seal(s.readOp, written)
+	s.fastPaths = scan.Seal(s.readOp, written)
 	return s, err
 }
 
@@ -101,16 +101,16 @@ func (s *Scalar) Read(row *Row, text []byte) error {
 		row.AppendText(value)
 		return nil
 	}
-	return s.readAny(row, text)
+	return s.readSlow(row, text)
 }
 
-// readAny is the complete routine, for which the shape is a short cut.
-func (s *Scalar) readAny(row *Row, text []byte) error {
+// readSlow reads any text, where the read op takes only the usual spellings.
+func (s *Scalar) readSlow(row *Row, text []byte) error {
 	if s.typ.Kind.IsString() {
 		return s.readString(row, text)
 	}
 	if s.readOp.Class() == scan.Timestamp && len(text) > scalar.DateLength && text[scalar.DateLength] == 'T' {
-		// This is JSON's spelling, and so worth a short cut of its own.
+		// This is JSON's spelling, and so worth a fast path of its own.
 		spaced := row.Keep(text)
 		spaced[scalar.DateLength] = ' '
 		if value := scan.Value(spaced, &s.readOp); value != nil {
@@ -133,7 +133,7 @@ func (s *Scalar) readAny(row *Row, text []byte) error {
 	case errors.Is(err, timefmt.ErrLeapDay):
 		return Bad(FaultValue, "%s is not in the calendar of the year that %s gives it; set that to the record's year", show.Quote(text), timestampYear)
 	case err != nil:
-		return s.misfit(text, err)
+		return s.valueError(text, err)
 	default:
 		row.AppendText(row.Adopt(grown))
 	}
@@ -156,7 +156,7 @@ func (s *Scalar) readString(row *Row, text []byte) error {
 	}
 	if s.typ.Kind != String && len(text) > s.typ.Length && utf8.RuneCount(text) > s.typ.Length {
 		if !s.hive {
-			return s.misfit(text, scalar.ErrRange)
+			return s.valueError(text, scalar.ErrRange)
 		}
 		text = s.cutString(row, text)
 	}

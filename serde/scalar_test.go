@@ -99,7 +99,7 @@ func TestWrite(t *testing.T) {
 	}
 }
 
-// checkShortCut holds the quick way equal to the complete routine, to which a space
+// checkShortCut holds the quick way equal to the slow path, to which a space
 // in front sends any value but a string. Exact numbers must keep their value.
 func checkShortCut(t *testing.T, typ *serde.Type, text string) {
 	t.Helper()

@@ -58,9 +58,9 @@ func (s *Scalar) appendHiveTimestamp(dst, text []byte) ([]byte, ChangeKind, erro
 	if err != nil {
 		return dst, "", err
 	}
-	t, doubt := timefmt.Instant(&result.Clock, s.times.Zone)
+	t, ambiguity := timefmt.Instant(&result.Clock, s.times.Zone)
 	change := Cut.when(result.Cut)
-	if result.Altered || doubt != nil {
+	if result.Altered || ambiguity != nil {
 		change = Altered
 	}
 	return scalar.AppendTimestamp(dst, t), change, nil
@@ -85,20 +85,20 @@ func (s *Scalar) unwritableTime(t time.Time, canonical, written []byte, back tim
 	if ambiguous, ok := errors.AsType[*timefmt.AmbiguousError](err); ok {
 		return Bad(FaultUnwritable, "%s would be written as %s, which %s; keep only one of them in %s", value, text, ambiguous, property)
 	}
-	loss, mend := "part of its value", "a fuller pattern"
+	loss, fix := "part of its value", "a fuller pattern"
 	switch {
 	case errors.Is(err, timefmt.ErrRepeated):
 		return Bad(FaultUnwritable, "%s would be written as %s, which the clocks of %s showed twice; put a pattern with an offset (XXX) first in %s",
 			value, text, s.times.Zone, property)
 	case errors.Is(err, timefmt.ErrLeapDay), err == nil && s.times.Year != 0 && back.Year() != t.Year():
-		loss, mend = "its year", "a pattern with yyyy"
+		loss, fix = "its year", "a pattern with yyyy"
 	case errors.Is(err, timefmt.ErrCentury), err == nil && back.Year() != t.Year() && (back.Year()-t.Year())%100 == 0:
-		loss, mend = "its century", "a pattern with yyyy"
+		loss, fix = "its century", "a pattern with yyyy"
 	case err != nil:
 	case t.Sub(back).Abs() < time.Second:
-		loss, mend = "fraction digits", "a pattern with more, such as ss.SSSSSSSSS,"
+		loss, fix = "fraction digits", "a pattern with more, such as ss.SSSSSSSSS,"
 	case t.Sub(back).Abs() < 24*time.Hour:
 		loss = "part of its time of day"
 	}
-	return Bad(FaultUnwritable, "%s would lose %s as %s; put %s first in %s", value, loss, text, mend, property)
+	return Bad(FaultUnwritable, "%s would lose %s as %s; put %s first in %s", value, loss, text, fix, property)
 }

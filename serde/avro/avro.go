@@ -63,13 +63,13 @@ type codec struct {
 	schema    *schema
 	isDerived bool
 
-	own        *reading // of what that schema writes
-	writings   []writing
+	own        *readPlan // of what that schema writes
+	writePlans []writePlan
 	fastWriter *scan.AvroProgram
 	unwritable error
 
 	compression string
-	framed      *framing // nil for plain messages
+	framed      *registryFraming // nil for plain messages
 	warnings    []*serde.SettingError
 }
 
@@ -138,10 +138,10 @@ func (c *codec) planSchema(unit string) (err error) {
 	if c.own, err = c.resolve(c.schema); err != nil {
 		return serde.Setting("columns", "they do not fit %s: %v; correct them, or leave them out to have the schema's", key, err)
 	}
-	if c.writings, err = planMembers("", c.schema, t.Columns); err != nil {
+	if c.writePlans, err = planMembers("", c.schema, t.Columns); err != nil {
 		c.unwritable = serde.Setting("columns", "they cannot be written by %s: %v; leave them out to have the schema's", key, err)
 	}
-	c.fastWriter = planFastWriter(c.writings)
+	c.fastWriter = planFastWriter(c.writePlans)
 	if !c.isDerived {
 		c.checkDeclared(key)
 	}

@@ -9,21 +9,21 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-const mostDigits = 38
+const maxDigits = 38
 
-// An unfolder turns a schema into Hive's types.
-type unfolder struct {
+// A typeExpander turns a schema into Hive's types.
+type typeExpander struct {
 	open    []*schema // the records that are being unfolded
 	types   int
 	nesting int
 }
 
 func columnsOf(record *schema, nesting int) ([]serde.Field, error) {
-	u := unfolder{nesting: nesting}
+	u := typeExpander{nesting: nesting}
 	return u.members(record, 0)
 }
 
-func (u *unfolder) members(record *schema, depth int) (members []serde.Field, err error) {
+func (u *typeExpander) members(record *schema, depth int) (members []serde.Field, err error) {
 	switch {
 	case slices.Contains(u.open, record):
 		return nil, fmt.Errorf("%s is recursive, which no Hive type can be; list the columns, and leave this one out", record)
@@ -46,8 +46,8 @@ func (u *unfolder) members(record *schema, depth int) (members []serde.Field, er
 	return members, nil
 }
 
-func (u *unfolder) typeOf(s *schema, depth int) (typ *serde.Type, err error) {
-	if u.types++; u.types > mostTypes {
+func (u *typeExpander) typeOf(s *schema, depth int) (typ *serde.Type, err error) {
+	if u.types++; u.types > maxTypes {
 		return nil, errTooManyTypes
 	}
 	if depth > u.nesting {
@@ -56,8 +56,9 @@ func (u *unfolder) typeOf(s *schema, depth int) (typ *serde.Type, err error) {
 	typ = &serde.Type{Kind: cmp.Or(s.logical, s.physical())}
 	switch typ.Kind {
 	case serde.Decimal:
-		if typ.Precision, typ.Scale = s.precision, s.scale; s.precision > mostDigits {
-			err = fmt.Errorf("the decimal has %d digits, and Hive's have at most %d; list the columns, with a narrower decimal or binary for this one", s.precision, mostDigits)
+		typ.Precision, typ.Scale = s.precision, s.scale
+		if s.precision > maxDigits {
+			err = fmt.Errorf("the decimal has %d digits, and Hive's have at most %d; list the columns, with a narrower decimal or binary for this one", s.precision, maxDigits)
 		}
 	case serde.Char, serde.Varchar:
 		typ.Length = s.size
@@ -75,7 +76,7 @@ func (u *unfolder) typeOf(s *schema, depth int) (typ *serde.Type, err error) {
 	return typ, err
 }
 
-func (u *unfolder) union(s *schema, depth int) (*serde.Type, error) {
+func (u *typeExpander) union(s *schema, depth int) (*serde.Type, error) {
 	alternatives := s.alternatives()
 	switch {
 	case len(alternatives) == 0:

@@ -9,7 +9,7 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A decoder follows readings over a message or a block.
+// A decoder follows read plans over a message or a block.
 type decoder struct {
 	*codec
 	cursor
@@ -22,7 +22,7 @@ func (d *decoder) Decode(record []byte, rows *serde.Rows) error {
 	return withHint(d.message(d.own, record, 0, rows), record, false)
 }
 
-func (d *decoder) message(p *reading, record []byte, at int, rows *serde.Rows) error {
+func (d *decoder) message(p *readPlan, record []byte, at int, rows *serde.Rows) error {
 	d.reset(record, at)
 	err := d.row(p, rows.Add())
 	if left := len(record) - d.at; err == nil && left > 0 {
@@ -45,7 +45,7 @@ func withHint(err error, record []byte, isFramed bool) error {
 	return err
 }
 
-func (d *decoder) row(p *reading, row *serde.Row) error {
+func (d *decoder) row(p *readPlan, row *serde.Row) error {
 	d.starts = d.starts[:0]
 	if err := d.fields(p, row); err != nil {
 		return err
@@ -53,7 +53,7 @@ func (d *decoder) row(p *reading, row *serde.Row) error {
 	return row.CheckSize(d.table.Limits.Values)
 }
 
-func (d *decoder) value(p *reading, row *serde.Row) error {
+func (d *decoder) value(p *readPlan, row *serde.Row) error {
 	if p.writer.kind == unionKind {
 		i := d.index("branch", len(p.parts))
 		if d.err != nil {
@@ -72,7 +72,7 @@ func (d *decoder) value(p *reading, row *serde.Row) error {
 	return err
 }
 
-func (d *decoder) bare(p *reading, row *serde.Row) (err error) {
+func (d *decoder) bare(p *readPlan, row *serde.Row) (err error) {
 	switch p.writer.kind {
 	case nullKind:
 		row.AppendNull()
@@ -98,13 +98,13 @@ func (d *decoder) bare(p *reading, row *serde.Row) (err error) {
 	default:
 		return d.collection(p, row)
 	}
-	if d.err != nil { // which explains any other
+	if d.err != nil { // a syntax error explains any other error
 		return d.err
 	}
 	return err
 }
 
-func (d *decoder) integer(p *reading, row *serde.Row, n int64) error {
+func (d *decoder) integer(p *readPlan, row *serde.Row, n int64) error {
 	switch {
 	case p.as == serde.Date:
 		return d.clock.date(row, p.scalar, n)
@@ -127,39 +127,40 @@ func (d *decoder) integer(p *reading, row *serde.Row, n int64) error {
 	return p.scalar.Int(row, n)
 }
 
-func (d *decoder) text(p *reading, row *serde.Row, stored []byte) error {
+func (d *decoder) text(p *readPlan, row *serde.Row, stored []byte) error {
 	if p.as != serde.Decimal {
 		return p.scalar.Bytes(row, stored)
 	}
 	unscaled, fits := serde.Int128FromBigEndian(stored)
 	if !fits || len(stored) == 0 {
-		return serde.Bad(serde.FaultValue, "a decimal of %d bytes is no number of 1 to %d digits", len(stored), mostDigits)
+		return serde.Bad(serde.FaultValue, "a decimal of %d bytes is no number of 1 to %d digits", len(stored), maxDigits)
 	}
 	return p.scalar.Decimal(row, unscaled, p.writer.scale)
 }
 
-func (d *decoder) symbol(p *reading, row *serde.Row) error {
+func (d *decoder) symbol(p *readPlan, row *serde.Row) error {
 	i := d.index("symbol", len(p.symbols))
 	switch {
 	case d.err != nil:
 		return d.err
 	case p.symbols[i].isUnknown:
 		return serde.Bad(serde.FaultValue, "the table's enum lacks the symbol %s; add it, or give the enum a default", show.Quote(p.symbols[i].text))
-	case p.symbols[i].isOther:
+	case p.symbols[i].isDefaulted:
 		row.Note(serde.Change{Column: p.column, Kind: serde.Altered})
 	}
 	return p.scalar.Bytes(row, p.symbols[i].text)
 }
 
-// fields adds a record's as the members of a struct.
-func (d *decoder) fields(p *reading, row *serde.Row) error {
+// fields adds a record's fields as the members of a struct.
+func (d *decoder) fields(p *readPlan, row *serde.Row) error {
 	base := len(d.starts)
 	for i, part := range p.parts {
 		if !p.inOrder {
 			d.starts = append(d.starts, len(row.Cells()))
 		}
 		if part == nil {
-			if d.skip(p.writer.fields[i].schema, d.table.Limits.Nesting-1); d.err != nil {
+			d.skip(p.writer.fields[i].schema, d.table.Limits.Nesting-1)
+			if d.err != nil {
 				return d.err
 			}
 			row.Note(serde.Change{Column: p.column, Kind: serde.KeyLeftOut})
@@ -175,7 +176,7 @@ func (d *decoder) fields(p *reading, row *serde.Row) error {
 	return nil
 }
 
-func (p *reading) nameOf(source int) (name string) {
+func (p *readPlan) nameOf(source int) (name string) {
 	for _, m := range p.members {
 		if m.source == source {
 			name = m.name
@@ -191,14 +192,17 @@ func arrange(members []member, starts []int, row *serde.Row) {
 		m := &members[i]
 		if m.source >= 0 {
 			row.AppendCells(row.Cells()[starts[m.source]:starts[m.source+1]])
-		} else if row.AppendCells(m.fallback); m.nulledIn != "" {
+			continue
+		}
+		row.AppendCells(m.defaultValue)
+		if m.nulledIn != "" {
 			row.Note(serde.Change{Column: m.nulledIn, Kind: serde.Nulled})
 		}
 	}
 	row.Truncate(first + copy(row.Cells()[first:], row.Cells()[end:]))
 }
 
-func (d *decoder) collection(p *reading, row *serde.Row) error {
+func (d *decoder) collection(p *readPlan, row *serde.Row) error {
 	head, isMap, index := row.Open(), p.writer.kind == mapKind, 0
 	for count := d.items(); count > 0; count = d.items() {
 		for ; count > 0; count, index = count-1, index+1 {
@@ -228,7 +232,7 @@ func (d *decoder) collection(p *reading, row *serde.Row) error {
 	return nil
 }
 
-func (d *decoder) entry(p *reading, row *serde.Row) error {
+func (d *decoder) entry(p *readPlan, row *serde.Row) error {
 	key := d.bytes(mapKey)
 	if d.err != nil {
 		return d.err

@@ -15,22 +15,22 @@ import (
 
 // encodeDefault returns a field's default as a writer would have written it.
 func encodeDefault(f field, limits serde.Limits) ([]byte, error) {
-	d := defaulter{steps: limits.Values}
-	if !d.value(f.schema, f.fallback, 2*limits.Nesting) {
-		return nil, fmt.Errorf("its default %s is no value of the type %s", show.Quote(f.fallback), f.schema)
+	d := defaultEncoder{steps: limits.Values}
+	if !d.value(f.schema, f.defaultValue, 2*limits.Nesting) {
+		return nil, fmt.Errorf("its default %s is no value of the type %s", show.Quote(f.defaultValue), f.schema)
 	}
 	return d.out, nil
 }
 
-// A defaulter encodes JSON values. Records' defaults can call on each other, so it counts its steps.
-type defaulter struct {
+// A defaultEncoder encodes JSON values. Records' defaults can call on each other, so it counts its steps.
+type defaultEncoder struct {
 	out   []byte
 	steps int
 }
 
-func (d *defaulter) long(n int) { d.out = binary.AppendVarint(d.out, int64(n)) }
+func (d *defaultEncoder) long(n int) { d.out = binary.AppendVarint(d.out, int64(n)) }
 
-func (d *defaulter) value(s *schema, text json.RawMessage, levels int) (fits bool) {
+func (d *defaultEncoder) value(s *schema, text json.RawMessage, levels int) (fits bool) {
 	if d.steps--; d.steps < 0 || levels < 0 || text == nil {
 		return false
 	}
@@ -39,7 +39,8 @@ func (d *defaulter) value(s *schema, text json.RawMessage, levels int) (fits boo
 		start := len(d.out)
 		for i, branch := range s.branches {
 			d.out = d.out[:start]
-			if d.long(i); d.value(branch, text, levels-1) {
+			d.long(i)
+			if d.value(branch, text, levels-1) {
 				return true
 			}
 		}
@@ -50,7 +51,7 @@ func (d *defaulter) value(s *schema, text json.RawMessage, levels int) (fits boo
 		var given object
 		return json.Unmarshal(text, &given) == nil && !slices.ContainsFunc(s.fields, func(f field) bool {
 			if given[f.name] == nil {
-				return !d.value(f.schema, f.fallback, levels-1)
+				return !d.value(f.schema, f.defaultValue, levels-1)
 			}
 			return !d.value(f.schema, given[f.name], levels-1)
 		})
@@ -65,13 +66,14 @@ func (d *defaulter) value(s *schema, text json.RawMessage, levels int) (fits boo
 }
 
 // items keeps a map's order, and makes a block of each item.
-func (d *defaulter) items(s *schema, text json.RawMessage, levels int) bool {
+func (d *defaultEncoder) items(s *schema, text json.RawMessage, levels int) bool {
 	in := json.NewDecoder(bytes.NewReader(text))
 	if _, err := in.Token(); err != nil || text[0] != "[{"[s.kind-arrayKind] {
 		return false
 	}
 	for in.More() {
-		if d.long(1); s.kind == mapKind {
+		d.long(1)
+		if s.kind == mapKind {
 			token, _ := in.Token() // the text is known to be JSON
 			key, _ := token.(string)
 			d.text(mapKey, key)
@@ -85,7 +87,7 @@ func (d *defaulter) items(s *schema, text json.RawMessage, levels int) bool {
 	return true
 }
 
-func (d *defaulter) text(s *schema, value string) bool {
+func (d *defaultEncoder) text(s *schema, value string) bool {
 	switch s.kind {
 	case stringKind:
 		d.out = appendBytes(d.out, []byte(value))
@@ -99,7 +101,8 @@ func (d *defaulter) text(s *schema, value string) bool {
 			d.long(len(characters))
 		}
 		for _, r := range characters {
-			if d.out = append(d.out, byte(r)); r > math.MaxUint8 {
+			d.out = append(d.out, byte(r))
+			if r > math.MaxUint8 {
 				return false
 			}
 		}
@@ -107,7 +110,7 @@ func (d *defaulter) text(s *schema, value string) bool {
 	}
 }
 
-func (d *defaulter) number(s *schema, text string) bool {
+func (d *defaultEncoder) number(s *schema, text string) bool {
 	switch s.kind {
 	case booleanKind:
 		d.out = append(d.out, byte(rank(text == "true")))
@@ -136,7 +139,7 @@ func checkDefaults(s *schema, limits serde.Limits, seen map[*schema]bool) (warni
 		warnings = append(warnings, checkDefaults(inner, limits, seen)...)
 	}
 	for _, f := range s.fields {
-		if _, err := encodeDefault(f, limits); err != nil && f.fallback != nil {
+		if _, err := encodeDefault(f, limits); err != nil && f.defaultValue != nil {
 			warnings = append(warnings, inField(f.name, err))
 		}
 		warnings = append(warnings, checkDefaults(f.schema, limits, seen)...)

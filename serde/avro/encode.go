@@ -14,18 +14,18 @@ import (
 // An encoder writes plain messages.
 type encoder struct {
 	*codec
-	row *serde.Row // for its notes
+	row *serde.Row // on which changes are noted
 }
 
 func (e *encoder) Encode(dst []byte, row *serde.Row) (_ []byte, err error) {
 	cells := row.Cells()
-	for i := 0; i < len(e.writings); i++ {
+	for i := 0; i < len(e.writePlans); i++ {
 		var count int
-		if dst, count, i = scan.WriteAvro(dst, e.fastWriter, i, cells); i == len(e.writings) {
+		if dst, count, i = scan.WriteAvro(dst, e.fastWriter, i, cells); i == len(e.writePlans) {
 			break
 		}
 		e.row, cells = row, cells[count:]
-		if dst, err = e.members(dst, e.writings[i:i+1], cells); err != nil {
+		if dst, err = e.members(dst, e.writePlans[i:i+1], cells); err != nil {
 			return dst, err
 		}
 		cells = cells[cells[0].Size():]
@@ -35,7 +35,7 @@ func (e *encoder) Encode(dst []byte, row *serde.Row) (_ []byte, err error) {
 
 func (*encoder) Flush(dst []byte) ([]byte, error) { return dst, nil }
 
-func (e *encoder) members(dst []byte, members []writing, cells []serde.Cell) (_ []byte, err error) {
+func (e *encoder) members(dst []byte, members []writePlan, cells []serde.Cell) (_ []byte, err error) {
 	for i := range members {
 		if dst, err = e.value(dst, &members[i], cells); err != nil {
 			return dst, serde.InColumn(members[i].name, err)
@@ -53,7 +53,7 @@ func appendBranch(dst []byte, branch int) []byte {
 }
 
 // value appends the value that cells begins with.
-func (e *encoder) value(dst []byte, w *writing, cells []serde.Cell) ([]byte, error) {
+func (e *encoder) value(dst []byte, w *writePlan, cells []serde.Cell) ([]byte, error) {
 	cell := &cells[0]
 	switch {
 	case cell.IsNull() && w.null == absent:
@@ -78,8 +78,8 @@ func (e *encoder) value(dst []byte, w *writing, cells []serde.Cell) ([]byte, err
 	return written, nil
 }
 
-// nullInstead is hive mode's way with a value that cannot be written.
-func (e *encoder) nullInstead(dst []byte, w *writing, change serde.ChangeKind, refusal error) ([]byte, error) {
+// nullInstead writes null for a value that cannot be written, in hive mode. Otherwise it returns the refusal.
+func (e *encoder) nullInstead(dst []byte, w *writePlan, change serde.ChangeKind, refusal error) ([]byte, error) {
 	if e.table.Mode != serde.Hive || w.null == absent {
 		return dst, refusal
 	}
@@ -87,8 +87,8 @@ func (e *encoder) nullInstead(dst []byte, w *writing, change serde.ChangeKind, r
 	return appendBranch(dst, w.null), nil
 }
 
-// items appends an array's or a map's as one block.
-func (e *encoder) items(dst []byte, w *writing, cells []serde.Cell) (_ []byte, err error) {
+// items appends an array's elements or a map's entries as one block.
+func (e *encoder) items(dst []byte, w *writePlan, cells []serde.Cell) (_ []byte, err error) {
 	keys, count := 0, 0
 	if w.kind == serde.Map {
 		keys = 1
@@ -115,7 +115,7 @@ func (e *encoder) items(dst []byte, w *writing, cells []serde.Cell) (_ []byte, e
 	return append(dst, 0), nil
 }
 
-func (e *encoder) scalar(dst []byte, w *writing, cell *serde.Cell) ([]byte, error) {
+func (e *encoder) scalar(dst []byte, w *writePlan, cell *serde.Cell) ([]byte, error) {
 	s := w.schema
 	switch w.kind {
 	case serde.Boolean:
@@ -163,7 +163,7 @@ func appendDecimal(dst []byte, s *schema, cell *serde.Cell) ([]byte, error) {
 	}
 }
 
-func appendText(dst []byte, w *writing, text []byte) ([]byte, error) {
+func appendText(dst []byte, w *writePlan, text []byte) ([]byte, error) {
 	switch s := w.schema; s.kind {
 	case enumKind:
 		index, known := w.symbols[string(text)]
@@ -181,7 +181,7 @@ func appendText(dst []byte, w *writing, text []byte) ([]byte, error) {
 	}
 }
 
-func (e *encoder) timestamp(dst []byte, w *writing, cell *serde.Cell) ([]byte, error) {
+func (e *encoder) timestamp(dst []byte, w *writePlan, cell *serde.Cell) ([]byte, error) {
 	seconds, nanos := cell.Unix()
 	unit := w.schema.perSecond
 	ticks := int64(nanos) * unit / 1e9

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	mostHeaderBytes = 2 * mostSchemaBytes
+	maxHeaderBytes = 2 * maxSchemaBytes
 	// blockAllowance is what a block may hold beyond limits.record_bytes.
 	blockAllowance = 1 << 20
 )
@@ -113,8 +113,8 @@ func (s *source) headerText() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if size > mostHeaderBytes-s.at {
-		return "", fmt.Errorf("it is corrupt, or longer than %d bytes", mostHeaderBytes)
+	if size > maxHeaderBytes-s.at {
+		return "", fmt.Errorf("it is corrupt, or longer than %d bytes", maxHeaderBytes)
 	}
 	text, err := s.read(nil, size)
 	return string(text), err
@@ -133,7 +133,7 @@ func fileColumns(file *io.SectionReader) ([]serde.Field, error) {
 type fileReader struct {
 	source  *source
 	decoder decoder
-	plan    *reading
+	plan    *readPlan
 
 	compression   string
 	blocks        compression.Blocks

@@ -41,7 +41,7 @@ func (c *codec) NewFileEncoder() (serde.Encoder, error) {
 		return nil, c.unwritable
 	}
 	const varints = 3 * binary.MaxVarintLen64 // a union's branch, and a number or a length
-	return &fileEncoder{rows: encoder{codec: c}, cellOverhead: varints + largestFixed(c.writings)}, nil
+	return &fileEncoder{rows: encoder{codec: c}, cellOverhead: varints + largestFixed(c.writePlans)}, nil
 }
 
 func (f *fileEncoder) Held() int { return len(f.block) }
@@ -68,7 +68,7 @@ func (f *fileEncoder) appendRow(dst []byte, row *serde.Row) ([]byte, error) {
 
 // CheckRow encodes only the columns that may be refused or changed, unless the row may be too long.
 func (f *fileEncoder) CheckRow(row *serde.Row) (err error) {
-	cells, columns := row.Cells(), f.rows.writings
+	cells, columns := row.Cells(), f.rows.writePlans
 	longest := len(cells) * f.cellOverhead
 	for i := range cells {
 		longest += len(cells[i].Text())

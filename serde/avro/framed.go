@@ -20,15 +20,15 @@ const (
 	// guidFrameSize is that of its other form: a one, and the schema's GUID.
 	guidFrameSize = 17
 
-	topicMark = "{topic}"
+	topicPlaceholder = "{topic}"
 
-	mostPlans = 256
-	// mostStrangers is how many messages may have a schema that is not the topic's before any has one that is.
-	mostStrangers = 100
+	maxPlans = 256
+	// maxUnfitMessages is how many messages with an unusable schema are bad records while no message has had a usable one.
+	maxUnfitMessages = 100
 )
 
-// framing is what all of a table's decoders and encoders share of its registry.
-type framing struct {
+// registryFraming is what all of a table's decoders and encoders share of its registry.
+type registryFraming struct {
 	registry      serde.SchemaRegistry
 	subject       string
 	registers     bool
@@ -38,12 +38,12 @@ type framing struct {
 	mu    sync.RWMutex
 	plans map[serde.SchemaID]resolved
 
-	isProven  atomic.Bool // the registry has given a schema that fits the table
-	strangers atomic.Int64
+	hasFittingSchema atomic.Bool // the registry has given a schema that fits the table
+	unfitCount       atomic.Int64
 }
 
 type resolved struct {
-	plan *reading
+	plan *readPlan
 	err  error
 }
 
@@ -65,14 +65,14 @@ func (c *codec) planFraming(p *property.Reader) error {
 	case t.Registry == nil:
 		return serde.Setting(framingProperty, `Confluent's framing needs a schema registry; add one to the config, as in registry: {url: "https://registry.example.com"}`)
 	default:
-		c.framed = &framing{registry: t.Registry, subject: cmp.Or(t.Properties[subjectProperty], topicMark+"-value"),
+		c.framed = &registryFraming{registry: t.Registry, subject: cmp.Or(t.Properties[subjectProperty], topicPlaceholder+"-value"),
 			registers: registers, ignoresHeader: word == "prefix", isLenient: unreadable == "bad_record", plans: map[serde.SchemaID]resolved{}}
 	}
 	return nil
 }
 
-func (f *framing) subjectOf(topic string) string {
-	return strings.ReplaceAll(f.subject, topicMark, topic)
+func (f *registryFraming) subjectOf(topic string) string {
+	return strings.ReplaceAll(f.subject, topicPlaceholder, topic)
 }
 
 // Registration says nothing of plain messages.
@@ -93,7 +93,7 @@ func (e *framedEncoder) SetTopic(topic string) { e.topic, e.frame = topic, nil }
 
 func (e *framedEncoder) Encode(dst []byte, row *serde.Row) ([]byte, error) {
 	if e.frame == nil {
-		if e.topic == "" && strings.Contains(e.framed.subject, topicMark) {
+		if e.topic == "" && strings.Contains(e.framed.subject, topicPlaceholder) {
 			return dst, fmt.Errorf("there is no topic to name the schema's subject after; set %s", subjectProperty)
 		}
 		registration, _ := e.Registration(e.topic)
@@ -111,7 +111,7 @@ type framedDecoder struct {
 	topic     string
 	header    []byte // of the present message
 	lastFrame string
-	lastPlan  *reading
+	lastPlan  *readPlan
 }
 
 func (d *framedDecoder) SetTopic(topic string) { d.topic, d.lastFrame = topic, "" }
@@ -122,13 +122,14 @@ func (d *framedDecoder) SetSchemaHeader(value []byte) {
 	}
 }
 
-// Decode takes a header's word over the message's, as Confluent's reader does: with
-// a header, the message has no prefix.
+// Decode prefers the schema id in a header, as Confluent's reader does. A message
+// with such a header has no prefix.
 func (d *framedDecoder) Decode(record []byte, rows *serde.Rows) error {
 	frame := leadingFrame(record)
 	start := len(frame)
 	if d.header != nil {
-		if frame, start = leadingFrame(d.header), 0; frame == nil {
+		frame, start = leadingFrame(d.header), 0
+		if frame == nil {
 			return serde.Bad(serde.FaultSyntax, "the header __value_schema_id holds no schema id; to go by the message's prefix, set %s to prefix", framingProperty)
 		}
 	}
@@ -168,7 +169,7 @@ func (d *framedDecoder) idOf(frame []byte) serde.SchemaID {
 	return id
 }
 
-func (d *framedDecoder) planFor(id serde.SchemaID) (*reading, error) {
+func (d *framedDecoder) planFor(id serde.SchemaID) (*readPlan, error) {
 	f := d.framed
 	f.mu.RLock()
 	found, isKnown := f.plans[id]
@@ -184,14 +185,14 @@ func (d *framedDecoder) planFor(id serde.SchemaID) (*reading, error) {
 		f.remember(id, found)
 	}
 	if found.err != nil {
-		return nil, f.stranger(fmt.Sprintf("schema %s does not fit the table: %v", id, found.err))
+		return nil, f.classifyUnfit(fmt.Sprintf("schema %s does not fit the table: %v", id, found.err))
 	}
-	f.isProven.Store(true)
+	f.hasFittingSchema.Store(true)
 	return found.plan, nil
 }
 
 // fetch makes do with a program's own registry, which may know only numbers.
-func (f *framing) fetch(id serde.SchemaID) ([]string, error) {
+func (f *registryFraming) fetch(id serde.SchemaID) ([]string, error) {
 	if finder, ok := f.registry.(serde.SchemaFinder); ok {
 		return finder.FindSchema(id)
 	}
@@ -215,11 +216,11 @@ func (c *codec) resolveTexts(texts []string) resolved {
 	return resolved{plan, err}
 }
 
-func (f *framing) remember(id serde.SchemaID, r resolved) {
+func (f *registryFraming) remember(id serde.SchemaID, r resolved) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for other := range f.plans { // which are in no order
-		if len(f.plans) < mostPlans {
+	for other := range f.plans { // map order evicts at random
+		if len(f.plans) < maxPlans {
 			break
 		}
 		delete(f.plans, other)
@@ -227,19 +228,19 @@ func (f *framing) remember(id serde.SchemaID, r resolved) {
 	f.plans[id] = r
 }
 
-// stranger judges a message whose id names no schema that fits the table. It is a bad record,
-// unless it seems that every message would be, as the registry or the table is the wrong one.
-func (f *framing) stranger(what string) error {
-	if f.isLenient || f.isProven.Load() || f.strangers.Add(1) <= mostStrangers {
+// classifyUnfit returns the error for a message whose id names no schema that fits the table. It is a
+// bad record, unless every message seems to be like it, which means a wrong registry or table.
+func (f *registryFraming) classifyUnfit(what string) error {
+	if f.isLenient || f.hasFittingSchema.Load() || f.unfitCount.Add(1) <= maxUnfitMessages {
 		return serde.Bad(serde.FaultSyntax, "%s", what)
 	}
-	return wrongRegistry(what, fmt.Sprintf("over %d messages are like this one, and none yet has a schema that fits", mostStrangers))
+	return wrongRegistryError(what, fmt.Sprintf("over %d messages are like this one, and none yet has a schema that fits", maxUnfitMessages))
 }
 
-// unknown is stranger for an id that the registry lacks. With an empty registry no message could be read.
-func (f *framing) unknown(subject, what string) error {
-	if f.isLenient || f.isProven.Load() {
-		return f.stranger(what)
+// unknown is classifyUnfit for an id that the registry lacks. With an empty registry no message could be read.
+func (f *registryFraming) unknown(subject, what string) error {
+	if f.isLenient || f.hasFittingSchema.Load() {
+		return f.classifyUnfit(what)
 	}
 	isThere, err := f.registry.HasSubject(subject) // which spares most registries a list of them all
 	isEmpty := !isThere
@@ -250,13 +251,13 @@ func (f *framing) unknown(subject, what string) error {
 	case err != nil:
 		return err
 	case isEmpty:
-		return wrongRegistry(what, fmt.Sprintf("it has no subject %q, nor any other", subject))
+		return wrongRegistryError(what, fmt.Sprintf("it has no subject %q, nor any other", subject))
 	default:
-		return f.stranger(what)
+		return f.classifyUnfit(what)
 	}
 }
 
-func wrongRegistry(what, doubt string) error {
+func wrongRegistryError(what, evidence string) error {
 	return fmt.Errorf("%s. The registry may be the wrong one, as %s; correct registry.url or the table or, if the message is junk, set %s to bad_record",
-		what, doubt, unreadableProperty)
+		what, evidence, unreadableProperty)
 }

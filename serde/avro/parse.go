@@ -17,12 +17,12 @@ import (
 )
 
 const (
-	// mostSchemaBytes bounds a schema's text, and mostTypes what its shared types may unfold to.
-	mostSchemaBytes = 4 << 20
-	mostTypes       = 100_000
+	// maxSchemaBytes bounds a schema's text, and maxTypes what its shared types may unfold to.
+	maxSchemaBytes = 4 << 20
+	maxTypes       = 100_000
 )
 
-var errTooManyTypes = fmt.Errorf("the schema unfolds to more than %d types", mostTypes)
+var errTooManyTypes = fmt.Errorf("the schema unfolds to more than %d types", maxTypes)
 
 // isName is a little wider than Avro's rule, as Java takes any letter.
 var isName = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`).MatchString
@@ -37,8 +37,8 @@ type parser struct {
 func parseRecord(nesting int, texts ...string) (s *schema, err error) {
 	p := parser{named: map[string]*schema{}, nesting: nesting}
 	for _, text := range texts {
-		if len(text) > mostSchemaBytes {
-			return nil, fmt.Errorf("the schema is longer than %d bytes", mostSchemaBytes)
+		if len(text) > maxSchemaBytes {
+			return nil, fmt.Errorf("the schema is longer than %d bytes", maxSchemaBytes)
 		}
 		var whole json.RawMessage
 		if err := json.Unmarshal([]byte(charset.TrimMark(text)), &whole); err != nil {
@@ -203,7 +203,7 @@ func (p *parser) fields(s *schema, o object, depth int) error {
 	}
 	namespace, seen := s.name[:max(strings.LastIndexByte(s.name, '.'), 0)], map[string]bool{}
 	for _, o := range declared {
-		f := field{fallback: o["default"]}
+		f := field{defaultValue: o["default"]}
 		_ = get(o, "doc", &f.doc) // a comment of another shape does no harm
 		err := errors.Join(get(o, "name", &f.name), get(o, "aliases", &f.aliases))
 		switch {
@@ -216,7 +216,8 @@ func (p *parser) fields(s *schema, o object, depth int) error {
 		if err != nil {
 			return inField(f.name, err)
 		}
-		if seen[f.name], s.fields = true, append(s.fields, f); !f.schema.isEmpty {
+		seen[f.name], s.fields = true, append(s.fields, f)
+		if !f.schema.isEmpty {
 			s.stored = append(s.stored, f.schema)
 		}
 	}
@@ -244,7 +245,7 @@ func inField(name string, err error) error {
 
 var perSecond = map[string]int64{"millis": 1e3, "micros": 1e6, "nanos": 1e9}
 
-// annotate takes up a logical type. One that is unknown or unsound is ignored, as Avro's rules say.
+// annotate applies a logical type. One that is unknown or invalid is ignored, as Avro's rules say.
 func (s *schema) annotate(o object) {
 	_ = get(o, "logicalType", &s.logicalName)
 	name, length := strings.ToLower(s.logicalName), o.number("maxLength")
@@ -259,7 +260,8 @@ func (s *schema) annotate(o object) {
 	case s.kind == stringKind && name == "varchar" && length > 0 && length <= math.MaxUint16:
 		s.logical, s.size = serde.Varchar, length
 	case (s.kind == bytesKind || s.kind == fixedKind) && name == "decimal":
-		if s.precision = o.number("precision"); o["scale"] != nil {
+		s.precision = o.number("precision")
+		if o["scale"] != nil {
 			s.scale = o.number("scale")
 		}
 		if s.precision > 0 && s.scale >= 0 && s.scale <= s.precision {

@@ -12,8 +12,8 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A reading is the plan for reading a writer's type as one of the table's.
-type reading struct {
+// A readPlan says how to read a writer's type as one of the table's.
+type readPlan struct {
 	writer *schema
 	column string // in which it stands
 
@@ -27,24 +27,24 @@ type reading struct {
 	mantissa int            // the bits that an integer must fit, where it is promoted to a float
 	symbols  []symbol
 
-	parts []*reading // an item, a union's branches, or a record's fields: nil for one left out
+	parts []*readPlan // an item, a union's branches, or a record's fields: nil for one left out
 
 	members []member // of a struct
-	inOrder bool     // the record's fields need no sorting to become those
+	inOrder bool     // the record's fields are in the members' order already
 }
 
 // A member is where a struct's member comes from.
 type member struct {
-	name     string
-	source   int // the writer's field, or -1
-	fallback []serde.Cell
-	nulledIn string // the column to count it in, where it is null for want of a field and a default
+	name         string
+	source       int // the writer's field, or -1
+	defaultValue []serde.Cell
+	nulledIn     string // the column to count it in, where it is null for want of a field and a default
 }
 
-// A symbol is what one of a writer's becomes.
+// A symbol is how one of a writer's enum symbols is read.
 type symbol struct {
-	text               []byte
-	isUnknown, isOther bool // to the reader's enum, which has no default or has one
+	text                   []byte
+	isUnknown, isDefaulted bool // the reader's enum lacks it, and either has no default or gives that
 }
 
 // A resolver matches a writer's schema with the table. The table's own schema adds
@@ -54,17 +54,17 @@ type resolver struct {
 	types int
 }
 
-func (c *codec) resolve(writer *schema) (*reading, error) {
+func (c *codec) resolve(writer *schema) (*readPlan, error) {
 	r := resolver{codec: c}
 	return r.plan("", writer, c.schema, &serde.Type{Kind: serde.Struct, Fields: c.table.Columns})
 }
 
 // plan takes a nil reader where the table's schema says nothing of the value.
-func (r *resolver) plan(column string, writer, reader *schema, typ *serde.Type) (p *reading, err error) {
-	if r.types++; r.types > mostTypes {
+func (r *resolver) plan(column string, writer, reader *schema, typ *serde.Type) (p *readPlan, err error) {
+	if r.types++; r.types > maxTypes {
 		return nil, errTooManyTypes
 	}
-	p = &reading{writer: writer, column: column, tag: -1}
+	p = &readPlan{writer: writer, column: column, tag: -1}
 	switch {
 	case writer.kind == nullKind:
 		return p, nil
@@ -73,7 +73,7 @@ func (r *resolver) plan(column string, writer, reader *schema, typ *serde.Type) 
 	case typ.Kind == serde.Union:
 		return r.alternative(column, writer, reader, typ, 0)
 	}
-	reader = counterpart(reader, writer)
+	reader = matchingBranch(reader, writer)
 	switch stored := writer.physical(); {
 	case stored.IsScalar() && typ.Kind.IsScalar():
 		err = r.scalar(p, reader, typ)
@@ -91,8 +91,8 @@ func mismatch(writer *schema, typ *serde.Type) error {
 	return fmt.Errorf("Avro's %s cannot be read as %s", writer, typ) //nolint:staticcheck // a proper name
 }
 
-// counterpart returns the part of a reader's type that is of the writer's kind, if any.
-func counterpart(reader, writer *schema) *schema {
+// matchingBranch returns the part of a reader's type that is of the writer's kind, if any.
+func matchingBranch(reader, writer *schema) *schema {
 	if reader == nil {
 		return nil
 	}
@@ -105,10 +105,10 @@ func counterpart(reader, writer *schema) *schema {
 }
 
 // branches fails only if no branch but null can be read.
-func (r *resolver) branches(p *reading, reader *schema, typ *serde.Type) (first error) {
+func (r *resolver) branches(p *readPlan, reader *schema, typ *serde.Type) (first error) {
 	position, readable := 0, false
 	for _, branch := range p.writer.branches {
-		var part *reading
+		var part *readPlan
 		var err error
 		if branch.kind != nullKind && typ.Kind == serde.Union {
 			part, err = r.alternative(p.column, branch, reader, typ, position)
@@ -119,8 +119,9 @@ func (r *resolver) branches(p *reading, reader *schema, typ *serde.Type) (first 
 		if errors.Is(err, errTooManyTypes) {
 			return err
 		}
-		if first = cmp.Or(first, err); err != nil {
-			part = &reading{refusal: err}
+		first = cmp.Or(first, err)
+		if err != nil {
+			part = &readPlan{refusal: err}
 		}
 		readable = readable || err == nil && branch.kind != nullKind
 		p.parts = append(p.parts, part)
@@ -131,9 +132,9 @@ func (r *resolver) branches(p *reading, reader *schema, typ *serde.Type) (first 
 	return first
 }
 
-// alternative chooses the one of a uniontype's that is most like the writer's type,
+// alternative chooses the uniontype's alternative that is most like the writer's type,
 // which stands at position in a union of its own.
-func (r *resolver) alternative(column string, writer, reader *schema, union *serde.Type, position int) (best *reading, _ error) {
+func (r *resolver) alternative(column string, writer, reader *schema, union *serde.Type, position int) (best *readPlan, _ error) {
 	var declared []*schema
 	if reader != nil {
 		declared = reader.alternatives()
@@ -152,13 +153,14 @@ func (r *resolver) alternative(column string, writer, reader *schema, union *ser
 			continue
 		}
 		score := rank(
-			own != nil && !r.isDerived && own.kind == writer.kind && own.answersTo(writer),
+			own != nil && !r.isDerived && own.kind == writer.kind && own.matchesName(writer),
 			cmp.Or(writer.logical, writer.physical()) == alternative.Type.Kind,
 			own != nil && own.kind == writer.kind,
-			p.isWhole(),
+			p.matchesAllFields(),
 			!alternative.Type.Kind.IsString(), // which takes any scalar
 			tag == position && writer.kind == recordKind)
-		if p.tag = tag; score > bestScore {
+		p.tag = tag
+		if score > bestScore {
 			best, bestScore = p, score
 		}
 	}
@@ -168,22 +170,23 @@ func (r *resolver) alternative(column string, writer, reader *schema, union *ser
 	return best, nil
 }
 
-// rank orders lists of merits, the weightiest first.
-func rank(merits ...bool) (score int) {
-	for _, has := range merits {
-		if score *= 2; has {
+// rank scores criteria so that each outweighs all that follow it.
+func rank(criteria ...bool) (score int) {
+	for _, has := range criteria {
+		score *= 2
+		if has {
 			score++
 		}
 	}
 	return score
 }
 
-// isWhole reports whether a record's fields and a struct's members all found each other.
-func (p *reading) isWhole() bool {
+// matchesAllFields reports whether a record's fields and a struct's members all found each other.
+func (p *readPlan) matchesAllFields() bool {
 	return len(p.parts) == len(p.members) && !slices.Contains(p.parts, nil)
 }
 
-func (r *resolver) scalar(p *reading, reader *schema, typ *serde.Type) (err error) {
+func (r *resolver) scalar(p *readPlan, reader *schema, typ *serde.Type) (err error) {
 	writer := p.writer
 	switch stored := writer.physical(); {
 	case writer.logical != 0 && native.CanRead(writer.logical, typ.Kind):
@@ -203,7 +206,7 @@ func (r *resolver) scalar(p *reading, reader *schema, typ *serde.Type) (err erro
 			known[name] = true
 		}
 	}
-	if r.types += len(writer.symbols) / 16; r.types > mostTypes {
+	if r.types += len(writer.symbols) / 16; r.types > maxTypes {
 		return errTooManyTypes
 	}
 	for _, name := range writer.symbols {
@@ -211,7 +214,7 @@ func (r *resolver) scalar(p *reading, reader *schema, typ *serde.Type) (err erro
 		case reader == nil || known[name]:
 			p.symbols = append(p.symbols, symbol{text: []byte(name)})
 		case reader.defaultSymbol != "":
-			p.symbols = append(p.symbols, symbol{text: []byte(reader.defaultSymbol), isOther: true})
+			p.symbols = append(p.symbols, symbol{text: []byte(reader.defaultSymbol), isDefaulted: true})
 		default:
 			p.symbols = append(p.symbols, symbol{text: []byte(name), isUnknown: true})
 		}
@@ -220,35 +223,37 @@ func (r *resolver) scalar(p *reading, reader *schema, typ *serde.Type) (err erro
 	return err
 }
 
-func (r *resolver) items(p *reading, reader *schema, typ *serde.Type) error {
+func (r *resolver) items(p *readPlan, reader *schema, typ *serde.Type) error {
 	if reader != nil {
 		reader = reader.item
 	}
 	item, err := r.plan(p.column, p.writer.item, reader, typ.Elem)
-	if p.parts = []*reading{item}; err == nil && typ.Kind == serde.Map {
+	p.parts = []*readPlan{item}
+	if err == nil && typ.Kind == serde.Map {
 		p.scalar, err = native.NewColumn(r.table, p.column, typ.Key)
 	}
 	return err
 }
 
-func (r *resolver) record(p *reading, reader *schema, members []serde.Field) error {
+func (r *resolver) record(p *readPlan, reader *schema, members []serde.Field) error {
 	writer := p.writer
-	if r.types += len(writer.fields); r.types > mostTypes {
+	if r.types += len(writer.fields); r.types > maxTypes {
 		return errTooManyTypes
 	}
 	declared := make([]field, len(members))
 	for i, m := range members {
-		if declared[i].name = m.Name; reader != nil {
+		declared[i].name = m.Name
+		if reader != nil {
 			if at := reader.fieldNamed(m.Name); at >= 0 {
 				declared[i] = reader.fields[at]
 			}
 		}
 	}
-	sources := sourcesOf(declared, writer)
+	sources := matchFields(declared, writer)
 	if slices.Max(sources) < 0 && !r.isEvolutionOf(reader, writer) {
-		return r.nothingInCommon(p)
+		return r.noCommonFields(p)
 	}
-	p.parts, p.inOrder = make([]*reading, len(writer.fields)), slices.IsSorted(sources) && sources[0] >= 0
+	p.parts, p.inOrder = make([]*readPlan, len(writer.fields)), slices.IsSorted(sources) && sources[0] >= 0
 	for i, typed := range members {
 		m, column := member{name: typed.Name, source: sources[i]}, cmp.Or(p.column, typed.Name)
 		var err error
@@ -267,10 +272,10 @@ func (r *resolver) record(p *reading, reader *schema, members []serde.Field) err
 
 // isEvolutionOf reports whether a schema that its author named says that it reads the writer's.
 func (r *resolver) isEvolutionOf(reader, writer *schema) bool {
-	return reader != nil && !r.isDerived && reader.answersTo(writer)
+	return reader != nil && !r.isDerived && reader.matchesName(writer)
 }
 
-func (r *resolver) nothingInCommon(p *reading) error {
+func (r *resolver) noCommonFields(p *readPlan) error {
 	var names []string
 	for _, f := range p.writer.fields {
 		names = append(names, f.name)
@@ -282,8 +287,8 @@ func (r *resolver) nothingInCommon(p *reading) error {
 	return fmt.Errorf("no field has the name of one of the struct's members: %s", has)
 }
 
-// sourcesOf finds the writer's field for each of the reader's: by its name, or else by an alias.
-func sourcesOf(fields []field, writer *schema) []int {
+// matchFields finds the writer's field for each of the reader's: by its name, or else by an alias.
+func matchFields(fields []field, writer *schema) []int {
 	sources := make([]int, len(fields))
 	for i, f := range fields {
 		if sources[i] = writer.fieldNamed(f.name); slices.Contains(sources[:i], sources[i]) {
@@ -303,7 +308,7 @@ func sourcesOf(fields []field, writer *schema) []int {
 // absent plans a member that the writer lacks.
 func (r *resolver) absent(m *member, column string, declared field, typ *serde.Type) error {
 	switch {
-	case declared.fallback != nil && !r.isDerived:
+	case declared.defaultValue != nil && !r.isDerived:
 		value, err := encodeDefault(declared, r.table.Limits)
 		if err != nil {
 			return err
@@ -317,9 +322,9 @@ func (r *resolver) absent(m *member, column string, declared field, typ *serde.T
 		if err := d.value(p, &row); err != nil {
 			return fmt.Errorf("its default does not fit: %v", err) //nolint:errorlint // this is no bad record
 		}
-		m.fallback = row.Cells()
+		m.defaultValue = row.Cells()
 	case declared.schema == nil || declared.schema.takesNull():
-		m.fallback, m.nulledIn = make([]serde.Cell, 1), column
+		m.defaultValue, m.nulledIn = make([]serde.Cell, 1), column
 	default:
 		return errors.New("the writer lacks it, and the table's schema gives it no default")
 	}

@@ -53,10 +53,10 @@ type schema struct {
 }
 
 type field struct {
-	name, doc string
-	aliases   []string
-	schema    *schema
-	fallback  []byte // the default as JSON, or nil
+	name, doc    string
+	aliases      []string
+	schema       *schema
+	defaultValue []byte // the default as JSON, or nil
 }
 
 func (s *schema) String() string {
@@ -90,8 +90,8 @@ func (s *schema) fieldNamed(name string) int {
 	return slices.IndexFunc(s.fields, func(f field) bool { return strings.EqualFold(f.name, name) })
 }
 
-// answersTo reports whether a reader's named type stands for a writer's.
-func (s *schema) answersTo(writer *schema) bool {
+// matchesName reports whether a reader's named type stands for a writer's.
+func (s *schema) matchesName(writer *schema) bool {
 	name := shortName(writer.name)
 	return name != "" && (shortName(s.name) == name || slices.Contains(s.aliases, name))
 }

@@ -98,7 +98,7 @@ func (c *cursor) double() float64 {
 func (c *cursor) items() int64 {
 	count := c.long()
 	if count < 0 {
-		if count = -count; c.long() < 0 || count < 0 { // the block's size, of no use to one who checks each item
+		if count = -count; c.long() < 0 || count < 0 { // the block's size is not needed, as each item is checked
 			c.fail("a block has a negative count or size")
 		}
 	}
@@ -138,7 +138,8 @@ func (c *cursor) skip(s *schema, levels int) {
 	case arrayKind, mapKind:
 		c.skipItems(s, levels-1)
 	case unionKind:
-		if i := c.index("branch", len(s.branches)); c.err == nil {
+		i := c.index("branch", len(s.branches))
+		if c.err == nil {
 			c.skip(s.branches[i], levels)
 		}
 	}

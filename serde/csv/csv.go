@@ -56,15 +56,15 @@ func compile(table *serde.Table) (serde.Codec, error) {
 type codec struct {
 	syntax
 	columns      []column
-	readOps      []scan.ReadOp // the short cut through unquoted fields
+	readOps      []scan.ReadOp // the fast path through unquoted fields
 	null         string
 	quoteAll     bool
 	trailing     serde.TrailingDelimiter
 	allowMissing bool
 
-	// doubtBackslash is set for a table that Hive reads with its default escape
+	// isBackslashAmbiguous is set for a table that Hive reads with its default escape
 	// and writes without it, so that its feed may follow either rule.
-	doubtBackslash bool
+	isBackslashAmbiguous bool
 }
 
 type column struct {
@@ -77,7 +77,7 @@ func compileStrict(table *serde.Table, s syntax) (serde.Codec, error) {
 		syntax: s, null: `\N`, quoteAll: table.Flag(quoteAll),
 		trailing: table.TrailingDelimiter, allowMissing: table.AllowMissingColumns,
 	}
-	c.doubtBackslash = table.SerDe == openCSVClass && s.escape == "" && s.separator != backslash && s.quote != backslash
+	c.isBackslashAmbiguous = table.SerDe == openCSVClass && s.escape == "" && s.separator != backslash && s.quote != backslash
 	if c.escape == c.quote || c.escape == doubleQuote {
 		c.escape = ""
 	}
@@ -88,7 +88,7 @@ func compileStrict(table *serde.Table, s syntax) (serde.Codec, error) {
 	if c.breaksField([]byte(c.null)) {
 		problems = append(problems, serde.Setting(nullFormat, "the null marker %q holds the separator, the quote or a line break; choose another", c.null))
 	}
-	// A run stops at the usual quote and escape, and knows no others.
+	// The fast path stops at the usual quote and escape, and knows no others.
 	usual := c.quote == doubleQuote && (c.escape == "" || c.escape == backslash)
 	bounds := scan.Bounds{Separators: []string{c.separator}, Marker: c.null, Reserved: doubleQuote + backslash}
 	for _, field := range table.Columns {
@@ -116,7 +116,7 @@ func (c *codec) NewEncoder() (serde.Encoder, error) { return encoder{c}, nil }
 func (c *codec) Continues(line []byte, open bool) bool {
 	// Where the backslash makes a difference the record is bad, and should not
 	// take the next lines with it.
-	return c.endsInQuotes(line, open, c.escape) && (!c.doubtBackslash || c.endsInQuotes(line, open, backslash))
+	return c.endsInQuotes(line, open, c.escape) && (!c.isBackslashAmbiguous || c.endsInQuotes(line, open, backslash))
 }
 
 func (c *codec) Describe() serde.Description {

@@ -43,7 +43,8 @@ func (d *decoder) Decode(record []byte, rows *serde.Rows) error {
 	at := 0
 	for i := 0; i < len(d.columns); i++ {
 		count, next := fastpath.AppendFields(row, text, at, d.readOps[i:], math.MaxInt)
-		if i, at = i+count, next; i == len(d.columns) {
+		i, at = i+count, next
+		if i == len(d.columns) {
 			break
 		}
 		switch {
@@ -98,17 +99,17 @@ func (d *decoder) cut(text []byte) (field, error) {
 	body, _, closed := strings.Cut(scan.String(text[start:]), closer)
 	f := field{text: text[start : start+len(body)], length: 2*start + len(body)}
 	switch {
-	case holds(f.text, d.escape), d.doubtBackslash && holds(f.text, backslash):
+	case holds(f.text, d.escape), d.isBackslashAmbiguous && holds(f.text, backslash):
 	case start == 0 && !holds(f.text, d.quote), start > 0 && closed && d.endsField(text[f.length:]):
 		return f, nil
 	}
-	return d.cutAny(text, start)
+	return d.cutSlow(text, start)
 }
 
 func (d *decoder) endsField(rest []byte) bool { return len(rest) == 0 || starts(rest, d.separator) }
 
-// cutAny is the complete routine. Start is the length of any opening quote.
-func (d *decoder) cutAny(text []byte, start int) (field, error) {
+// cutSlow is the slow path. Start is the length of any opening quote.
+func (d *decoder) cutSlow(text []byte, start int) (field, error) {
 	d.unescaped = d.unescaped[:0]
 	rest, open := text[start:], start > 0
 	fail := func(err error) (field, error) { return field{}, serde.AtOffset(len(text)-len(rest), err) }
@@ -119,8 +120,8 @@ func (d *decoder) cutAny(text []byte, start int) (field, error) {
 			return field{}, serde.Bad(serde.FaultSyntax, "the quote that opens %s is never closed; the record may be cut short%s", show.Quote(text), d.adviseEscape(text))
 		case start > 0 && !open:
 			return fail(serde.Bad(serde.FaultSyntax, "%s follows a closing quote, where %q should be; a quote within a field is doubled%s", show.Quote(rest), d.separator, d.adviseEscape(text)))
-		case d.doubtBackslash && d.mayEscape(rest):
-			return fail(serde.Bad(serde.FaultSyntax, "the backslash that begins %s %s", show.Quote(rest), doubtfulBackslash))
+		case d.isBackslashAmbiguous && d.mayEscape(rest):
+			return fail(serde.Bad(serde.FaultSyntax, "the backslash that begins %s %s", show.Quote(rest), ambiguousBackslash))
 		case starts(rest, d.escape):
 			if size = d.escapable(rest[len(d.escape):], d.escape); size == 0 {
 				return fail(serde.Bad(serde.FaultValue, "the escape that begins %s stands before nothing that needs one, and would be lost; if it is data, double it in the feed or remove %s", show.Quote(rest), escapeChar))
@@ -141,7 +142,7 @@ func (d *decoder) cutAny(text []byte, start int) (field, error) {
 	return field{text: d.unescaped, length: len(text) - len(rest), borrowed: true}, nil
 }
 
-const doubtfulBackslash = `is an escape to Hive and data in RFC 4180; set ` + escapeChar + ` to a backslash if it is an escape, or to '"' if it is data`
+const ambiguousBackslash = `is an escape to Hive and data in RFC 4180; set ` + escapeChar + ` to a backslash if it is an escape, or to '"' if it is data`
 
 // mayEscape reports whether text begins with a backslash that Hive would obey.
 func (c *codec) mayEscape(text []byte) bool {
@@ -172,7 +173,8 @@ func (d *decoder) checkFields(text []byte) error {
 		if advice := d.adviseSeparator(text); advice != "" && got == 0 && holds(text, d.quote) {
 			err = serde.Bad(serde.FaultSyntax, "%s is not well formed between %q; %s", show.Quote(text), d.separator, advice)
 		}
-		if err = serde.AtOffset(at, err); got < want {
+		err = serde.AtOffset(at, err)
+		if got < want {
 			return serde.InColumn(d.columns[got].name, err)
 		}
 		return err

@@ -30,7 +30,7 @@ func (e encoder) record(dst []byte, row *serde.Row, quoteAll bool) (_ []byte, er
 		if i < len(e.columns)-1 || e.trailing == serde.TrailingAlways {
 			dst = append(dst, e.separator...)
 		}
-		if err == nil && e.doubtBackslash && !cells[i].IsNull() {
+		if err == nil && e.isBackslashAmbiguous && !cells[i].IsNull() {
 			err = e.checkBackslashes(dst[start:], &cells[i])
 		}
 		if err != nil {
@@ -56,7 +56,7 @@ func (e encoder) value(dst []byte, c *column, cell *serde.Cell, quote bool) ([]b
 func (e encoder) checkBackslashes(written []byte, cell *serde.Cell) error {
 	for i := range written {
 		if e.mayEscape(written[i:]) {
-			return serde.Bad(serde.FaultUnwritable, "a backslash in %s %s", show.Quote(cell.Text()), doubtfulBackslash)
+			return serde.Bad(serde.FaultUnwritable, "a backslash in %s %s", show.Quote(cell.Text()), ambiguousBackslash)
 		}
 	}
 	return nil

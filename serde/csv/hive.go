@@ -87,7 +87,8 @@ func (d *hiveDecoder) Decode(record []byte, rows *serde.Rows) error {
 			row.Note(serde.Change{Column: column.Name, Kind: serde.Nulled})
 			continue
 		}
-		if row.AppendText(text); altered {
+		row.AppendText(text)
+		if altered {
 			row.Note(serde.Change{Column: column.Name, Kind: serde.Altered})
 		}
 	}

@@ -20,7 +20,7 @@ type openCSVParser struct {
 	surplus int          // how many more there were
 
 	current parsedSpan
-	inked   bool // the current field holds more than white space
+	hasText bool // the current field holds more than white space
 	quoted  bool
 	started bool // lets a doubled quote count as one outside quotes too
 }
@@ -36,12 +36,14 @@ func (p *openCSVParser) parse(record []byte, wanted int) (unread []byte, err err
 	for rest := record; len(rest) > 0; {
 		line, end := rest, rest[len(rest):]
 		if i := bytes.IndexAny(rest, "\r\n"); i >= 0 {
-			if line, end = rest[:i], rest[i:i+1]; starts(rest[i:], "\r\n") {
+			line, end = rest[:i], rest[i:i+1]
+			if starts(rest[i:], "\r\n") {
 				end = rest[i : i+2]
 			}
 		}
 		rest = rest[len(line)+len(end):]
-		if p.line(line); !p.quoted {
+		p.line(line)
+		if !p.quoted {
 			p.current.altered = p.current.altered || string(end) == "\r"
 			p.endField()
 			return rest, nil
@@ -102,7 +104,7 @@ func (p *openCSVParser) loneQuote(before, quote, after []byte) {
 	}
 	switch {
 	case afterSeparator || atEnd || isNearStart(before):
-	case !empty && !p.inked:
+	case !empty && !p.hasText:
 		p.text = p.text[:p.current.start]
 	default:
 		p.keep(quote)
@@ -124,9 +126,9 @@ func (p *openCSVParser) keep(character []byte) {
 		return
 	}
 	p.text = append(p.text, character...)
-	if !p.inked {
+	if !p.hasText {
 		r, _ := utf8.DecodeRune(character)
-		p.inked = !isJavaWhitespace(r)
+		p.hasText = !isJavaWhitespace(r)
 	}
 }
 
@@ -140,10 +142,11 @@ func isJavaWhitespace(r rune) bool {
 }
 
 func (p *openCSVParser) endField() {
-	if p.current.end = len(p.text); len(p.fields) < p.wanted {
+	p.current.end = len(p.text)
+	if len(p.fields) < p.wanted {
 		p.fields = append(p.fields, p.current)
 	} else {
 		p.surplus++
 	}
-	p.current, p.inked, p.started = parsedSpan{start: len(p.text)}, false, false
+	p.current, p.hasText, p.started = parsedSpan{start: len(p.text)}, false, false
 }

@@ -77,7 +77,7 @@ func (s setting) choose(choices ...string) (int, error) {
 	return 0, serde.Setting(s.key, "expected %s or %s, found %q", strings.Join(choices[:last], ", "), choices[last], s.value)
 }
 
-func newColumns(table *serde.Table, r ruler) (columns []*column, err error) {
+func newColumns(table *serde.Table, r widthUnit) (columns []*column, err error) {
 	settings, err := ownSettings(table)
 	errs := []error{err}
 	values := *table
@@ -134,7 +134,8 @@ func (c *column) inherit(settings map[string]setting, table *serde.Table) error 
 			settings[name] = setting{key, value}
 		}
 	}
-	if fallBack(keyColumnNull, keyNull); c.kind.IsNumber() {
+	fallBack(keyColumnNull, keyNull)
+	if c.kind.IsNumber() {
 		fallBack(keyAlign, forNumbers+keyAlign)
 		fallBack(keyPadding, forNumbers+keyPadding)
 	}
@@ -152,10 +153,11 @@ func (c *column) inherit(settings map[string]setting, table *serde.Table) error 
 	return errors.Join(errs...)
 }
 
-func (c *column) setPadding(settings map[string]setting, r ruler) error {
+func (c *column) setPadding(settings map[string]setting, r widthUnit) error {
 	align, padding := settings[keyAlign], settings[keyPadding]
 	side, err := align.choose("left", "right")
-	if c.right, c.padding = side == 1 || align.key == "" && c.kind.IsNumber(), " "; err != nil || padding.key == "" {
+	c.right, c.padding = side == 1 || align.key == "" && c.kind.IsNumber(), " "
+	if err != nil || padding.key == "" {
 		return err
 	}
 	c.padding, c.zeros = padding.value, padding.value == "0" && c.kind.IsNumber()

@@ -50,7 +50,7 @@ func (d *decoder) Decode(record []byte, rows *serde.Rows) error {
 			err = d.readOverhanging(row, f, text)
 		}
 		if err != nil {
-			return serde.AtOffset(offset, f.blame(err))
+			return serde.AtOffset(offset, f.inColumn(err))
 		}
 		offset += length
 	}
@@ -82,7 +82,7 @@ func (d *decoder) read(row *serde.Row, f *field, text []byte) error {
 		f.note(row, serde.Nulled)
 		return nil
 	default:
-		return f.misfit(value)
+		return f.notationError(value)
 	}
 }
 
@@ -156,7 +156,7 @@ func (d *decoder) wrongWidth(record []byte, width int) error {
 	err := serde.Bad(serde.FaultFields, "the record has %s, and %s add up to %d%s", d.count(width), keyWidths, d.width, advice)
 	err = serde.AtOffset(len(d.cut(record, d.width)), err)
 	if i := slices.IndexFunc(d.fields, func(f field) bool { return !f.isFiller && f.end() > width }); i >= 0 {
-		return d.fields[i].blame(err)
+		return d.fields[i].inColumn(err)
 	}
 	return err
 }

@@ -22,7 +22,7 @@ func (e *encoder) Encode(dst []byte, row *serde.Row) (_ []byte, err error) {
 			dst = appendRepeated(dst, " ", f.width/e.space)
 		default:
 			if dst, err = e.appendCell(dst, row, f, &cells[0]); err != nil {
-				return dst, f.blame(err)
+				return dst, f.inColumn(err)
 			}
 			cells = cells[1:]
 		}

@@ -45,20 +45,20 @@ func init() {
 }
 
 type codec struct {
-	layout
+	recordLayout
 	hive, allowMissing bool
 }
 
 func compile(table *serde.Table) (serde.Codec, error) {
 	l, layoutErr := newLayout(table)
-	columns, columnsErr := newColumns(table, l.ruler)
+	columns, columnsErr := newColumns(table, l.widthUnit)
 	if err := errors.Join(layoutErr, columnsErr); err != nil {
 		return nil, err
 	}
 	if err := l.assign(columns); err != nil {
 		return nil, err
 	}
-	return &codec{layout: l, hive: table.Mode == serde.Hive, allowMissing: table.AllowMissingColumns}, nil
+	return &codec{recordLayout: l, hive: table.Mode == serde.Hive, allowMissing: table.AllowMissingColumns}, nil
 }
 
 func (c *codec) NewDecoder() serde.Decoder { return &decoder{codec: c} }

@@ -23,7 +23,7 @@ type framer struct {
 }
 
 func compileFraming(table *serde.Table) (serde.Framer, error) {
-	r, err := newRuler(table)
+	r, err := newWidthUnit(table)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,8 @@ func (f *framer) Length() int { return f.length }
 // Append keeps to the length even for a record that it refuses, as hive mode
 // writes that too, and all that follow would be out of place.
 func (f *framer) Append(dst, record []byte) ([]byte, error) {
-	if dst = f.AppendFitted(dst, record); len(record) != f.length {
+	dst = f.AppendFitted(dst, record)
+	if len(record) != f.length {
 		return dst, serde.Bad(serde.FaultUnwritable, "the record would have %d bytes, and %s is %d", len(record), keyLength, f.length)
 	}
 	return dst, nil

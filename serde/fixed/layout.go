@@ -10,9 +10,9 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A layout is a record's fields, in order and with no gaps.
-type layout struct {
-	ruler
+// A recordLayout is a record's fields, in order and with no gaps.
+type recordLayout struct {
+	widthUnit
 	fields []field
 	width  int
 }
@@ -28,7 +28,7 @@ type field struct {
 
 func (f *field) end() int { return f.start + f.width }
 
-// place spells where the field stands, counting from 1 as record layouts do.
+// place says where the field stands, counting from 1 as record layouts do.
 func (f *field) place() string {
 	if f.width == 1 {
 		return strconv.Itoa(f.end())
@@ -36,8 +36,8 @@ func (f *field) place() string {
 	return fmt.Sprintf("%d-%d", f.start+1, f.end())
 }
 
-// blame names the field's column, if it has one, in a bad record.
-func (f *field) blame(err error) error {
+// inColumn names the field's column, if it has one, in a bad record.
+func (f *field) inColumn(err error) error {
 	if f.isFiller {
 		return err
 	}
@@ -47,8 +47,8 @@ func (f *field) blame(err error) error {
 var widthsItem = regexp.MustCompile(`^\s*(?:(\d+)([xX]?)|'((?:[^']|'')+)')\s*(,|$)`)
 
 // newLayout reads field.widths. The fields have no columns yet.
-func newLayout(table *serde.Table) (l layout, err error) {
-	if l.ruler, err = newRuler(table); err != nil {
+func newLayout(table *serde.Table) (l recordLayout, err error) {
+	if l.widthUnit, err = newWidthUnit(table); err != nil {
 		return l, err
 	}
 	rest, limit := table.Properties[keyWidths], table.Limits.WithDefaults().RecordBytes
@@ -63,7 +63,8 @@ func newLayout(table *serde.Table) (l layout, err error) {
 				len(l.fields)+1, strings.TrimSpace(found))
 		}
 		f := field{start: l.width, isFiller: item[2] != "" || item[3] != "", literal: strings.ReplaceAll(item[3], "''", "'")}
-		if f.width = l.measure([]byte(f.literal)); f.literal == "" {
+		f.width = l.measure([]byte(f.literal))
+		if f.literal == "" {
 			f.width, _ = strconv.Atoi(item[1]) // too many digits give the largest int
 		}
 		switch _, known := l.charset.Bytes(f.literal); {
@@ -84,7 +85,7 @@ func newLayout(table *serde.Table) (l layout, err error) {
 }
 
 // assign gives each field that is not filler the next column.
-func (l *layout) assign(columns []*column) error {
+func (l *recordLayout) assign(columns []*column) error {
 	var fields []*field
 	for i := range l.fields {
 		if !l.fields[i].isFiller {
@@ -100,7 +101,8 @@ func (l *layout) assign(columns []*column) error {
 	}
 	var errs []error
 	for i, f := range fields {
-		if f.column = columns[i]; f.nullKey != keyNull && l.measure(f.null) > f.width {
+		f.column = columns[i]
+		if f.nullKey != keyNull && l.measure(f.null) > f.width {
 			errs = append(errs, serde.Setting(f.nullKey, "%q does not fit the column's %s", f.null, l.count(f.width)))
 		}
 	}

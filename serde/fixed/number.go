@@ -36,7 +36,7 @@ type notation struct {
 
 func (n *notation) isUsual() bool { return n.sign == minus && !n.implied }
 
-func (c *column) setNotation(settings map[string]setting, typ *serde.Type, r ruler) error {
+func (c *column) setNotation(settings map[string]setting, typ *serde.Type, r widthUnit) error {
 	chosen, signErr := settings[keySign].choose(signNames...)
 	point, pointErr := settings[keyPoint].choose("written", "implied")
 	c.notation = notation{sign: sign(chosen), implied: point == 1, scale: typ.Scale, punches: []rune("{ABCDEFGHI}JKLMNOPQR")}
@@ -141,8 +141,8 @@ func (n *notation) punch(text []byte, at, zone int) []byte {
 	return slices.Replace(text, at, at+1, utf8.AppendRune(buffer[:0], n.punches[zone+int(text[at]-'0')])...)
 }
 
-// misfit words the error for a value that is not in the column's notation.
-func (c *column) misfit(value []byte) error {
+// notationError returns the error for a value that is not in the column's notation.
+func (c *column) notationError(value []byte) error {
 	example := c.appendNumber(nil, append([]byte("-12"), "."[:min(c.scale, 1)]+string(bytes.Repeat([]byte("0"), c.scale))...), 0)
 	return serde.Bad(serde.FaultValue, "%s is not a number of the form %q%s", show.Quote(value), example, c.notationAdvice(value))
 }

@@ -49,7 +49,8 @@ func (b bigDecimal) append(dst []byte) []byte {
 	}
 	switch point := int64(len(b.digits)) + b.exponent; {
 	case b.exponent > 0 || point < -5:
-		if dst = append(appendWithPoint(dst, b.digits, 1), 'E'); point > 0 {
+		dst = append(appendWithPoint(dst, b.digits, 1), 'E')
+		if point > 0 {
 			dst = append(dst, '+')
 		}
 		return strconv.AppendInt(dst, point-1, 10)
@@ -61,7 +62,8 @@ func (b bigDecimal) append(dst []byte) []byte {
 }
 
 func appendWithPoint(dst, digits []byte, point int) []byte {
-	if dst = append(dst, digits[:point]...); point < len(digits) {
+	dst = append(dst, digits[:point]...)
+	if point < len(digits) {
 		dst = append(append(dst, '.'), digits[point:]...)
 	}
 	return dst
@@ -71,7 +73,8 @@ func appendWithPoint(dst, digits []byte, point int) []byte {
 func (b bigDecimal) lowBits() (value int64) {
 	const enough = 64 // tens to shift every bit out
 	for i := range int64(len(b.digits)) + min(b.exponent, enough) {
-		if value *= 10; i < int64(len(b.digits)) {
+		value *= 10
+		if i < int64(len(b.digits)) {
 			value += int64(b.digits[i] - '0')
 		}
 	}

@@ -26,7 +26,7 @@ func (d *decoder) Decode(record []byte, rows *serde.Rows) error {
 		d.appendNulls(&d.root)
 		return nil
 	}
-	d.record = d.row.Keep(record) // a copy, as the short cut overwrites each timestamp's T
+	d.record = d.row.Keep(record) // a copy, as the fast path overwrites each timestamp's T
 	d.rest = d.record
 	err := d.object()
 	if err != nil {
@@ -63,7 +63,8 @@ func (d *decoder) object() error {
 	if err := d.members(&d.root); err != nil {
 		return err
 	}
-	if d.peek(); len(d.rest) > 0 {
+	d.peek()
+	if len(d.rest) > 0 {
 		return d.expected("the end of the record")
 	}
 	return nil
@@ -128,14 +129,14 @@ func (d *decoder) text(n *node, text []byte) error {
 		return nil
 	}
 	err := n.scalar.Read(d.row, text)
-	if err != nil && n.fitter != nil && d.fit(n, text) {
+	if err != nil && n.hiveScalar != nil && d.coerce(n, text) {
 		return nil
 	}
 	return err
 }
 
-// trial reads text without adding it to the row. The cell lasts until the next call.
-func (d *decoder) trial(s *serde.Scalar, text []byte) (*serde.Cell, error) {
+// tryRead reads text without adding it to the row. The cell lasts until the next call.
+func (d *decoder) tryRead(s *serde.Scalar, text []byte) (*serde.Cell, error) {
 	d.spare.Reset()
 	if err := s.Read(&d.spare, text); err != nil {
 		return nil, err

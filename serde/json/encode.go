@@ -24,7 +24,8 @@ func appendMembers(dst []byte, n *node, cells []serde.Cell) []byte {
 	for i := 0; i < len(n.children); i++ {
 		var count, members int
 		dst, count, members = scan.WriteText(dst, n.writeOps.From(i), cells)
-		if cells, i = cells[count:], i+members; i == len(n.children) {
+		cells, i = cells[count:], i+members
+		if i == len(n.children) {
 			break
 		}
 		member := &n.children[i]

@@ -91,7 +91,8 @@ func (d *treeDecoder) lastIsNull() bool { return d.row.Cells()[len(d.row.Cells()
 
 // appendScratch adds the canonical text that the scratch holds.
 func (d *treeDecoder) appendScratch(n *node, altered bool) {
-	if d.row.AppendText(d.row.Keep(d.scratch)); altered {
+	d.row.AppendText(d.row.Keep(d.scratch))
+	if altered {
 		d.note(n, serde.Altered)
 	}
 }
@@ -179,7 +180,8 @@ func (d *treeDecoder) hiveBinary(n *node, t *token) {
 			text, decoded = d.row.Keep(d.scratch), true
 		}
 	}
-	if d.row.AppendText(text); decoded == d.rawBinary && len(text) > 0 {
+	d.row.AppendText(text)
+	if decoded == d.rawBinary && len(text) > 0 {
 		d.note(n, serde.Altered)
 	}
 }

@@ -25,7 +25,7 @@ func Rows(table *serde.Table, ignoreExtraKeys bool) (serde.Codec, error) {
 	c := &codec{settings: settings{ignoreExtraKeys: ignoreExtraKeys}}
 	p := planner{settings: &c.settings, table: &serde.Table{Remedies: serde.NoRemedy}}
 	if table.Mode == serde.Hive {
-		p.fitting = &serde.Table{Mode: serde.Hive}
+		p.hiveTable = &serde.Table{Mode: serde.Hive}
 	}
 	return c, c.plan(table, p)
 }
@@ -39,12 +39,12 @@ type codec struct {
 
 // A node reads and writes the values of one type.
 type node struct {
-	typ    *serde.Type
-	kind   serde.Kind
-	name   string
-	column string        // that the node stands in
-	scalar *serde.Scalar // nil for a nested type
-	fitter *serde.Scalar // if set, cuts or rounds what scalar refuses
+	typ        *serde.Type
+	kind       serde.Kind
+	name       string
+	column     string        // that the node stands in
+	scalar     *serde.Scalar // nil for a nested type
+	hiveScalar *serde.Scalar // if set, cuts or rounds what scalar refuses
 
 	// prefix is what stands before a member's value: `{"id":` for the first, and
 	// `,"name":` for the others.
@@ -61,7 +61,7 @@ type node struct {
 
 type planner struct {
 	*settings
-	table, fitting *serde.Table // compile the scalars, and any fitters
+	table, hiveTable *serde.Table // compile each node's scalar and hiveScalar
 }
 
 func (c *codec) plan(table *serde.Table, p planner) (err error) {
@@ -100,7 +100,7 @@ func (p planner) node(field serde.Field, column string) (n node, err error) {
 		}
 	}
 	if n.kind == serde.Struct {
-		n.planShortCuts()
+		n.planFastPath()
 	}
 	return n, nil
 }
@@ -108,8 +108,8 @@ func (p planner) node(field serde.Field, column string) (n node, err error) {
 func (p planner) scalar(n *node) (err error) {
 	n.scalar, err = p.table.Scalar(n.column, n.typ)
 	fits := !n.kind.IsInteger() && n.kind != serde.Boolean && n.kind != serde.Binary
-	if err == nil && fits && p.fitting != nil {
-		n.fitter, err = p.fitting.Scalar(n.column, n.typ)
+	if err == nil && fits && p.hiveTable != nil {
+		n.hiveScalar, err = p.hiveTable.Scalar(n.column, n.typ)
 	}
 	return err
 }

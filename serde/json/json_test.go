@@ -93,7 +93,7 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 }
 
 // FuzzDecode takes the standard library as the judge of what JSON is. It also
-// holds the encoder's short cut, which needs spare room, equal to its plain way.
+// holds the encoder's fast path, which needs spare room, equal to its plain way.
 func FuzzDecode(f *testing.F) {
 	for seed := range uint8(100) {
 		source := random.New(uint64(seed))

@@ -177,7 +177,7 @@ func (d *treeDecoder) openXLeaf(n *node, t *token) error {
 
 // readOrThrow makes a bad record of what would be null in Hive's own SerDes.
 func (d *treeDecoder) readOrThrow(n *node, text []byte) error {
-	if cell, err := d.trial(n.scalar, text); err == nil && cell.IsNull() && d.hive {
+	if cell, err := d.tryRead(n.scalar, text); err == nil && cell.IsNull() && d.hive {
 		return wrongType(text, n)
 	}
 	return n.scalar.Read(d.row, text)
@@ -206,7 +206,7 @@ func (d *treeDecoder) openXTimestamp(n *node, t *token) error {
 		instant, found = clock.Time(), err == nil
 	}
 	if found && 0 <= instant.Year() && instant.Year() <= 9999 {
-		if cell, err := d.trial(n.scalar, t.text); d.hasTimePatterns && err == nil && !cell.IsNull() {
+		if cell, err := d.tryRead(n.scalar, t.text); d.hasTimePatterns && err == nil && !cell.IsNull() {
 			return n.scalar.Read(d.row, t.text)
 		}
 		if fine && d.hive {
@@ -233,7 +233,8 @@ func parseEpoch(text []byte) (instant time.Time, fine, ok bool) {
 	}
 	var nanos int64
 	for i := range 9 {
-		if nanos *= 10; i < len(fraction) {
+		nanos *= 10
+		if i < len(fraction) {
 			nanos += int64(fraction[i] - '0')
 		}
 	}

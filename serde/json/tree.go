@@ -16,7 +16,7 @@ type tree struct {
 }
 
 type token struct {
-	shape shape
+	shape tokenShape
 	text  []byte // a string's characters, or else the value's JSON
 	key   []byte // in an object
 	end   int    // of the contents
@@ -28,10 +28,10 @@ type token struct {
 
 const superseded = -1
 
-type shape uint8
+type tokenShape uint8
 
 const (
-	nullShape shape = iota
+	nullShape tokenShape = iota
 	booleanShape
 	numberShape
 	stringShape

@@ -39,7 +39,8 @@ func (d *treeDecoder) parseRecord() error {
 	if d.tookHalf {
 		d.note(&d.root, serde.Altered)
 	}
-	if d.peek(); len(d.rest) > 0 {
+	d.peek()
+	if len(d.rest) > 0 {
 		if !d.hive {
 			return d.expected("the end of the record")
 		}

@@ -196,11 +196,13 @@ func appendJavaString(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	for {
 		plain := scan.Plain(text)
-		if dst = append(dst, text[:plain]...); plain == len(text) {
+		dst = append(dst, text[:plain]...)
+		if plain == len(text) {
 			return append(dst, '"')
 		}
 		b := text[plain]
-		if text = text[plain+1:]; b >= utf8.RuneSelf {
+		text = text[plain+1:]
+		if b >= utf8.RuneSelf {
 			dst = append(dst, b)
 		} else if i := strings.IndexByte("\"\\\b\f\n\r\t", b); i >= 0 {
 			dst = append(dst, '\\', `"\bfnrt`[i])

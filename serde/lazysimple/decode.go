@@ -88,7 +88,8 @@ func (d *decoder) members(n *node, text []byte, row *serde.Row) error {
 	at := 0
 	for i := 0; i < len(n.children); i++ {
 		count, next := fastpath.AppendFields(row, text, at, n.readOps.From(i), d.maxValues)
-		if i, at = i+count, next; i == len(n.children) {
+		i, at = i+count, next
+		if i == len(n.children) {
 			break
 		}
 		member := &n.children[i]
@@ -98,7 +99,8 @@ func (d *decoder) members(n *node, text []byte, row *serde.Row) error {
 		case at > len(text) && !d.allowMissing && !d.hive:
 			return d.checkCount(n, text)
 		case at > len(text):
-			if row.AppendNull(); !d.allowMissing {
+			row.AppendNull()
+			if !d.allowMissing {
 				member.note(row, serde.Nulled)
 			}
 		case n.ignoresEscapes:
@@ -144,7 +146,7 @@ func (d *decoder) checkCount(n *node, text []byte) error {
 	}
 	err := serde.Bad(serde.FaultFields, "%s", hint.Count{
 		Text: text, Separator: string(n.separator), Got: got, Want: want, EndsEmpty: endsEmpty,
-		Setting: "the separator", Surplus: mendSurplus, Likely: d.adviseSeparator(n, text),
+		Setting: "the separator", Surplus: surplusAdvice, Likely: d.adviseSeparator(n, text),
 	}.Reason())
 	if got < want {
 		return serde.InColumn(n.children[got].name, serde.AtOffset(len(text), err))
@@ -152,7 +154,7 @@ func (d *decoder) checkCount(n *node, text []byte) error {
 	return serde.AtOffset(surplus, err)
 }
 
-const mendSurplus = "add the columns, escape the separator in values (" + escapeDelim + "), or set " + lastTakesRest
+const surplusAdvice = "add the columns, escape the separator in values (" + escapeDelim + "), or set " + lastTakesRest
 
 func (d *decoder) adviseSeparator(n *node, text []byte) string {
 	other, found := hint.Separator(text, len(n.children), string(n.separator))

@@ -108,7 +108,8 @@ func (e *encoder) members(dst []byte, n *node, cells []serde.Cell) (_ []byte, er
 	for i := 0; i < len(n.children); i++ {
 		var count, members int
 		dst, count, members = scan.WriteText(dst, n.writeOps.From(i), cells)
-		if cells, i = cells[count:], i+members; i == len(n.children) {
+		cells, i = cells[count:], i+members
+		if i == len(n.children) {
 			break
 		}
 		member, start, more := &n.children[i], len(dst), i < len(n.children)-1

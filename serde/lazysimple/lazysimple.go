@@ -82,7 +82,7 @@ type node struct {
 	// children are an array's element, a map's key and value, a struct's members
 	// or a union's alternatives.
 	children []node
-	// These are the short cut through a struct's members; see planRun.
+	// These are the fast path through a struct's members; see planFastPath.
 	readOps  scan.Program[scan.ReadOp]
 	writeOps scan.Program[scan.TextWriteOp]
 }
@@ -92,7 +92,7 @@ func compile(table *serde.Table) (serde.Codec, error) {
 	syntaxErr := c.configure(table)
 	if c.hiveMultiDelimit {
 		plain := *table
-		plain.Properties = nil // it does not hand the values' own on
+		plain.Properties = nil // Hive's class ignores the properties about values
 		table = &plain
 	}
 	var err error
@@ -128,7 +128,7 @@ func (c *codec) plan(table *serde.Table, column string, field serde.Field, level
 		}
 	}
 	if n.kind == serde.Struct {
-		c.planRun(&n)
+		c.planFastPath(&n)
 	}
 	return n, nil
 }
@@ -145,7 +145,7 @@ func (c *codec) WithFieldDelimiter(delimiter []byte) serde.Codec {
 	twin := *c
 	twin.separators = slices.Concat([][]byte{delimiter}, c.separators[1:])
 	twin.row.separator = delimiter
-	twin.planRun(&twin.row)
+	twin.planFastPath(&twin.row)
 	return &twin
 }
 

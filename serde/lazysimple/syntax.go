@@ -68,7 +68,8 @@ func (s *syntax) configureEscape(table *serde.Table) error {
 	if !set {
 		return nil
 	}
-	if s.escape = delimiter(cmp.Or(text, `\`)); s.hive {
+	s.escape = delimiter(cmp.Or(text, `\`))
+	if s.hive {
 		s.escape = hiveByte(cmp.Or(text, `\`))
 	}
 	if len(s.escape) != 1 {
@@ -138,14 +139,14 @@ func defaultSeparators(table *serde.Table) [][]byte {
 }
 
 func (s *syntax) tooDeep() error {
-	mend := "flatten it"
+	fix := "flatten it"
 	switch len(s.separators) {
 	case 8:
-		mend = "set " + extendLevels + " to true for 24"
+		fix = "set " + extendLevels + " to true for 24"
 	case 24:
-		mend = "set " + extendAllLevels + " to true for 154"
+		fix = "set " + extendAllLevels + " to true for 154"
 	}
-	return serde.Setting("columns", "a column nests deeper than the %d separators allow (a map takes two); %s", len(s.separators), mend)
+	return serde.Setting("columns", "a column nests deeper than the %d separators allow (a map takes two); %s", len(s.separators), fix)
 }
 
 // index returns the place of the first separator that is not escaped, or -1.

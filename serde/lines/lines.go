@@ -90,12 +90,14 @@ type ending struct {
 func newEnding(end string, set *charset.Charset) ending {
 	e := ending{unit: 1}
 	isLineFeed := end == "\n" || end == "\r\n"
-	if e.mark, _ = set.Bytes(end); isLineFeed {
+	e.mark, _ = set.Bytes(end)
+	if isLineFeed {
 		e.mark, _ = set.Bytes("\n")
 		e.before, _ = set.Bytes("\r")
 	}
 	if set != nil {
-		if e.unit = set.Unit; isLineFeed {
+		e.unit = set.Unit
+		if isLineFeed {
 			e.other = set.OtherLineEnd
 		}
 	}

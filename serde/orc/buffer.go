@@ -2,11 +2,11 @@ package orc
 
 import "encoding/binary"
 
-// A layout is how a stream's values are encoded.
-type layout uint8
+// A streamEncoding is how a stream's values are encoded.
+type streamEncoding uint8
 
 const (
-	asIs layout = iota
+	asIs streamEncoding = iota
 	byteRuns
 	bitRuns
 	unsignedRuns
@@ -15,12 +15,12 @@ const (
 
 // A buffer gathers one stream of a stripe.
 type buffer struct {
-	kind   int
-	layout layout
-	data   []byte  // encoded, except that runs of bytes and bits wait for finish
-	ints   []int64 // not yet in data
-	bits   int     // in data
-	marks  []mark  // where each group of rows begins
+	kind           int
+	streamEncoding streamEncoding
+	data           []byte  // encoded, except that runs of bytes and bits wait for finish
+	ints           []int64 // not yet in data
+	bits           int     // in data
+	marks          []mark  // where each group of rows begins
 }
 
 // A mark is a place in a stream. A run always begins there.
@@ -49,11 +49,11 @@ func (b *buffer) addInt(n int64) {
 }
 
 func (b *buffer) endRun() {
-	b.data, b.ints = appendIntRuns(b.data, b.ints, b.layout == signedRuns), b.ints[:0]
+	b.data, b.ints = appendIntRuns(b.data, b.ints, b.streamEncoding == signedRuns), b.ints[:0]
 }
 
 func (b *buffer) mark() {
-	if b.layout == bitRuns {
+	if b.streamEncoding == bitRuns {
 		b.marks = append(b.marks, mark{b.bits / 8, b.bits % 8})
 		return
 	}
@@ -63,7 +63,7 @@ func (b *buffer) mark() {
 
 // finish completes the encoding, for which it may use scratch.
 func (b *buffer) finish(scratch *[]byte) {
-	if b.layout != byteRuns && b.layout != bitRuns {
+	if b.streamEncoding != byteRuns && b.streamEncoding != bitRuns {
 		b.endRun()
 		return
 	}
@@ -88,10 +88,10 @@ func (b *buffer) appendPosition(dst []byte, group int, chunks []int, chunkSize i
 		dst = binary.AppendUvarint(dst, uint64(chunks[chunk]))
 	}
 	dst = binary.AppendUvarint(dst, uint64(m.offset))
-	if b.layout != asIs {
+	if b.streamEncoding != asIs {
 		dst = append(dst, 0) // values to skip in the run
 	}
-	if b.layout == bitRuns {
+	if b.streamEncoding == bitRuns {
 		dst = append(dst, byte(m.bit))
 	}
 	return dst

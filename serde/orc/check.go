@@ -30,7 +30,8 @@ func (e *encoder) check(c *columnWriter, row *serde.Row, cells []serde.Cell) err
 	if !c.hasTimes || cell.IsNull() {
 		return nil
 	}
-	switch contents := cells[1:cell.Size()]; c.kind {
+	contents := cells[1:cell.Size()]
+	switch c.kind {
 	case serde.Date, serde.Timestamp:
 		return e.checkTime(c, row, cell)
 	case serde.Struct:
@@ -53,7 +54,7 @@ func (e *encoder) check(c *columnWriter, row *serde.Row, cells []serde.Cell) err
 func (e *encoder) checkTime(c *columnWriter, row *serde.Row, cell *serde.Cell) error {
 	text := cell.Text()
 	var problem string
-	change := serde.Change{Column: c.owner}
+	change := serde.Change{Column: c.tableColumn}
 	switch {
 	case !c.isInRange(cell):
 		problem, change.Kind = "is too far from 1970 for ORC", serde.Nulled

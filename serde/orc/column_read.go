@@ -13,14 +13,14 @@ import (
 
 // A column reads one of a file's types as one of the table's.
 type column struct {
-	reader   *reader
-	stored   *storedType
-	kind     serde.Kind // as stored
-	owner    string     // the table's column that it is part of
-	value    *native.Column
-	members  []serde.Field
-	children []*column      // nil for a member that the file lacks
-	changes  []serde.Change // that each value of a struct suffers
+	reader      *reader
+	stored      *storedType
+	kind        serde.Kind // as stored
+	tableColumn string     // the table's column that it is part of
+	value       *native.Column
+	members     []serde.Field
+	children    []*column      // nil for a member that the file lacks
+	changes     []serde.Change // noted for each value of a struct
 
 	streams                  [secondaryStream + 1]stream // by kind
 	encoding, dictionarySize uint64
@@ -85,7 +85,7 @@ func (c *column) readMembers(row *serde.Row) (bad error) {
 			bad = serde.InColumn(c.members[i].Name, err)
 		}
 		if r.source.err != nil {
-			r.faulty = child.owner
+			r.failedColumn = child.tableColumn
 			break
 		}
 	}
@@ -117,7 +117,7 @@ func (c *column) readElements(row *serde.Row) (bad error) {
 	case r.table.Mode == serde.Strict:
 		return r.refuse(row.CloseMap(head))
 	}
-	row.CloseMapKeepingFirst(head, c.owner)
+	row.CloseMapKeepingFirst(head, c.tableColumn)
 	return nil
 }
 
@@ -142,7 +142,7 @@ func (c *column) readElement(row *serde.Row) error {
 }
 
 func (c *column) note(row *serde.Row, kind serde.ChangeKind) {
-	row.Note(serde.Change{Column: c.owner, Kind: kind})
+	row.Note(serde.Change{Column: c.tableColumn, Kind: kind})
 }
 
 func (c *column) readScalar(row *serde.Row) error {
@@ -189,7 +189,8 @@ func (c *column) readBytes(row *serde.Row) error {
 		}
 		return serde.Bad(serde.FaultLimit, "the record holds more than limits.record_bytes, which is %d", r.limits.RecordBytes)
 	}
-	if r.bytesLeft -= length; c.hasDictionary {
+	r.bytesLeft -= length
+	if c.hasDictionary {
 		text = row.Keep(text)
 	} else {
 		text = row.Adopt(c.streams[dataStream].appendNext(row.Spare(), length))
@@ -235,7 +236,7 @@ func (c *column) unscaled() serde.Int128 {
 
 func (c *column) readDecimal(row *serde.Row) error {
 	unscaled, scale := c.unscaled(), int64(c.extras.next())
-	if scale >= 0 || scale < -mostDigits {
+	if scale >= 0 || scale < -maxDigits {
 		return c.value.Decimal(row, unscaled, int(max(math.MinInt32, min(scale, math.MaxInt32))))
 	}
 	text := unscaled.AppendText(row.Spare(), 0) // early versions of Hive kept 1000 as 1E+3

@@ -4,7 +4,8 @@ import "github.com/streamserde/streamserde/serde"
 
 // skip passes over the next value.
 func (c *column) skip() {
-	if c.reader.passOver(1); !c.isPresent() {
+	c.reader.countSkipped(1)
+	if !c.isPresent() {
 		return
 	}
 	switch c.kind {
@@ -55,6 +56,6 @@ func (c *column) skipElements(count uint64) {
 
 func (c *column) skipBytes(n uint64) {
 	const perValue = 32 // bytes that take about as long as a value does
-	c.reader.passOver(n / perValue)
+	c.reader.countSkipped(n / perValue)
 	c.streams[dataStream].skip(n)
 }

@@ -12,18 +12,18 @@ import (
 
 // A columnWriter gathers a stripe's values for one type of the schema.
 type columnWriter struct {
-	id       int
-	typ      *serde.Type
-	kind     serde.Kind
-	owner    string // the table's column that it is part of
-	children []*columnWriter
-	hasTimes bool // in it or below, so that a value may not fit
-	isKey    bool
+	id          int
+	typ         *serde.Type
+	kind        serde.Kind
+	tableColumn string // the table's column that it is part of
+	children    []*columnWriter
+	hasTimes    bool // it holds dates or timestamps, the only values that may not fit
+	isKey       bool
 
 	present, data, extra, entries buffer
 	dictionary                    dictionary
-	isGathering                   bool // into the dictionary
-	mostDistinct                  float64
+	usesDictionary                bool // strings go into the dictionary, and not straight into the streams
+	maxDistinctShare              float64
 	padded                        []byte
 
 	group, stripe, file statistics
@@ -33,28 +33,28 @@ type columnWriter struct {
 
 // startStripe also says what the streams of the column's kind are.
 func (c *columnWriter) startStripe() {
-	c.present.kind, c.present.layout = presentStream, bitRuns
-	c.data.kind, c.data.layout = dataStream, asIs
-	c.extra.kind, c.extra.layout = lengthStream, unsignedRuns
+	c.present.kind, c.present.streamEncoding = presentStream, bitRuns
+	c.data.kind, c.data.streamEncoding = dataStream, asIs
+	c.extra.kind, c.extra.streamEncoding = lengthStream, unsignedRuns
 	c.entries.kind = dictionaryStream
 	switch c.kind {
 	case serde.Boolean:
-		c.data.layout = bitRuns
+		c.data.streamEncoding = bitRuns
 	case serde.TinyInt, serde.Union:
-		c.data.layout = byteRuns
+		c.data.streamEncoding = byteRuns
 	case serde.SmallInt, serde.Int, serde.BigInt, serde.Date:
-		c.data.layout = signedRuns
+		c.data.streamEncoding = signedRuns
 	case serde.Timestamp:
-		c.data.layout, c.extra.kind = signedRuns, secondaryStream
+		c.data.streamEncoding, c.extra.kind = signedRuns, secondaryStream
 	case serde.Decimal:
-		c.extra.kind, c.extra.layout = secondaryStream, signedRuns
+		c.extra.kind, c.extra.streamEncoding = secondaryStream, signedRuns
 	default:
 	}
 	for _, b := range []*buffer{&c.present, &c.data, &c.extra, &c.entries} {
 		b.reset()
 	}
 	c.dictionary.reset()
-	c.isGathering = c.kind.IsString() && c.mostDistinct > 0
+	c.usesDictionary = c.kind.IsString() && c.maxDistinctShare > 0
 	c.groups, c.groupEnds = c.groups[:0], c.groupEnds[:0]
 	c.group.reset()
 	c.stripe.reset()
@@ -71,7 +71,8 @@ func (c *columnWriter) appendStreams(streams []*buffer) (all []*buffer, indexed 
 	case serde.Array, serde.Map:
 		streams = append(streams, &c.extra)
 	case serde.String, serde.Varchar, serde.Char, serde.Binary, serde.Decimal, serde.Timestamp:
-		if streams = append(streams, &c.data, &c.extra); c.isGathering {
+		streams = append(streams, &c.data, &c.extra)
+		if c.usesDictionary {
 			return append(streams, &c.entries), len(streams) - 1
 		}
 	default:
@@ -86,7 +87,7 @@ func (c *columnWriter) appendEncoding(m message) message {
 		return m.count(encodingKind, 0)
 	default:
 	}
-	if c.isGathering {
+	if c.usesDictionary {
 		return m.count(encodingKind, withVersion2|withDictionary).count(encodingDictionarySize, len(c.dictionary.ends))
 	}
 	return m.count(encodingKind, withVersion2)
@@ -98,7 +99,8 @@ func (c *columnWriter) size() int {
 }
 
 func (c *columnWriter) startGroup() {
-	if c.present.mark(); c.isGathering {
+	c.present.mark()
+	if c.usesDictionary {
 		c.dictionary.marks = append(c.dictionary.marks, len(c.dictionary.values))
 		return
 	}
@@ -115,18 +117,19 @@ func (c *columnWriter) endGroup() {
 
 func (c *columnWriter) endStripe() {
 	c.file.merge(&c.stripe)
-	if c.judgeDictionary(); c.isGathering {
-		c.data.layout = unsignedRuns
+	c.checkDictionary()
+	if c.usesDictionary {
+		c.data.streamEncoding = unsignedRuns
 		c.dictionary.writeSorted(&c.data, &c.extra, &c.entries)
 	}
 }
 
-// judgeDictionary gives it up for this stripe unless it pays.
-func (c *columnWriter) judgeDictionary() {
-	if c.isGathering && !c.dictionary.pays(c.mostDistinct) {
-		c.dictionary.spellOut(&c.data, &c.extra)
+// checkDictionary stops using the dictionary for this stripe if too many values are distinct.
+func (c *columnWriter) checkDictionary() {
+	if c.usesDictionary && !c.dictionary.isWorthwhile(c.maxDistinctShare) {
+		c.dictionary.writeDirect(&c.data, &c.extra)
 		c.dictionary.reset()
-		c.isGathering = false
+		c.usesDictionary = false
 	}
 }
 
@@ -134,7 +137,8 @@ func (c *columnWriter) judgeDictionary() {
 func (c *columnWriter) add(cells []serde.Cell) []serde.Cell {
 	cell := &cells[0]
 	isNull := cell.IsNull() || c.hasTimes && c.kind.IsScalar() && !c.isInRange(cell)
-	if c.present.addBit(!isNull); isNull {
+	c.present.addBit(!isNull)
+	if isNull {
 		c.group.hasNull = true
 		return cells[1:]
 	}
@@ -143,7 +147,8 @@ func (c *columnWriter) add(cells []serde.Cell) []serde.Cell {
 		c.addScalar(cell)
 		return cells[1:]
 	}
-	switch contents := cells[1:cell.Size()]; c.kind {
+	contents := cells[1:cell.Size()]
+	switch c.kind {
 	case serde.Struct:
 		c.addChildren(contents)
 	case serde.Union:
@@ -226,15 +231,16 @@ func (c *columnWriter) addTimestamp(seconds int64, nanos int) {
 }
 
 func (c *columnWriter) addBytes(text []byte) {
-	if c.group.sum += int64(len(text)); c.kind != serde.Binary {
+	c.group.sum += int64(len(text))
+	if c.kind != serde.Binary {
 		c.group.widenText(text, text)
 	}
 	const sample = 8192 // entries, after which the share of distinct values is looked at
-	if !c.isGathering {
+	if !c.usesDictionary {
 		c.data.data = append(c.data.data, text...)
 		c.extra.addInt(int64(len(text)))
 	} else if c.dictionary.add(text) && len(c.dictionary.ends)%sample == 0 {
-		c.judgeDictionary()
+		c.checkDictionary()
 	}
 }
 

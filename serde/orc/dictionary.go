@@ -7,7 +7,7 @@ import (
 )
 
 // A dictionary holds a stripe's strings as numbers for the distinct ones, until it is
-// known whether that pays. Unlike a map, it allocates nothing for an entry.
+// known whether that saves space. Unlike a map, it allocates nothing for an entry.
 type dictionary struct {
 	text   []byte
 	ends   []uint32 // of the entries in text
@@ -63,9 +63,9 @@ func (d *dictionary) slot(text []byte) *uint32 {
 	}
 }
 
-// pays reports whether at most a given share of the values are distinct.
-func (d *dictionary) pays(mostDistinct float64) bool {
-	return len(d.ends) > 0 && float64(len(d.ends)) <= mostDistinct*float64(len(d.values))
+// isWorthwhile reports whether at most a given share of the values are distinct.
+func (d *dictionary) isWorthwhile(maxDistinctShare float64) bool {
+	return len(d.ends) > 0 && float64(len(d.ends)) <= maxDistinctShare*float64(len(d.values))
 }
 
 // replay gives the values in order, and calls mark where a group begins.
@@ -83,8 +83,8 @@ func (d *dictionary) replay(mark func(), value func(n uint32)) {
 	upTo(len(d.values))
 }
 
-// spellOut writes the values one by one, as if there had been no dictionary.
-func (d *dictionary) spellOut(data, lengths *buffer) {
+// writeDirect writes the values one by one, as if there had been no dictionary.
+func (d *dictionary) writeDirect(data, lengths *buffer) {
 	d.replay(func() { data.mark(); lengths.mark() }, func(n uint32) {
 		data.data = append(data.data, d.entry(n)...)
 		lengths.addInt(int64(len(d.entry(n))))

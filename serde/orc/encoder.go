@@ -24,12 +24,12 @@ type encoder struct {
 	metadata message
 
 	blocks compression.Blocks
-	err    error // from a codec
-	room   stripeRoom
+	err    error // of the compressor
+	room   stripeBuffers
 }
 
-// mostAlternatives is how many a union's tag, which Java reads as a signed byte, tells apart.
-const mostAlternatives = 128
+// maxAlternatives is how many a union's tag, which Java reads as a signed byte, tells apart.
+const maxAlternatives = 128
 
 func (c *codec) NewFileEncoder() (serde.Encoder, error) {
 	e, err := c.newEncoder()
@@ -40,14 +40,14 @@ func (c *codec) NewFileEncoder() (serde.Encoder, error) {
 }
 
 func (c *codec) newEncoder() (*encoder, error) {
-	if used := compressors[c.compressor]; used.lacking {
+	if used := compressors[c.compressor]; used.unsupported {
 		return nil, serde.Setting(compressProperty, "%s cannot be written; use %s", used.name, usableCompressors)
 	}
 	e := &encoder{codec: c}
 	e.addColumn(&c.root, "")
 	for _, column := range e.columns {
-		if column.kind == serde.Union && len(column.children) > mostAlternatives {
-			return nil, serde.Setting("columns", "%s has a union of more than %d alternatives, which ORC cannot hold; use a struct", column.owner, mostAlternatives)
+		if column.kind == serde.Union && len(column.children) > maxAlternatives {
+			return nil, serde.Setting("columns", "%s has a union of more than %d alternatives, which ORC cannot hold; use a struct", column.tableColumn, maxAlternatives)
 		}
 		var children []int
 		for _, child := range column.children {
@@ -58,17 +58,17 @@ func (c *codec) newEncoder() (*encoder, error) {
 	return e, nil
 }
 
-func (e *encoder) addColumn(typ *serde.Type, owner string) *columnWriter {
-	c := &columnWriter{id: len(e.columns), typ: typ, kind: typ.Kind, owner: owner, mostDistinct: e.mostDistinct}
+func (e *encoder) addColumn(typ *serde.Type, tableColumn string) *columnWriter {
+	c := &columnWriter{id: len(e.columns), typ: typ, kind: typ.Kind, tableColumn: tableColumn, maxDistinctShare: e.maxDistinctShare}
 	c.hasTimes = typ.Kind == serde.Date || typ.Kind == serde.Timestamp
 	c.startStripe()
 	c.file.reset()
 	e.columns = append(e.columns, c)
 	for i, inner := range childrenOf(typ) {
 		if c.id == 0 {
-			owner = inner.Name
+			tableColumn = inner.Name
 		}
-		child := e.addColumn(inner.Type, owner)
+		child := e.addColumn(inner.Type, tableColumn)
 		child.isKey = typ.Kind == serde.Map && i == 0
 		c.children, c.hasTimes = append(c.children, child), c.hasTimes || child.hasTimes
 	}
@@ -90,7 +90,8 @@ func (e *encoder) Encode(dst []byte, row *serde.Row) ([]byte, error) {
 	root := e.columns[0]
 	root.group.count++
 	root.addChildren(row.Cells())
-	if e.rows++; e.stripeHeld() >= e.stripeSize {
+	e.rows++
+	if e.stripeHeld() >= e.stripeSize {
 		dst = e.appendStripe(dst)
 	}
 	return dst, e.err
@@ -110,7 +111,8 @@ func (e *encoder) Held() int { return e.stripeHeld() + len(e.stripes) + len(e.me
 const unregisteredWriter, writerVersion = 1000, 6
 
 func (e *encoder) Flush(dst []byte) ([]byte, error) {
-	if dst = e.appendMagic(dst); e.rows > 0 {
+	dst = e.appendMagic(dst)
+	if e.rows > 0 {
 		dst = e.appendStripe(dst)
 	}
 	footer := e.room.footer[:0].count(footerHeaderLength, len(magic)).count(footerContentLength, e.written)

@@ -27,7 +27,7 @@ func exercise(t *testing.T, columns []serde.Field, mode serde.Mode, file []byte)
 	t.Helper()
 	c := codecOf(serde.Table{Columns: columns, Mode: mode, Properties: map[string]string{compressProperty: "none"}, Limits: serde.Limits{Values: 20_000, RecordBytes: 1 << 20}})
 	if opened, err := c.OpenFile(filetest.Section(file)); err == nil {
-		opened.(*reader).mostSkipped = 1 << 16
+		opened.(*reader).maxSkipped = 1 << 16
 		var row serde.Row
 		for range 200 {
 			row.Reset()

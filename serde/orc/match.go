@@ -28,14 +28,14 @@ func (r *reader) newPlan(types []message) (*plan, error) {
 }
 
 // match plans the reading of stored as typ, which is at path in the table's column owner.
-func (p *plan) match(r *reader, stored *storedType, typ *serde.Type, owner, path string) (*column, error) {
-	c := &column{reader: r, stored: stored, kind: stored.kind, owner: owner}
+func (p *plan) match(r *reader, stored *storedType, typ *serde.Type, tableColumn, path string) (*column, error) {
+	c := &column{reader: r, stored: stored, kind: stored.kind, tableColumn: tableColumn}
 	p.byID[stored.id] = c
 	var err error
 	switch {
 	case stored.kind != 0 && typ.Kind.IsScalar() && native.CanRead(stored.kind, typ.Kind):
 		p.hasZone = p.hasZone || stored.kind == serde.Timestamp && stored.code != instantKind
-		c.value, err = native.NewColumn(&r.table, owner, typ)
+		c.value, err = native.NewColumn(&r.table, tableColumn, typ)
 		return c, err
 	case stored.kind != typ.Kind:
 		return nil, fmt.Errorf("column %s: the file has %s, which cannot be read as the table's %s; `streamserde infer` prints the file's types", path, stored.kindName(), typ)
@@ -48,7 +48,7 @@ func (p *plan) match(r *reader, stored *storedType, typ *serde.Type, owner, path
 	}
 	c.children = make([]*column, len(stored.children))
 	for i := 0; i < len(c.children) && err == nil; i++ {
-		c.children[i], err = p.match(r, stored.children[i], wanted[i].Type, owner, path)
+		c.children[i], err = p.match(r, stored.children[i], wanted[i].Type, tableColumn, path)
 	}
 	return c, err
 }
@@ -61,9 +61,9 @@ func (p *plan) matchMembers(c *column, members []serde.Field, path string) error
 	c.members, c.children = members, make([]*column, len(members))
 	names, matched := native.NewNames(stored.names), 0
 	for i, member := range members {
-		owner, memberPath := c.owner, path+"."+member.Name
+		tableColumn, memberPath := c.tableColumn, path+"."+member.Name
 		if isRoot {
-			owner, memberPath = member.Name, member.Name
+			tableColumn, memberPath = member.Name, member.Name
 		}
 		at := i
 		if !byPosition {
@@ -73,20 +73,21 @@ func (p *plan) matchMembers(c *column, members []serde.Field, path string) error
 			}
 		}
 		if at < 0 || at >= len(stored.children) || p.byID[stored.children[at].id] != nil {
-			c.changes = append(c.changes, serde.Change{Column: owner, Kind: serde.Nulled})
+			c.changes = append(c.changes, serde.Change{Column: tableColumn, Kind: serde.Nulled})
 			continue
 		}
 		var err error
-		if c.children[i], err = p.match(c.reader, stored.children[at], member.Type, owner, memberPath); err != nil {
+		if c.children[i], err = p.match(c.reader, stored.children[at], member.Type, tableColumn, memberPath); err != nil {
 			return err
 		}
 		matched++
 	}
 	if matched < len(stored.children) {
-		c.changes = append(c.changes, serde.Change{Column: c.owner, Kind: serde.KeyLeftOut})
+		c.changes = append(c.changes, serde.Change{Column: c.tableColumn, Kind: serde.KeyLeftOut})
 	}
 	// This also makes every value take something from a stream, which bounds a false count.
-	switch listed := quote(strings.Join(stored.names, ", ")); {
+	listed := quote(strings.Join(stored.names, ", "))
+	switch {
 	case matched > 0:
 		return nil
 	case isRoot:

@@ -52,9 +52,9 @@ func init() {
 
 // A compressor is one of the ways in which a file can be compressed.
 type compressor struct {
-	name    string
-	codec   compression.BlockCodec
-	lacking bool
+	name        string
+	codec       compression.BlockCodec
+	unsupported bool
 }
 
 // compressors stand at the numbers that a file knows them by.
@@ -62,10 +62,10 @@ var compressors = []compressor{
 	{name: "NONE", codec: compression.BlockNone},
 	{name: "ZLIB", codec: compression.BlockDeflate},
 	{name: "SNAPPY", codec: compression.BlockSnappy},
-	{name: "LZO", lacking: true},
+	{name: "LZO", unsupported: true},
 	{name: "LZ4", codec: compression.BlockLZ4},
 	{name: "ZSTD", codec: compression.BlockZstd},
-	{name: "BROTLI", lacking: true},
+	{name: "BROTLI", unsupported: true},
 }
 
 type codec struct {
@@ -73,13 +73,13 @@ type codec struct {
 	root   serde.Type
 	limits serde.Limits
 
-	compressor   int // a place in compressors
-	chunkSize    int
-	stripeSize   int
-	stride       int // or 0, for no index
-	mostDistinct float64
-	byPosition   bool
-	isProleptic  bool // a file from Java that names no calendar
+	compressor       int // a place in compressors
+	chunkSize        int
+	stripeSize       int
+	stride           int // or 0, for no index
+	maxDistinctShare float64
+	byPosition       bool
+	isProleptic      bool // a file from Java that names no calendar
 }
 
 func compile(table *serde.Table) (serde.Codec, error) {
@@ -87,13 +87,13 @@ func compile(table *serde.Table) (serde.Codec, error) {
 	p := property.NewReader(table.Properties)
 	c := &codec{
 		table: *table, root: serde.Type{Kind: serde.Struct, Fields: table.Columns}, limits: table.Limits.WithDefaults(),
-		compressor:   property.Read(p, compressProperty, zlib, usableCompressors, parseCompressor),
-		chunkSize:    p.Int(chunkProperty, 256<<10, 64, largestChunk),
-		stripeSize:   p.Int(stripeProperty, 64<<20, 1, 1<<30),
-		stride:       p.Int(strideProperty, 10_000, 0, 1<<30),
-		mostDistinct: property.Read(p, dictionaryProperty, 0.8, "a number from 0 to 1", parseShare),
-		byPosition:   p.Flag(positionalProperty, false),
-		isProleptic:  p.Flag(prolepticProperty, false),
+		compressor:       property.Read(p, compressProperty, zlib, usableCompressors, parseCompressor),
+		chunkSize:        p.Int(chunkProperty, 256<<10, 64, maxChunk),
+		stripeSize:       p.Int(stripeProperty, 64<<20, 1, 1<<30),
+		stride:           p.Int(strideProperty, 10_000, 0, 1<<30),
+		maxDistinctShare: property.Read(p, dictionaryProperty, 0.8, "a number from 0 to 1", parseShare),
+		byPosition:       p.Flag(positionalProperty, false),
+		isProleptic:      p.Flag(prolepticProperty, false),
 	}
 	if !p.Flag(indexProperty, true) {
 		c.stride = 0
@@ -130,7 +130,7 @@ func (c *codec) Describe() serde.Description {
 			{Name: "Compression", Value: fmt.Sprintf("%s, in chunks of %d bytes", compressors[c.compressor].name, c.chunkSize)},
 			{Name: "Stripes", Value: fmt.Sprintf("%d bytes before compression", c.stripeSize)},
 			{Name: "Row index", Value: index},
-			{Name: "Dictionaries", Value: fmt.Sprintf("where at most %g of the strings are distinct", c.mostDistinct)},
+			{Name: "Dictionaries", Value: fmt.Sprintf("where at most %g of the strings are distinct", c.maxDistinctShare)},
 		},
 		Departures: []string{"A file whose column has a type that cannot widen to the table's is refused; Hive casts the values."},
 	}

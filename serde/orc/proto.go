@@ -148,10 +148,10 @@ func (m message) each(visit func(field) error) error {
 	return nil
 }
 
-// flat holds the numbers of a small message, by field.
-type flat [8]uint64
+// numericFields holds the numbers of a small message, by field.
+type numericFields [8]uint64
 
-func (m message) flatten() (numbers flat, err error) {
+func (m message) flatten() (numbers numericFields, err error) {
 	err = m.each(func(f field) error {
 		if int(f.id) < len(numbers) {
 			numbers[f.id] = f.number

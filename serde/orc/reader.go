@@ -26,23 +26,23 @@ type reader struct {
 	rowsLeft uint64 // in the last of them
 	footer   []byte // of that stripe
 
-	mostDictionary, dictionaryLeft uint64 // bytes, for all of a stripe's dictionaries
+	maxDictionary, dictionaryLeft uint64 // bytes, for all of a stripe's dictionaries
 
 	// Once a row is bad, the rest of it is passed over, to keep the streams in step.
-	isSkipping           bool
-	mostSkipped, skipped uint64
-	valuesLeft           int
-	bytesLeft            uint64
+	isSkipping          bool
+	maxSkipped, skipped uint64
+	valuesLeft          int
+	bytesLeft           uint64
 
-	faulty string // the table's column in which a stream failed
-	err    error  // final
+	failedColumn string // the table's column in which a stream failed
+	err          error  // final
 }
 
 // errTooLarge says that a bad row has more values or bytes than are worth passing over.
 var errTooLarge = errors.New("a row is far past limits.values or limits.record_bytes")
 
 func (c *codec) OpenFile(file *io.SectionReader) (serde.RowReader, error) {
-	r := &reader{codec: c, mostDictionary: uint64(max(256<<20, c.limits.RecordBytes)), mostSkipped: uint64(max(1<<25, c.limits.Values))}
+	r := &reader{codec: c, maxDictionary: uint64(max(256<<20, c.limits.RecordBytes)), maxSkipped: uint64(max(1<<25, c.limits.Values))}
 	if err := r.open(file); err != nil {
 		return nil, err
 	}
@@ -50,11 +50,11 @@ func (c *codec) OpenFile(file *io.SectionReader) (serde.RowReader, error) {
 }
 
 func (r *reader) open(file *io.SectionReader) error {
-	r.source.file, r.source.err, r.source.mostHeld = file, nil, 4*int64(max(r.mostDictionary, largestChunk))
-	if r.source.held > r.source.mostHeld/4 { // what earlier files needed must not count against this one
+	r.source.file, r.source.err, r.source.maxHeld = file, nil, 4*int64(max(r.maxDictionary, maxChunk))
+	if r.source.held > r.source.maxHeld/4 { // what earlier files needed must not count against this one
 		r.plan, r.source.held = nil, 0
 	}
-	r.stripes, r.rowsLeft, r.faulty, r.err = 0, 0, "", nil
+	r.stripes, r.rowsLeft, r.failedColumn, r.err = 0, 0, "", nil
 	if err := r.tail.read(&r.source); err != nil {
 		return err
 	}
@@ -67,7 +67,8 @@ func (r *reader) open(file *io.SectionReader) error {
 	for _, typ := range r.tail.types {
 		schema = schema.bytes(footerTypes, typ)
 	}
-	if r.footer = schema; r.plan != nil && bytes.Equal(schema, r.schema) {
+	r.footer = schema
+	if r.plan != nil && bytes.Equal(schema, r.schema) {
 		return nil
 	}
 	plan, err := r.newPlan(r.tail.types)
@@ -93,7 +94,8 @@ func (r *reader) advance() error {
 		}
 		next := r.tail.stripes[r.stripes]
 		r.stripes++
-		if r.rowsLeft = next.rows; next.rows > 0 {
+		r.rowsLeft = next.rows
+		if next.rows > 0 {
 			r.end(r.openStripe(next))
 		}
 	}
@@ -120,11 +122,12 @@ func (r *reader) readRow(row *serde.Row) (bad error) {
 	if bad == nil && row.CheckSize(r.valuesLeft) != nil {
 		bad = serde.TooManyValues(r.limits.Values)
 	}
-	switch r.end(r.source.err); {
+	r.end(r.source.err)
+	switch {
 	case r.err == nil:
-	case errors.Is(r.err, errTooLarge) && r.mostSkipped == 0: // a message, which is set aside whole
-	case r.faulty != "":
-		r.err = fmt.Errorf("column %s: %w", r.faulty, r.err)
+	case errors.Is(r.err, errTooLarge) && r.maxSkipped == 0: // a message, which is set aside whole
+	case r.failedColumn != "":
+		r.err = fmt.Errorf("column %s: %w", r.failedColumn, r.err)
 		return r.err
 	default:
 		return r.err
@@ -140,9 +143,9 @@ func (r *reader) refuse(bad error) error {
 	return bad
 }
 
-// passOver counts work that is spent on a bad row.
-func (r *reader) passOver(work uint64) {
-	if r.skipped += min(work, r.mostSkipped+1); r.skipped > r.mostSkipped {
+// countSkipped counts work that is spent on a bad row.
+func (r *reader) countSkipped(work uint64) {
+	if r.skipped += min(work, r.maxSkipped+1); r.skipped > r.maxSkipped {
 		r.source.fail(errTooLarge)
 	}
 }
@@ -155,7 +158,7 @@ type decoder struct {
 }
 
 func (c *codec) NewDecoder() serde.Decoder {
-	return &decoder{reader: reader{codec: c, mostDictionary: uint64(c.limits.RecordBytes) + offsetSize*uint64(c.limits.Values)}}
+	return &decoder{reader: reader{codec: c, maxDictionary: uint64(c.limits.RecordBytes) + offsetSize*uint64(c.limits.Values)}}
 }
 
 // Decode holds all of a message's rows together to the limits of one record.

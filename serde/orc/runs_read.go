@@ -20,11 +20,13 @@ const shortestRun = 3
 func (r *byteReader) byte() byte {
 	if r.left == 0 {
 		header := int(int8(r.in.byte()))
-		if r.left, r.repeats = -header, header >= 0; r.repeats {
+		r.left, r.repeats = -header, header >= 0
+		if r.repeats {
 			r.left, r.value = header+shortestRun, r.in.byte()
 		}
 	}
-	if r.left--; !r.repeats {
+	r.left--
+	if !r.repeats {
 		r.value = r.in.byte()
 	}
 	return r.value

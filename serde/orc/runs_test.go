@@ -13,7 +13,7 @@ import (
 
 func streamOf(data []byte) *stream {
 	var s stream
-	s.open(&source{file: filetest.Section(data), chunkSize: 5, mostHeld: 1 << 20}, 0, int64(len(data)))
+	s.open(&source{file: filetest.Section(data), chunkSize: 5, maxHeld: 1 << 20}, 0, int64(len(data)))
 	return &s
 }
 

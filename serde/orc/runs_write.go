@@ -8,16 +8,16 @@ import (
 
 // appendByteRuns encodes bytes.
 func appendByteRuns(dst, values []byte) []byte {
-	const mostLiterals, mostRepeats = 128, 130
+	const maxLiterals, maxRepeats = 128, 130
 	for len(values) > 0 {
 		n := 1
-		for n < min(len(values), mostRepeats) && values[n] == values[0] {
+		for n < min(len(values), maxRepeats) && values[n] == values[0] {
 			n++
 		}
 		if n >= shortestRun {
 			dst = append(dst, byte(n-shortestRun), values[0])
 		} else {
-			for n < min(len(values), mostLiterals) && (n+2 >= len(values) || values[n] != values[n+1] || values[n] != values[n+2]) {
+			for n < min(len(values), maxLiterals) && (n+2 >= len(values) || values[n] != values[n+1] || values[n] != values[n+2]) {
 				n++
 			}
 			dst = append(append(dst, byte(-n)), values[:n]...)
@@ -77,7 +77,8 @@ func appendRun(dst []byte, values []int64, isSigned bool) []byte {
 		return appendPacked(append(dst, byte((size-1)<<3|(count-shortestRun))), numbers[:1], 8*size)
 	}
 	dst = binary.AppendUvarint(appendRunHeader(dst, deltaRun, stepWidth, count), numbers[0])
-	if dst = binary.AppendVarint(dst, step); stepWidth == 0 {
+	dst = binary.AppendVarint(dst, step)
+	if stepWidth == 0 {
 		return dst
 	}
 	for i := 2; i < count; i++ {

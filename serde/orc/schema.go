@@ -22,7 +22,7 @@ var kinds = []serde.Kind{
 const (
 	instantKind = 18 // a timestamp with local time zone
 	mostTypes   = 100_000
-	mostDigits  = 38
+	maxDigits   = 38
 )
 
 // childrenOf returns the types directly within typ, in the order of their columns.
@@ -66,7 +66,7 @@ type storedType struct {
 	id       int
 	code     uint64
 	kind     serde.Kind // or zero, for one that Hive lacks
-	numbers  flat
+	numbers  numericFields
 	names    []string
 	children []*storedType
 }
@@ -202,8 +202,8 @@ func (t *storedType) hiveType() (*serde.Type, error) {
 		typ.Length = int(length)
 	case serde.Decimal:
 		precision, scale := t.numbers[typePrecision], t.numbers[typeScale]
-		if precision == 0 || precision > mostDigits || scale > precision {
-			precision, scale = mostDigits, 18 // as Hive takes the unbounded decimals of its version 0.11
+		if precision == 0 || precision > maxDigits || scale > precision {
+			precision, scale = maxDigits, 18 // as Hive takes the unbounded decimals of its version 0.11
 		}
 		typ.Precision, typ.Scale = int(precision), int(scale)
 	default:
@@ -213,7 +213,7 @@ func (t *storedType) hiveType() (*serde.Type, error) {
 
 func fileColumns(file *io.SectionReader) ([]serde.Field, error) {
 	var t tail
-	if err := t.read(&source{file: file, mostHeld: largestFooter}); err != nil {
+	if err := t.read(&source{file: file, maxHeld: maxFooter}); err != nil {
 		return nil, err
 	}
 	root, err := parseSchema(t.types, serde.Limits{}.WithDefaults().Nesting)

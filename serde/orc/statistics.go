@@ -19,19 +19,19 @@ type statistics struct {
 	sum         int64 // of integers, lengths or trues
 	overflowed  bool
 
-	leastFloat, mostFloat, floatSum float64 // the bounds leave out NaN, which shows in the sum
+	minFloat, maxFloat, floatSum float64 // the bounds leave out NaN, which shows in the sum
 
-	leastWide, mostWide serde.Int128 // of decimals, or of seconds and their fractions
+	minWide, maxWide serde.Int128 // of decimals, or of seconds and their fractions
 
-	hasText             bool
-	leastText, mostText []byte
+	hasText          bool
+	minText, maxText []byte
 }
 
 func (s *statistics) reset() {
 	*s = statistics{
-		least: math.MaxInt64, most: math.MinInt64, leastFloat: math.Inf(1), mostFloat: math.Inf(-1),
-		leastWide: serde.Int128{High: math.MaxInt64}, mostWide: serde.Int128{High: math.MinInt64},
-		leastText: s.leastText[:0], mostText: s.mostText[:0],
+		least: math.MaxInt64, most: math.MinInt64, minFloat: math.Inf(1), maxFloat: math.Inf(-1),
+		minWide: serde.Int128{High: math.MaxInt64}, maxWide: serde.Int128{High: math.MinInt64},
+		minText: s.minText[:0], maxText: s.maxText[:0],
 	}
 }
 
@@ -54,20 +54,20 @@ func (s *statistics) addFloat(value float64) {
 }
 
 func (s *statistics) widenFloats(least, most float64) {
-	if least < s.leastFloat {
-		s.leastFloat = least
+	if least < s.minFloat {
+		s.minFloat = least
 	}
-	if most > s.mostFloat {
-		s.mostFloat = most
+	if most > s.maxFloat {
+		s.maxFloat = most
 	}
 }
 
 func (s *statistics) widen(least, most serde.Int128) {
-	if least.Compare(s.leastWide) < 0 {
-		s.leastWide = least
+	if least.Compare(s.minWide) < 0 {
+		s.minWide = least
 	}
-	if most.Compare(s.mostWide) > 0 {
-		s.mostWide = most
+	if most.Compare(s.maxWide) > 0 {
+		s.maxWide = most
 	}
 }
 
@@ -76,11 +76,11 @@ const longestBound = 1024
 // widenText keeps bounds in place of long strings. They go in the fields for the least
 // and the most, since Hive 3 takes a column without those to be all null.
 func (s *statistics) widenText(least, most []byte) {
-	if !s.hasText || bytes.Compare(least, s.leastText) < 0 {
-		s.leastText = append(s.leastText[:0], prefix(least)...)
+	if !s.hasText || bytes.Compare(least, s.minText) < 0 {
+		s.minText = append(s.minText[:0], prefix(least)...)
 	}
-	if !s.hasText || bytes.Compare(most, s.mostText) > 0 {
-		s.mostText = appendUpperBound(s.mostText[:0], most)
+	if !s.hasText || bytes.Compare(most, s.maxText) > 0 {
+		s.maxText = appendUpperBound(s.maxText[:0], most)
 	}
 	s.hasText = true
 }
@@ -111,34 +111,34 @@ func (s *statistics) merge(part *statistics) {
 	s.least, s.most = min(s.least, part.least), max(s.most, part.most)
 	s.overflowed = s.overflowed || part.overflowed
 	s.addToSum(part.sum)
-	s.widenFloats(part.leastFloat, part.mostFloat)
+	s.widenFloats(part.minFloat, part.maxFloat)
 	s.floatSum += part.floatSum
-	s.widen(part.leastWide, part.mostWide)
+	s.widen(part.minWide, part.maxWide)
 	if part.hasText {
-		s.widenText(part.leastText, part.mostText)
+		s.widenText(part.minText, part.maxText)
 	}
 }
 
 // The fields of ColumnStatistics, and those that its parts have in common.
 const (
-	valuesField      = 1
-	intsField        = 2
-	floatsField      = 3
-	stringsField     = 4
-	booleansField    = 5
-	decimalsField    = 6
-	datesField       = 7
-	binariesField    = 8
-	timesField       = 9
-	hasNullField     = 10
-	leastField       = 1
-	mostField        = 2
-	sumField         = 3
-	onlyField        = 1 // of booleans and binaries
-	leastMillisField = 3
-	mostMillisField  = 4
-	leastNanosField  = 5
-	mostNanosField   = 6
+	valuesField    = 1
+	intsField      = 2
+	floatsField    = 3
+	stringsField   = 4
+	booleansField  = 5
+	decimalsField  = 6
+	datesField     = 7
+	binariesField  = 8
+	timesField     = 9
+	hasNullField   = 10
+	minField       = 1
+	maxField       = 2
+	sumField       = 3
+	onlyField      = 1 // of booleans and binaries
+	minMillisField = 3
+	maxMillisField = 4
+	minNanosField  = 5
+	maxNanosField  = 6
 )
 
 // appendTo appends a ColumnStatistics.
@@ -178,9 +178,9 @@ func (s *statistics) appendTo(m message, typ *serde.Type) message {
 func (s *statistics) appendBounds(m message, typ *serde.Type) message {
 	switch kind := typ.Kind; {
 	case kind.IsInteger(), kind == serde.Date:
-		return m.signed(leastField, s.least).signed(mostField, s.most)
+		return m.signed(minField, s.least).signed(maxField, s.most)
 	case kind == serde.Float, kind == serde.Double:
-		least, most := s.leastFloat, s.mostFloat
+		least, most := s.minFloat, s.maxFloat
 		if least > most {
 			least, most = math.NaN(), math.NaN()
 		}
@@ -190,17 +190,17 @@ func (s *statistics) appendBounds(m message, typ *serde.Type) message {
 		if most == 0 {
 			most = 0
 		}
-		return m.double(leastField, least).double(mostField, most)
+		return m.double(minField, least).double(maxField, most)
 	case kind.IsString():
-		return m.bytes(leastField, s.leastText).bytes(mostField, s.mostText)
+		return m.bytes(minField, s.minText).bytes(maxField, s.maxText)
 	case kind == serde.Decimal:
 		var room [48]byte
-		m = m.bytes(leastField, s.leastWide.AppendText(room[:0], typ.Scale))
-		return m.bytes(mostField, s.mostWide.AppendText(room[:0], typ.Scale))
+		m = m.bytes(minField, s.minWide.AppendText(room[:0], typ.Scale))
+		return m.bytes(maxField, s.maxWide.AppendText(room[:0], typ.Scale))
 	case kind == serde.Timestamp:
 		millis := func(t serde.Int128) int64 { return t.High*1000 + int64(t.Low/oneMilli) }
-		m = m.signed(leastMillisField, millis(s.leastWide)).signed(mostMillisField, millis(s.mostWide))
-		return m.number(leastNanosField, s.leastWide.Low%oneMilli+1).number(mostNanosField, s.mostWide.Low%oneMilli+1)
+		m = m.signed(minMillisField, millis(s.minWide)).signed(maxMillisField, millis(s.maxWide))
+		return m.number(minNanosField, s.minWide.Low%oneMilli+1).number(maxNanosField, s.maxWide.Low%oneMilli+1)
 	default:
 		return m
 	}

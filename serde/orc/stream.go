@@ -17,7 +17,7 @@ type source struct {
 	blocks        compression.Blocks
 	packed, plain []byte // room for one chunk
 
-	held, mostHeld int64 // bytes, in the streams' chunks and in dictionaries
+	held, maxHeld int64 // bytes, in the streams' chunks and in dictionaries
 
 	// err is the first fault in any stream. From then on, all give zeros, so that
 	// a reader need check only where it loops.
@@ -32,8 +32,8 @@ func (s *source) fail(err error) {
 
 // hold counts memory that a stream or a dictionary has taken.
 func (s *source) hold(bytes int) {
-	if s.held += int64(bytes); s.held > s.mostHeld {
-		s.fail(fmt.Errorf("its columns need more than %d bytes of memory at once; raise limits.record_bytes, or read fewer", s.mostHeld))
+	if s.held += int64(bytes); s.held > s.maxHeld {
+		s.fail(fmt.Errorf("its columns need more than %d bytes of memory at once; raise limits.record_bytes, or read fewer", s.maxHeld))
 	}
 }
 
@@ -159,7 +159,8 @@ func (s *stream) appendRest(dst []byte, limit int) []byte {
 func (s *stream) varint() (n uint64) {
 	for shift := 0; shift < 64; shift += 7 {
 		b := s.byte()
-		if n |= uint64(b&0x7f) << shift; b < 0x80 {
+		n |= uint64(b&0x7f) << shift
+		if b < 0x80 {
 			return n
 		}
 	}

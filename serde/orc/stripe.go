@@ -12,7 +12,8 @@ import (
 // openStripe points the columns at their streams.
 func (r *reader) openStripe(s stripe) error {
 	r.tail.stream.open(&r.source, s.footerStart, s.end)
-	if r.footer = r.tail.stream.appendRest(r.footer[:0], largestFooter); r.source.err != nil {
+	r.footer = r.tail.stream.appendRest(r.footer[:0], maxFooter)
+	if r.source.err != nil {
 		return fmt.Errorf("its footer is corrupt: %w", r.source.err)
 	}
 	zone, err := r.parseStripeFooter(s)
@@ -22,13 +23,14 @@ func (r *reader) openStripe(s stripe) error {
 	if err := r.setZone(zone); err != nil {
 		return err
 	}
-	r.dictionaryLeft = r.mostDictionary
+	r.dictionaryLeft = r.maxDictionary
 	for _, c := range r.plan.byID {
 		if c == nil {
 			continue
 		}
-		if c.open(); r.source.err != nil {
-			return fmt.Errorf("column %s: %w", c.owner, r.source.err)
+		c.open()
+		if r.source.err != nil {
+			return fmt.Errorf("column %s: %w", c.tableColumn, r.source.err)
 		}
 	}
 	return nil
@@ -125,7 +127,7 @@ func (c *column) readDictionary() {
 	for i := uint64(0); i < c.dictionarySize && r.source.err == nil; i++ {
 		length := min(c.extras.next(), math.MaxUint32)
 		if size += length; length+offsetSize > r.dictionaryLeft || size >= math.MaxUint32 {
-			r.source.fail(fmt.Errorf("the stripe's dictionaries hold more than %d bytes; set limits.record_bytes above that", r.mostDictionary))
+			r.source.fail(fmt.Errorf("the stripe's dictionaries hold more than %d bytes; set limits.record_bytes above that", r.maxDictionary))
 			return
 		}
 		r.dictionaryLeft -= length + offsetSize

@@ -1,7 +1,7 @@
 package orc
 
-// stripeRoom is memory that is kept from one stripe to the next.
-type stripeRoom struct {
+// stripeBuffers is memory that is kept from one stripe to the next.
+type stripeBuffers struct {
 	data, scratch, positions []byte
 	chunks                   [4][]int // for each of a column's streams
 
@@ -38,7 +38,7 @@ func (e *encoder) appendStripe(dst []byte) []byte {
 	return dst
 }
 
-// appendColumn appends a column's index, and puts its streams by for after the last index.
+// appendColumn appends a column's index, and saves its streams to follow the last index.
 func (e *encoder) appendColumn(dst []byte, c *columnWriter) []byte {
 	room := &e.room
 	streams, indexed := c.appendStreams(make([]*buffer, 0, len(room.chunks)))
@@ -71,7 +71,7 @@ func (e *encoder) appendColumn(dst []byte, c *columnWriter) []byte {
 	return dst
 }
 
-func (r *stripeRoom) listStream(list message, kind, column, length int) message {
+func (r *stripeBuffers) listStream(list message, kind, column, length int) message {
 	r.part = r.part[:0].count(streamKind, kind).count(streamColumn, column).count(streamLength, length)
 	return list.bytes(stripeStreams, r.part)
 }

@@ -8,10 +8,10 @@ import (
 )
 
 const (
-	magic         = "ORC"
-	largestChunk  = 1<<23 - 1 // that a chunk's header can give the size of
-	largestFooter = 32 << 20
-	javaWriter    = 0
+	magic      = "ORC"
+	maxChunk   = 1<<23 - 1 // that a chunk's header can give the size of
+	maxFooter  = 32 << 20
+	javaWriter = 0
 )
 
 // A tail is what the end of a file says of the rest.
@@ -44,7 +44,8 @@ func (t *tail) read(from *source) error {
 		return err
 	}
 	t.stream.open(from, start, end)
-	if t.footer = t.stream.appendRest(t.footer[:0], largestFooter); from.err != nil {
+	t.footer = t.stream.appendRest(t.footer[:0], maxFooter)
+	if from.err != nil {
 		return corrupt("footer", from.err)
 	}
 	return t.parseFooter(start)
@@ -87,13 +88,13 @@ func (t *tail) readPostscript(from *source) (start, end int64, err error) {
 		return 0, 0, fmt.Errorf("the file is of ORC's version %d, and only 0.11 and 0.12 can be read", version[0])
 	case codec >= uint64(len(compressors)):
 		return 0, 0, fmt.Errorf("the file is compressed with the unknown codec number %d", codec)
-	case compressors[codec].lacking:
+	case compressors[codec].unsupported:
 		return 0, 0, fmt.Errorf("the file is compressed with %s, which cannot be read; have it written with %s", compressors[codec].name, usableCompressors)
 	}
 	if chunkSize == 0 {
 		chunkSize = 256 << 10
 	}
-	from.codec, from.chunkSize = compressors[codec].codec, int(min(chunkSize, largestChunk+1))
+	from.codec, from.chunkSize = compressors[codec].codec, int(min(chunkSize, maxChunk+1))
 	if from.codec == compression.BlockNone {
 		from.chunkSize = 64 << 10 // there are no chunks, so any size will do
 	}

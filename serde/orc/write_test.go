@@ -77,7 +77,7 @@ func indexOf(r *reader) (positions [][][]uint64) {
 		s.open(&r.source, at, at+int64(must(listed.flatten())[streamLength]))
 		at = s.end
 		var groups [][]uint64
-		for _, entry := range fieldsOf(s.appendRest(nil, largestFooter), indexEntries) {
+		for _, entry := range fieldsOf(s.appendRest(nil, maxFooter), indexEntries) {
 			var numbers []uint64
 			for _, packed := range fieldsOf(entry, entryPositions) {
 				must(0, field{contents: packed, isPacked: true}.eachNumber(func(n uint64) { numbers = append(numbers, n) }))
@@ -112,7 +112,7 @@ func TestIndexLeadsToEachGroup(t *testing.T) {
 					if s.next += int64(next()); codec == "none" {
 						return
 					} else if s.next >= s.end {
-						t.Fatalf("group %d of column %s begins in no chunk, which Java cannot seek to", group, c.owner)
+						t.Fatalf("group %d of column %s begins in no chunk, which Java cannot seek to", group, c.tableColumn)
 					}
 					s.skip(next())
 				}
@@ -122,15 +122,15 @@ func TestIndexLeadsToEachGroup(t *testing.T) {
 				}
 				seek(dataStream)
 				runs := &c.ints
-				if c.owner == "s" {
+				if c.tableColumn == "s" {
 					seek(lengthStream)
 					runs = &c.extras
 				}
 				for range next() {
 					runs.next()
 				}
-				if len(left) > 0 || c.hasDictionary != (c.owner == "k") {
-					t.Fatalf("column %s has the surplus positions %v, or the wrong encoding", c.owner, left)
+				if len(left) > 0 || c.hasDictionary != (c.tableColumn == "k") {
+					t.Fatalf("column %s has the surplus positions %v, or the wrong encoding", c.tableColumn, left)
 				}
 			}
 			for _, want := range rows[group*stride:] {
@@ -228,7 +228,7 @@ func TestSettingMistakes(t *testing.T) {
 	}
 	_, err = codecOf(tableOf(t, "id int", compressProperty, "LZO")).NewFileEncoder()
 	filetest.WantError(t, err, "LZO cannot be written")
-	_, err = codecOf(tableOf(t, "u uniontype<"+strings.Repeat("int,", mostAlternatives)+"int>")).NewEncoder()
+	_, err = codecOf(tableOf(t, "u uniontype<"+strings.Repeat("int,", maxAlternatives)+"int>")).NewEncoder()
 	filetest.WantError(t, err, "use a struct")
 
 	details := codecOf(tableOf(t, "id int", indexProperty, "false")).Describe().Details

@@ -13,14 +13,14 @@ import (
 // A binding joins a part of the table to the part of a file that it is read from.
 type binding struct {
 	*field
-	from    *stored
+	from    *storedType
 	parts   []*binding      // one for each of the field's contents; nil for a member that the file lacks
 	columns []*columnReader // all that are read beneath it
 	convert converter       // of a scalar
-	changes []serde.Change  // that each value of a struct suffers
+	changes []serde.Change  // noted for each value of a struct
 }
 
-func (r *reader) bind(f *field, from *stored, path string) (*binding, error) {
+func (r *reader) bind(f *field, from *storedType, path string) (*binding, error) {
 	b := &binding{field: f, from: from, parts: make([]*binding, len(f.contents))}
 	first := len(r.columns)
 	sources := from.contents
@@ -55,13 +55,13 @@ func (r *reader) bind(f *field, from *stored, path string) (*binding, error) {
 	return b, nil
 }
 
-func canRead(from *stored, as serde.Kind) bool {
+func canRead(from *storedType, as serde.Kind) bool {
 	return from.logical == logicalNull || from.logical == logicalTime && as.IsInteger() || as.IsScalar() && native.CanRead(from.kind, as)
 }
 
 // match returns the file's member for each of a struct's, or nil.
-func (r *reader) match(f *field, from *stored, path string) ([]*stored, error) {
-	sources := make([]*stored, len(f.contents))
+func (r *reader) match(f *field, from *storedType, path string) ([]*storedType, error) {
+	sources := make([]*storedType, len(f.contents))
 	storedNames := make([]string, len(from.contents))
 	for i, member := range from.contents {
 		storedNames[i] = member.name
@@ -87,7 +87,7 @@ func (r *reader) match(f *field, from *stored, path string) ([]*stored, error) {
 }
 
 // mismatches counts the members of a struct that the file lacks, and that the table lacks any.
-func mismatches(f *field, from *stored, sources []*stored) (changes []serde.Change) {
+func mismatches(f *field, from *storedType, sources []*storedType) (changes []serde.Change) {
 	for i, source := range sources {
 		if source == nil {
 			changes = append(changes, serde.Change{Column: f.contents[i].column, Kind: serde.Nulled})
@@ -100,7 +100,7 @@ func mismatches(f *field, from *stored, sources []*stored) (changes []serde.Chan
 }
 
 // arePositional reports whether columns have the names that Hive gives when it knows none.
-func arePositional(columns []*stored) bool {
+func arePositional(columns []*storedType) bool {
 	for i, column := range columns {
 		if column.name != "_col"+strconv.Itoa(i) {
 			return false
@@ -109,7 +109,7 @@ func arePositional(columns []*stored) bool {
 	return true
 }
 
-func noNameInCommon(isRoot bool, from *stored, path string) error {
+func noNameInCommon(isRoot bool, from *storedType, path string) error {
 	const fewNames = 8
 	var names []string
 	for _, member := range from.contents[:min(len(from.contents), fewNames)] {

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// longestBound is where the bounds of strings and binaries are cut.
-const longestBound = 64
+// maxBoundLength is where the bounds of strings and binaries are cut.
+const maxBoundLength = 64
 
 // bounds finds the least and the greatest of a chunk's values, for its statistics.
 type bounds struct {
@@ -66,8 +66,8 @@ func (b *bounds) include(values []byte) {
 
 // keep copies the bounds. One byte past the longest shows that a value was longer.
 func (b *bounds) keep(least, most []byte) {
-	b.least = append(b.least[:0], least[:min(len(least), longestBound+1)]...)
-	b.most = append(b.most[:0], most[:min(len(most), longestBound+1)]...)
+	b.least = append(b.least[:0], least[:min(len(least), maxBoundLength+1)]...)
+	b.most = append(b.most[:0], most[:min(len(most), maxBoundLength+1)]...)
 }
 
 func (b *bounds) includeFloats(values []byte) {
@@ -170,10 +170,10 @@ func (b *bounds) build(out *builder, isText bool) {
 }
 
 func cutBound(value []byte, isText bool) []byte {
-	if len(value) <= longestBound {
+	if len(value) <= maxBoundLength {
 		return value
 	}
-	end := longestBound
+	end := maxBoundLength
 	for isText && end > 0 && !utf8.RuneStart(value[end]) {
 		end--
 	}
@@ -188,7 +188,8 @@ func above(prefix []byte, isText bool) []byte {
 		if isText {
 			last, size = utf8.DecodeLastRune(prefix)
 		}
-		switch prefix = prefix[:len(prefix)-size]; {
+		prefix = prefix[:len(prefix)-size]
+		switch {
 		case isText && utf8.ValidRune(last+1):
 			return utf8.AppendRune(prefix, last+1)
 		case !isText && last < math.MaxUint8:

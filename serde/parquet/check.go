@@ -36,7 +36,7 @@ func (e *encoder) checkMembers(f *field, cells []serde.Cell, row *serde.Row) err
 	return nil
 }
 
-// surelyFits is a short cut for a time whose year has four digits and no sign.
+// surelyFits is a fast path for a time whose year has four digits and no sign.
 func (f *field) surelyFits(text []byte) bool {
 	return 0 < len(text) && len(text) <= f.safeLength && text[0] >= '0'
 }
@@ -121,7 +121,8 @@ func (u timeUnit) count(seconds int64, nano int) (n int64, fits bool) {
 		per, fraction = 1e9, int64(nano)
 	}
 	const alwaysFits = math.MaxInt64/1_000_000_000 - 1
-	switch n = seconds*per + fraction; {
+	n = seconds*per + fraction
+	switch {
 	case -alwaysFits < seconds && seconds < alwaysFits:
 		return n, true
 	case seconds > 0:

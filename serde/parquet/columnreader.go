@@ -18,7 +18,7 @@ type columnReader struct {
 	begun      int64 // the rows of this group that it has begun
 	defs, reps [levelBatch]uint8
 
-	from   *stored
+	from   *storedType
 	path   string
 	width  int
 	source *pageSource
@@ -28,12 +28,12 @@ type columnReader struct {
 	inChunk            int64 // entries in the pages to come
 	inPage             int   // entries whose levels are still to be decoded
 	isFirstPage        bool
-	page, dictionary   pageRoom
+	page, dictionary   pageBuffer
 	defLevel, repLevel levelReader
 	readers            valueReaders
 }
 
-func newColumnReader(from *stored, path string, source *pageSource) *columnReader {
+func newColumnReader(from *storedType, path string, source *pageSource) *columnReader {
 	return &columnReader{
 		from: from, path: path, width: from.physical.width(from.length), source: source,
 		headers:  window{file: source.file, step: 256},
@@ -63,7 +63,7 @@ func (c *columnReader) start(k *chunk, rows, dataEnd int64) error {
 	return nil
 }
 
-// failure words an error that was met in the column's pages.
+// failure describes an error that was met in the column's pages.
 func (c *columnReader) failure(err error) error {
 	switch err.(type) { //nolint:errorlint // these are never wrapped before they come here
 	case limitError, readError:

@@ -98,10 +98,10 @@ func (c *columnWriter) addTimestamp(cell *serde.Cell) (fits bool) {
 
 func (c *columnWriter) openBytes() int { return len(c.values) + len(c.defs) + len(c.reps) }
 
-// expectMore makes room for about as much as has come since the last call.
-func (c *columnWriter) expectMore() {
+// preallocate makes room for about as much as has come since the last call.
+func (c *columnWriter) preallocate() {
 	if c.entries == 0 {
-		c.values = withRoom(c.values, min(len(c.values), c.out.pageBytes/4))
+		c.values = growDoubling(c.values, min(len(c.values), c.out.pageBytes/4))
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 // A converter adds a value in the plain encoding to a row, which does not borrow it.
 type converter func(row *serde.Row, value []byte) error
 
-func (r *reader) converter(from *stored, f *field) (converter, error) {
+func (r *reader) converter(from *storedType, f *field) (converter, error) {
 	to := f.values
 	switch {
 	case from.logical == logicalNull:
@@ -56,7 +56,7 @@ func intOf(value []byte) int64 {
 	return int64(binary.LittleEndian.Uint64(value))
 }
 
-func decimalConverter(from *stored, to *native.Column) converter {
+func decimalConverter(from *storedType, to *native.Column) converter {
 	if from.physical == typeInt32 || from.physical == typeInt64 {
 		return func(row *serde.Row, value []byte) error {
 			return to.Decimal(row, serde.Int128Of(intOf(value)), from.scale)

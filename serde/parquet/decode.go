@@ -21,7 +21,7 @@ func (d *decoder) Decode(record []byte, rows *serde.Rows) error {
 	const leastAllowance = 1 << 20
 	d.message.Reset(record)
 	d.source.file = io.NewSectionReader(&d.message, 0, int64(len(record)))
-	d.source.isMessage, d.source.spent, d.source.allowance = true, 0, max(leastAllowance, 4*int64(d.limits.RecordBytes))
+	d.source.isMessage, d.source.spent, d.source.budget = true, 0, max(leastAllowance, 4*int64(d.limits.RecordBytes))
 	err := d.decode(rows)
 	if _, isBad := errors.AsType[*serde.BadRecord](err); isBad || err == nil {
 		return err

@@ -21,7 +21,7 @@ type dictionary struct {
 	count int
 	slots []slot // a power of two, at most half of them taken
 
-	touched uint32 // of no use but to keep the loads that fetch slots early
+	touched uint32 // stops the compiler from dropping the loads that prefetch slots
 }
 
 type slot struct {
@@ -107,7 +107,7 @@ func prepare(batch []lookup, values []byte, width int) []lookup {
 func (d *dictionary) add(s *slot, key uint64, value []byte) {
 	d.count++
 	*s = slot{key, uint32(d.count), uint32(len(d.plain))}
-	d.plain = append(withRoom(d.plain, len(value)), value...)
+	d.plain = append(growDoubling(d.plain, len(value)), value...)
 	if 2*d.count > len(d.slots) {
 		d.grow()
 	}

@@ -19,8 +19,8 @@ type encoder struct {
 	columns []columnWriter
 	schema  []element
 
-	// Sizes are added up only now and then, when unweighed has passed weighAt.
-	weighed, unweighed, weighAt int
+	// The columns' sizes are added up only when unmeasuredBytes has passed measureAt.
+	measuredBytes, unmeasuredBytes, measureAt int
 
 	rows     int // in the open row group
 	fileRows int64
@@ -32,14 +32,14 @@ type encoder struct {
 func newEncoder(c *codec) *encoder {
 	e := &encoder{codec: c, columns: make([]columnWriter, len(c.leaves)), schema: c.root.appendElements(nil)}
 	e.pages.settings = &c.settings
-	e.weighAt = min(64<<10, c.pageBytes, c.groupBytes/8)
+	e.measureAt = min(64<<10, c.pageBytes, c.groupBytes/8)
 	for i, leaf := range c.leaves {
 		e.columns[i] = newColumnWriter(leaf, &e.pages)
 	}
 	return e
 }
 
-func (e *encoder) Held() int { return e.weighed + e.unweighed + len(e.groups) }
+func (e *encoder) Held() int { return e.measuredBytes + e.unmeasuredBytes + len(e.groups) }
 
 func (e *encoder) Encode(dst []byte, row *serde.Row) ([]byte, error) {
 	if err := e.CheckRow(row); err != nil {
@@ -47,10 +47,10 @@ func (e *encoder) Encode(dst []byte, row *serde.Row) ([]byte, error) {
 	}
 	e.shredMembers(e.root, row.Cells(), 0)
 	e.rows++
-	if e.unweighed > e.weighAt {
-		e.weigh()
+	if e.unmeasuredBytes > e.measureAt {
+		e.measure()
 	}
-	if e.weighed >= e.groupBytes || e.rows >= e.groupRows {
+	if e.measuredBytes >= e.groupBytes || e.rows >= e.groupRows {
 		dst = e.appendGroup(dst)
 	}
 	return dst, e.pages.err
@@ -67,7 +67,7 @@ func (e *encoder) shredMembers(f *field, cells []serde.Cell, rep uint8) []serde.
 			cells = cells[1:]
 		case member.kind.IsScalar():
 			e.columns[member.first].add(cell, rep)
-			e.unweighed += len(cell.Text()) + 4
+			e.unmeasuredBytes += len(cell.Text()) + 4
 			cells = cells[1:]
 		case member.kind == serde.Struct:
 			cells = e.shredMembers(member, cells[1:], rep)
@@ -93,19 +93,19 @@ func (e *encoder) addAbsent(f *field, rep, def uint8) {
 	for i := f.first; i < f.end; i++ {
 		e.columns[i].addLevels(rep, def)
 	}
-	e.unweighed += 2 * (f.end - f.first)
+	e.unmeasuredBytes += 2 * (f.end - f.first)
 }
 
-// weigh ends the pages that are full. It runs between rows, so no row spans pages.
-func (e *encoder) weigh() {
-	e.weighed, e.unweighed = 0, 0
+// measure ends the pages that are full. It runs between rows, so no row spans pages.
+func (e *encoder) measure() {
+	e.measuredBytes, e.unmeasuredBytes = 0, 0
 	for i := range e.columns {
 		c := &e.columns[i]
 		if c.openBytes() >= e.pageBytes {
 			c.endPage()
 		}
-		c.expectMore()
-		e.weighed += c.held()
+		c.preallocate()
+		e.measuredBytes += c.held()
 	}
 }
 
@@ -133,7 +133,7 @@ func (e *encoder) appendGroup(dst []byte) []byte {
 		b.i64(6, e.written-start)
 	})
 	e.groups, e.count, e.fileRows = b.out, e.count+1, e.fileRows+int64(e.rows)
-	e.rows, e.weighed, e.unweighed = 0, 0, 0
+	e.rows, e.measuredBytes, e.unmeasuredBytes = 0, 0, 0
 	return dst
 }
 

@@ -9,14 +9,14 @@ import (
 	wire "github.com/streamserde/streamserde/internal/codec/thriftwire"
 )
 
-// mostElements bounds a file's schema.
-const mostElements = 100_000
+// maxElements bounds a file's schema.
+const maxElements = 100_000
 
 // A footer is what a file says of itself. Its list of row groups grows with the file, and
 // so is read again, one group at a time, as the rows are.
 type footer struct {
-	root     *stored
-	leaves   []*stored
+	root     *storedType
+	leaves   []*storedType
 	metadata map[string]string // only what bears on times
 	rows     int64
 	dataEnd  int64
@@ -123,8 +123,8 @@ type footerScan struct {
 func (s *footerScan) readList(f wire.Field, count int) (err error) {
 	switch f {
 	case listField(2):
-		if count > mostElements {
-			return fmt.Errorf("the Parquet file's schema has %d parts, past the limit of %d", count, mostElements)
+		if count > maxElements {
+			return fmt.Errorf("the Parquet file's schema has %d parts, past the limit of %d", count, maxElements)
 		}
 		s.elements = make([]element, count)
 		for i := 0; i < count && err == nil; i++ {
@@ -185,7 +185,7 @@ func (g *group) parse(p *parser) {
 		switch f {
 		case listField(1):
 			count := p.structs()
-			if count > mostElements {
+			if count > maxElements {
 				p.Corrupt("a row group has more columns than any schema may")
 			}
 			for g.chunks = g.chunks[:0]; len(g.chunks) < count && !p.Failed(); {

@@ -134,7 +134,8 @@ func (h *hybridReader) nextRun() error {
 	if h.isPacked = header&1 == 1; h.isPacked {
 		// Some writers leave off the padding of the last group.
 		size = int(min(count*int64(h.width), int64(len(data))))
-		if count *= 8; h.width > 0 {
+		count *= 8
+		if h.width > 0 {
 			count = int64(size) * 8 / int64(h.width)
 		}
 		h.packed, h.bit = data, 0

@@ -10,18 +10,18 @@ import (
 	"github.com/streamserde/streamserde/internal/codec/compression"
 )
 
-// heldPages bounds the pages of all columns that are in memory at once. DuckDB writes
+// pageBudget bounds the pages of all columns that are in memory at once. DuckDB writes
 // single pages of up to about 100 MB.
-const heldPages = 1 << 30
+const pageBudget = 1 << 30
 
-// A pageSource reads pages' bodies for all of a file's columns, within one allowance of memory.
+// A pageSource reads pages' bodies for all of a file's columns, within one memory budget.
 type pageSource struct {
 	file   *io.SectionReader
 	blocks compression.Blocks
 	packed []byte
 
-	allowance, spent int64
-	// isMessage makes every page count for good, as all of a message's rows are held.
+	budget, spent int64
+	// isMessage keeps every page charged to the budget, as all of a message's rows are held.
 	isMessage bool
 }
 
@@ -29,28 +29,28 @@ type pageSource struct {
 type limitError struct{ error }
 
 func (s *pageSource) spend(bytes int) error {
-	if s.spent += int64(bytes); s.spent <= s.allowance {
+	if s.spent += int64(bytes); s.spent <= s.budget {
 		return nil
 	} else if s.isMessage {
-		return limitError{fmt.Errorf("the Parquet message's pages expand to more than %d bytes; raise limits.record_bytes", s.allowance)}
+		return limitError{fmt.Errorf("the Parquet message's pages expand to more than %d bytes; raise limits.record_bytes", s.budget)}
 	}
-	return limitError{fmt.Errorf("the Parquet file's pages need more than %d bytes of memory at once; write smaller pages, or raise limits.record_bytes", s.allowance)}
+	return limitError{fmt.Errorf("the Parquet file's pages need more than %d bytes of memory at once; write smaller pages, or raise limits.record_bytes", s.budget)}
 }
 
-// A pageRoom holds a column's page, or its dictionary.
-type pageRoom struct {
+// A pageBuffer holds a column's page, or its dictionary.
+type pageBuffer struct {
 	body    []byte
-	charged int // to the allowance
+	charged int // to the budget
 }
 
 // read puts the body at offset in room, decompressed. The caller has checked that it lies in the file.
-func (s *pageSource) read(room *pageRoom, offset int64, h *pageHeader, codec codecID) error {
+func (s *pageSource) read(room *pageBuffer, offset int64, h *pageHeader, codec codecID) error {
 	size := max(h.plainSize, h.size)
 	if s.isMessage {
 		room.charged = 0
 	} else if size < room.charged/4 && room.charged > 1<<20 { // a large page was the exception
 		s.spent -= int64(room.charged)
-		*room = pageRoom{}
+		*room = pageBuffer{}
 	}
 	if size > room.charged {
 		if err := s.spend(size - room.charged); err != nil {

@@ -28,19 +28,20 @@ func (w *pageWriter) appendPage(dst []byte, header pageHeader, body []byte, plai
 	}
 	w.err = cmp.Or(w.err, err)
 	header.plainSize, header.size = len(body), len(w.packed)
-	if header.hasChecksum = w.checksums; w.checksums {
+	header.hasChecksum = w.checksums
+	if w.checksums {
 		header.checksum = crc32.ChecksumIEEE(w.packed)
 	}
 	const longestHeader = 64
-	b := builder{out: withRoom(dst, longestHeader+len(w.packed))}
+	b := builder{out: growDoubling(dst, longestHeader+len(w.packed))}
 	b.whole(func() { header.build(&b) })
 	*plainBytes += int64(len(b.out) - len(dst) + len(body))
 	return append(b.out, w.packed...)
 }
 
-// withRoom doubles a buffer that lacks room for more bytes. Append adds only a quarter
+// growDoubling doubles a buffer that lacks room for more bytes. Append adds only a quarter
 // to a large one, and so copies it four times as often.
-func withRoom(buffer []byte, more int) []byte {
+func growDoubling(buffer []byte, more int) []byte {
 	if more <= cap(buffer)-len(buffer) {
 		return buffer
 	}

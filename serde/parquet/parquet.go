@@ -62,7 +62,7 @@ func (c *codec) NewFileEncoder() (serde.Encoder, error) {
 }
 
 func (c *codec) OpenFile(file *io.SectionReader) (serde.RowReader, error) {
-	r, err := c.open(&pageSource{file: file, allowance: max(heldPages, 4*int64(c.limits.RecordBytes))})
+	r, err := c.open(&pageSource{file: file, budget: max(pageBudget, 4*int64(c.limits.RecordBytes))})
 	if err != nil {
 		return nil, err
 	}

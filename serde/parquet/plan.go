@@ -10,8 +10,8 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// deepestLevel lets a definition or a repetition level be a byte.
-const deepestLevel = math.MaxUint8
+// maxLevel lets a definition or a repetition level be a byte.
+const maxLevel = math.MaxUint8
 
 // A field is one of a table's columns or a part of one, with the way it is written.
 type field struct {
@@ -26,7 +26,7 @@ type field struct {
 	def        uint8 // the definition level at which it is not null
 	rep        uint8 // the repetition level of a scalar, or of a collection's later items
 	first, end int   // its leaves
-	hasTimes   bool  // which are the only values that may not fit
+	hasTimes   bool  // it holds dates or timestamps, the only values that may not fit
 	safeLength int   // of a time's text, up to which it loses nothing
 }
 
@@ -38,7 +38,8 @@ func (c *codec) plan(table *serde.Table) error {
 		p.column = column.Name
 		p.add(c.root, nil, column.Name, column.Type, optional)
 	}
-	if c.root.end = len(c.leaves); len(table.Columns) == 0 {
+	c.root.end = len(c.leaves)
+	if len(table.Columns) == 0 {
 		return serde.Setting("columns", "a Parquet table needs at least one")
 	}
 	return errors.Join(p.mistakes...)
@@ -53,7 +54,7 @@ type planner struct {
 
 func (p *planner) add(parent *field, path []string, name string, typ *serde.Type, repeats repetition) {
 	f := &field{typ: typ, kind: typ.Kind, column: p.column, path: append(slices.Clip(path), name), def: parent.def, rep: parent.rep, first: len(p.leaves)}
-	if len(f.path) >= deepestLevel {
+	if len(f.path) >= maxLevel {
 		p.mistakes = append(p.mistakes, serde.Setting("columns", "%s is nested too deeply for Parquet", p.column))
 		return
 	}

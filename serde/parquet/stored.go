@@ -7,12 +7,12 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A stored is a part of a file's schema in Hive's terms, with the groups that only
+// A storedType is a part of a file's schema in Hive's terms, with the groups that only
 // wrap a list's or a map's items taken out.
-type stored struct {
+type storedType struct {
 	*element
 	kind     serde.Kind
-	contents []*stored
+	contents []*storedType
 
 	def  uint8 // the definition level at which it is not null
 	rep  uint8 // the repetition level of a scalar, or of a collection's later items
@@ -29,10 +29,10 @@ type branch struct {
 type schemaReader struct {
 	rest    []element
 	nesting int
-	leaves  []*stored
+	leaves  []*storedType
 }
 
-func readSchema(elements []element, nesting int) (root *stored, leaves []*stored, _ error) {
+func readSchema(elements []element, nesting int) (root *storedType, leaves []*storedType, _ error) {
 	if len(elements) == 0 || elements[0].children == 0 {
 		return nil, nil, corrupt("its schema has no columns")
 	}
@@ -52,11 +52,11 @@ func readSchema(elements []element, nesting int) (root *stored, leaves []*stored
 }
 
 func (r *schemaReader) tooDeep() error {
-	return fmt.Errorf("the Parquet file's schema is nested more deeply than limits.nesting, which is %d, or than %d groups", r.nesting, deepestLevel)
+	return fmt.Errorf("the Parquet file's schema is nested more deeply than limits.nesting, which is %d, or than %d groups", r.nesting, maxLevel)
 }
 
 func (r *schemaReader) branch(depth int, def, rep uint8) (*branch, error) {
-	if depth >= deepestLevel {
+	if depth >= maxLevel {
 		return nil, r.tooDeep()
 	} else if len(r.rest) == 0 {
 		return nil, corrupt("its schema is cut short")
@@ -83,17 +83,17 @@ func (r *schemaReader) branch(depth int, def, rep uint8) (*branch, error) {
 }
 
 // field is for a column or a member. One that is repeated is a list, though not marked as one.
-func (r *schemaReader) field(b *branch) *stored {
+func (r *schemaReader) field(b *branch) *storedType {
 	if b.repetition == repeated {
-		return &stored{element: b.element, kind: serde.Array, def: b.def - 1, rep: b.rep, contents: []*stored{r.value(b)}}
+		return &storedType{element: b.element, kind: serde.Array, def: b.def - 1, rep: b.rep, contents: []*storedType{r.value(b)}}
 	}
 	return r.value(b)
 }
 
 // value is for one occurrence of b. It follows the specification's rules for older layouts.
-func (r *schemaReader) value(b *branch) *stored {
+func (r *schemaReader) value(b *branch) *storedType {
 	if len(b.within) == 0 {
-		s := &stored{element: b.element, kind: b.scalarKind(), def: b.def, rep: b.rep, leaf: len(r.leaves)}
+		s := &storedType{element: b.element, kind: b.scalarKind(), def: b.def, rep: b.rep, leaf: len(r.leaves)}
 		r.leaves = append(r.leaves, s)
 		return s
 	}
@@ -101,30 +101,31 @@ func (r *schemaReader) value(b *branch) *stored {
 	if len(b.within) > 1 || item.repetition != repeated || b.logical != logicalList && b.logical != logicalMap {
 		return r.members(b)
 	}
-	s := &stored{element: b.element, kind: serde.Array, def: b.def, rep: item.rep}
+	s := &storedType{element: b.element, kind: serde.Array, def: b.def, rep: item.rep}
 	switch {
 	case b.logical == logicalMap && len(item.within) == 2:
 		entry := r.members(item)
-		if s.contents = []*stored{entry}; entry.contents[0].kind.IsScalar() { // Hive's maps have no other keys
+		s.contents = []*storedType{entry}
+		if entry.contents[0].kind.IsScalar() { // Hive's maps have no other keys
 			s.kind, s.contents = serde.Map, entry.contents
 		}
 	case len(item.within) != 1, item.within[0].repetition == repeated, item.name == "array", item.name == b.name+"_tuple":
-		s.contents = []*stored{r.value(item)}
+		s.contents = []*storedType{r.value(item)}
 	default: // the usual list, or a map with no values
-		s.contents = []*stored{r.value(item.within[0])}
+		s.contents = []*storedType{r.value(item.within[0])}
 	}
 	return s
 }
 
-func (r *schemaReader) members(b *branch) *stored {
-	s := &stored{element: b.element, kind: serde.Struct, def: b.def, rep: b.rep}
+func (r *schemaReader) members(b *branch) *storedType {
+	s := &storedType{element: b.element, kind: serde.Struct, def: b.def, rep: b.rep}
 	for _, member := range b.within {
 		s.contents = append(s.contents, r.field(member))
 	}
 	return s
 }
 
-func (s *stored) depth() (levels int) {
+func (s *storedType) depth() (levels int) {
 	for _, inner := range s.contents {
 		levels = max(levels, 1+inner.depth())
 	}
@@ -132,7 +133,7 @@ func (s *stored) depth() (levels int) {
 }
 
 // hiveType returns the narrowest type that holds all of the values.
-func (s *stored) hiveType() *serde.Type {
+func (s *storedType) hiveType() *serde.Type {
 	const mostDigits = 38
 	typ := &serde.Type{Kind: s.kind}
 	switch {

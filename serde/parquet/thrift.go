@@ -64,8 +64,8 @@ type window struct {
 	parser  parser
 }
 
-// largestStruct bounds a page's header, or one row group's part of the footer.
-const largestStruct = 64 << 20
+// maxStructBytes bounds a page's header, or one row group's part of the footer.
+const maxStructBytes = 64 << 20
 
 // parse runs read on what comes next, and again on more of it while that is too little.
 func (w *window) parse(read func(*parser)) error {
@@ -81,10 +81,10 @@ func (w *window) parse(read func(*parser)) error {
 				return corrupt("the metadata from byte %d on is %v", w.at, err)
 			}
 		}
-		if len(w.ahead) >= largestStruct {
-			return fmt.Errorf("the metadata at byte %d is past the limit of %d MiB for one piece", w.at, largestStruct>>20)
+		if len(w.ahead) >= maxStructBytes {
+			return fmt.Errorf("the metadata at byte %d is past the limit of %d MiB for one piece", w.at, maxStructBytes>>20)
 		}
-		size := int(min(w.end-w.at, int64(max(w.step, 2*len(w.ahead))), largestStruct))
+		size := int(min(w.end-w.at, int64(max(w.step, 2*len(w.ahead))), maxStructBytes))
 		w.room = slices.Grow(w.room[:0], size)[:size]
 		if err := readAt(w.file, w.room, w.at); err != nil {
 			return err

@@ -13,7 +13,7 @@ import (
 
 // timeConverter reads dates or timestamps in the calendar and the zone that a file's
 // metadata gives for them. Zone, if not nil, is the writer's where they name none.
-func timeConverter(from *stored, to *native.Column, metadata map[string]string, zone *time.Location) (converter, error) {
+func timeConverter(from *storedType, to *native.Column, metadata map[string]string, zone *time.Location) (converter, error) {
 	has := func(key string) bool { _, found := metadata[key]; return found }
 	isJulian := has(metaSparkJulian) || sparkIsBefore(metadata, 3, 0)
 	switch {
@@ -54,7 +54,8 @@ func timeConverter(from *stored, to *native.Column, metadata map[string]string, 
 	return func(row *serde.Row, value []byte) (bad error) {
 		nano := intOf(value[:8])
 		seconds := (int64(int32(binary.LittleEndian.Uint32(value[8:])))-julianEpoch)*native.SecondsPerDay + nano/1e9
-		if nano %= 1e9; isJulian {
+		nano %= 1e9
+		if isJulian {
 			if seconds, nano, bad = fromHybridTime(row, to, seconds, nano); bad != nil {
 				return bad
 			}

@@ -23,7 +23,7 @@ type decoder struct {
 
 	columns []column // the codec's, with times that go by written
 	written time.Time
-	dated   []*lastTime // those that a change of written outdates
+	dated   []*timeCache // those that a change of written outdates
 }
 
 func (c *codec) NewDecoder() serde.Decoder {
@@ -38,7 +38,7 @@ func (c *codec) newDecoder() *decoder {
 	d := &decoder{codec: c, matcher: c.pattern.NewMatcher(), groups: slices.Repeat(absent, max(len(c.columns), c.pattern.Groups()))}
 	for _, col := range c.columns {
 		if col.kind == serde.Timestamp && c.hasTimePatterns {
-			col.last = new(lastTime)
+			col.last = new(timeCache)
 			if dated := col.scalar.WrittenAt(&d.written); dated != col.scalar {
 				col.scalar, d.dated = dated, append(d.dated, col.last)
 			}

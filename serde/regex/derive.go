@@ -20,17 +20,17 @@ const (
 
 // derive makes the template that writes what the pattern reads.
 func (c *codec) derive() (template, error) {
-	t, obstacle := c.templateOf(c.pattern.Tree())
-	if obstacle == nil {
+	t, unwritable := c.templateOf(c.pattern.Tree())
+	if unwritable == nil {
 		return t, nil
 	}
 	return nil, serde.Setting(keyFormat,
 		"is needed to write this table, as no column or fixed text says what to write for `%s` in %s; give a record's layout, with %%1$s for the first column and so on",
-		show.Line(c.pattern.Text(obstacle)), c.key)
+		show.Line(c.pattern.Text(unwritable)), c.key)
 }
 
 // templateOf returns the template for n, or else the node that prevents one.
-func (c *codec) templateOf(n *regex.Node) (t template, obstacle *regex.Node) {
+func (c *codec) templateOf(n *regex.Node) (t template, unwritable *regex.Node) {
 	switch n.Op {
 	case regex.OpChar:
 		if r, ok := fixedChar(n); ok {
@@ -39,7 +39,7 @@ func (c *codec) templateOf(n *regex.Node) (t template, obstacle *regex.Node) {
 		return nil, n
 	case regex.OpCapture, regex.OpBackref:
 		if n.Group <= min(len(c.columns), c.pattern.Groups()) {
-			return template{{part: part{column: n.Group - 1, layout: c.padding(n)}}}, nil
+			return template{{part: part{column: n.Group - 1, valueFormat: c.padding(n)}}}, nil
 		}
 		if n.Op == regex.OpBackref {
 			return nil, n
@@ -56,31 +56,32 @@ func (c *codec) templateOf(n *regex.Node) (t template, obstacle *regex.Node) {
 	}
 }
 
-func (c *codec) sequence(n *regex.Node) (t template, obstacle *regex.Node) {
+func (c *codec) sequence(n *regex.Node) (t template, unwritable *regex.Node) {
 	size := 0
 	for _, sub := range n.Subs {
-		more, obstacle := c.templateOf(sub)
-		if obstacle != nil {
-			return nil, obstacle
+		more, unwritable := c.templateOf(sub)
+		if unwritable != nil {
+			return nil, unwritable
 		}
-		if t, size = append(t, more...), size+more.size(); size > maxPieces {
+		t, size = append(t, more...), size+more.size()
+		if size > maxPieces {
 			return nil, n
 		}
 	}
 	return t, nil
 }
 
-func (c *codec) alternatives(n *regex.Node) (t template, obstacle *regex.Node) {
+func (c *codec) alternatives(n *regex.Node) (t template, unwritable *regex.Node) {
 	var choice piece
 	fillsColumns := c.columnsIn(n) != nil
 	for _, sub := range n.Subs {
-		t, obstacle := c.templateOf(sub)
+		t, unwritable := c.templateOf(sub)
 		columns := c.columnsIn(sub)
-		if obstacle != nil && columns != nil {
-			return nil, obstacle
+		if unwritable != nil && columns != nil {
+			return nil, unwritable
 		}
 		// To choose between GET and POST would be to make data up.
-		if obstacle == nil && (fillsColumns || !hasWord(t)) {
+		if unwritable == nil && (fillsColumns || !hasWord(t)) {
 			choice.branches = append(choice.branches, c.branch(t, columns))
 		}
 	}
@@ -90,16 +91,16 @@ func (c *codec) alternatives(n *regex.Node) (t template, obstacle *regex.Node) {
 	return template{choice}, nil
 }
 
-func (c *codec) repetition(n *regex.Node) (t template, obstacle *regex.Node) {
-	body, obstacle := c.templateOf(n.Subs[0])
+func (c *codec) repetition(n *regex.Node) (t template, unwritable *regex.Node) {
+	body, unwritable := c.templateOf(n.Subs[0])
 	columns := c.columnsIn(n)
 	switch {
-	case n.Max == 0, obstacle != nil && columns == nil && n.Min == 0:
+	case n.Max == 0, unwritable != nil && columns == nil && n.Min == 0:
 		return nil, nil
-	case obstacle == n.Subs[0], len(body) > 0 && n.Min > maxPieces/body.size():
+	case unwritable == n.Subs[0], len(body) > 0 && n.Min > maxPieces/body.size():
 		return nil, n
-	case obstacle != nil || len(body) == 0:
-		return nil, obstacle
+	case unwritable != nil || len(body) == 0:
+		return nil, unwritable
 	case n.Min > 0:
 		return slices.Repeat(body, n.Min), nil
 	case columns == nil:
@@ -172,23 +173,23 @@ func fixedChar(n *regex.Node) (rune, bool) {
 	return members[max(0, slices.IndexFunc(members, func(r rune) bool { return r < '\n' || r > '\r' }))], true
 }
 
-// padding returns the layout that brings a value up to its group's least width,
+// padding returns the format that brings a value up to its group's least width,
 // as in (.{4}) or (\d{3}). A string has none, since padding would change it.
-func (c *codec) padding(n *regex.Node) layout {
+func (c *codec) padding(n *regex.Node) valueFormat {
 	kind := c.columns[n.Group-1].kind
 	if n.Op != regex.OpCapture || kind.IsString() || kind == serde.Binary {
-		return layout{}
+		return valueFormat{}
 	}
 	run := n.Subs[0]
 	if run.Op != regex.OpRepeat || run.Subs[0].Op != regex.OpChar || run.Min < 2 || run.Min > c.maxBytes {
-		return layout{}
+		return valueFormat{}
 	}
 	switch set := run.Subs[0].Set; {
 	case set.Contains(' ') && (!c.hive || !kind.IsInteger()): // Hive does not trim an integer
-		return layout{width: run.Min}
+		return valueFormat{width: run.Min}
 	case set.Contains('0') && kind.IsNumber():
-		return layout{width: run.Min, zeros: true}
+		return valueFormat{width: run.Min, zeros: true}
 	default:
-		return layout{}
+		return valueFormat{}
 	}
 }

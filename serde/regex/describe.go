@@ -26,8 +26,8 @@ func (c *codec) Describe() serde.Description {
 	default:
 		add("Written as", show.Line(formatString(c.template.flatten(nil, nil, style{})))+" (derived from the pattern)")
 	}
-	if doubt := c.doubt(); doubt != nil {
-		d.Warnings = append(d.Warnings, doubt)
+	if formatWarning := c.formatWarning(); formatWarning != nil {
+		d.Warnings = append(d.Warnings, formatWarning)
 	}
 	return d
 }

@@ -23,9 +23,9 @@ type encoder struct {
 
 // A field is the encoder's state for one column.
 type field struct {
-	written bool     // by the parts
-	layout  layout   // of the first part that writes it
-	nulls   [][]byte // the spellings of null that may read back, best first
+	written     bool        // by the parts
+	valueFormat valueFormat // of the first part that writes it
+	nulls       [][]byte    // the spellings of null that may read back, best first
 
 	// The rest is for the row in hand.
 	spellings [2][]byte
@@ -45,8 +45,8 @@ func (c *codec) NewEncoder() (serde.Encoder, error) {
 	if c.writeErr != nil {
 		return nil, c.writeErr
 	}
-	if !c.hive && c.doubt() != nil {
-		return nil, c.doubt()
+	if !c.hive && c.formatWarning() != nil {
+		return nil, c.formatWarning()
 	}
 	e := &encoder{decoder: c.newDecoder(), parts: c.parts, fields: make([]field, len(c.columns))}
 	for _, p := range c.parts {
@@ -63,7 +63,7 @@ func (c *codec) NewEncoder() (serde.Encoder, error) {
 // prepare sets a column up for the first part that writes it.
 func (e *encoder) prepare(p part) {
 	if p.isColumn() && !e.fields[p.column].written {
-		e.fields[p.column] = field{written: true, layout: p.layout, nulls: e.nullSpellings(p.column, p.layout)}
+		e.fields[p.column] = field{written: true, valueFormat: p.valueFormat, nulls: e.nullSpellings(p.column, p.valueFormat)}
 	}
 }
 
@@ -89,7 +89,7 @@ func (e *encoder) prepareTemplate() {
 
 // nullSpellings lists the ways to write a null in column i: those that its
 // group reads as null, then those that may make the match pass the group by.
-func (e *encoder) nullSpellings(i int, l layout) [][]byte {
+func (e *encoder) nullSpellings(i int, l valueFormat) [][]byte {
 	if e.hive && e.format != "" {
 		return [][]byte{hiveNull}
 	}
@@ -116,30 +116,30 @@ func (e *encoder) nullSpellings(i int, l layout) [][]byte {
 
 // mayCapture reports whether column i's group could hold text, with its
 // padding or without.
-func (e *encoder) mayCapture(i int, l layout, text []byte) bool {
-	return e.matcher.MayCapture(i+1, text) || l != layout{} && e.matcher.MayCapture(i+1, l.append(nil, text))
+func (e *encoder) mayCapture(i int, l valueFormat, text []byte) bool {
+	return e.matcher.MayCapture(i+1, text) || l != valueFormat{} && e.matcher.MayCapture(i+1, l.append(nil, text))
 }
 
 func (e *encoder) Encode(dst []byte, row *serde.Row) ([]byte, error) {
 	cells := row.Cells()
 	if e.format == "" {
 		for _, s := range e.styles {
-			e.lay(cells, s)
+			e.chooseParts(cells, s)
 			if record, same, _ := e.search(dst, cells); same {
 				return record, nil
 			}
 		}
-		e.lay(cells, style{}) // the plainest, for the error to speak of
+		e.chooseParts(cells, style{}) // the plainest, for the error to speak of
 	}
 	dst, same, err := e.search(dst, cells)
 	if same || err != nil {
 		return dst, err
 	}
-	return dst, e.blame(cells)
+	return dst, e.explainRefusal(cells)
 }
 
-// lay takes the parts for a row from the template.
-func (e *encoder) lay(cells []serde.Cell, s style) {
+// chooseParts takes the parts for a row from the template.
+func (e *encoder) chooseParts(cells []serde.Cell, s style) {
 	e.parts = e.template.flatten(e.parts[:0], cells, s)
 	for i := range e.fields {
 		e.fields[i].written = false
@@ -215,7 +215,7 @@ func (e *encoder) write(dst []byte, try uint) ([]byte, error) {
 		if p := &e.parts[i]; p.isColumn() {
 			f := &e.fields[p.column]
 			f.span.Start = len(dst) - start
-			dst = p.layout.append(dst, f.spelling(try))
+			dst = p.valueFormat.append(dst, f.spelling(try))
 			f.span.End = len(dst) - start
 		} else {
 			dst = append(dst, p.literal...)

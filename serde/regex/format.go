@@ -16,15 +16,15 @@ import (
 type part struct {
 	literal string
 
-	column int
-	layout layout
+	column      int
+	valueFormat valueFormat
 }
 
 func (p *part) isColumn() bool { return p.literal == "" }
 
-// A layout pads and cuts a value. Like Java it counts UTF-16 code units. The
-// zero layout does neither.
-type layout struct {
+// A valueFormat pads and cuts a value. Like Java it counts UTF-16 code units. The
+// zero value does neither.
+type valueFormat struct {
 	width     int
 	alignLeft bool
 	zeros     bool // pad a number after its sign, as only a template does
@@ -88,7 +88,7 @@ func (p *formatParser) addColumn(index, flags, width, precision, conversion stri
 	if flags != "" && flags != "-" && flags != "<" && flags != "-<" && flags != "<-" {
 		return "has a flag that does not apply to %s; pad with spaces, as in %5s or %-5s"
 	}
-	l := layout{width: number(width), alignLeft: strings.Contains(flags, "-"), cut: precision != "", precision: number(precision)}
+	l := valueFormat{width: number(width), alignLeft: strings.Contains(flags, "-"), cut: precision != "", precision: number(precision)}
 	if l.alignLeft && width == "" {
 		return "has no width after the -; give one, as in %-5s"
 	}
@@ -110,7 +110,7 @@ func (p *formatParser) addColumn(index, flags, width, precision, conversion stri
 		return "asks for column " + strconv.Itoa(p.previous) + ", but the columns are numbered 1 to " + strconv.Itoa(p.columns) + "; remove or renumber it"
 	}
 	p.endLiteral()
-	p.parts = append(p.parts, part{column: p.previous - 1, layout: l})
+	p.parts = append(p.parts, part{column: p.previous - 1, valueFormat: l})
 	return ""
 }
 
@@ -120,9 +120,9 @@ func number(digits string) int {
 	return n
 }
 
-// append adds text to dst in this layout.
-func (l layout) append(dst, text []byte) []byte {
-	if l == (layout{}) {
+// append adds text to dst in this format.
+func (l valueFormat) append(dst, text []byte) []byte {
+	if l == (valueFormat{}) {
 		return append(dst, text...)
 	}
 	if l.zeros {

@@ -12,7 +12,7 @@ func render(parts []part, values ...string) string {
 	var out []byte
 	for _, p := range parts {
 		if p.isColumn() {
-			out = p.layout.append(out, []byte(values[p.column]))
+			out = p.valueFormat.append(out, []byte(values[p.column]))
 		} else {
 			out = append(out, p.literal...)
 		}

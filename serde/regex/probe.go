@@ -20,9 +20,9 @@ const (
 // A failedProbe is a record that the pattern reads, and what a layout made of it.
 type failedProbe struct{ read, written []byte }
 
-// doubtFormat returns a warning if the format string and the pattern disagree.
+// checkFormat returns a warning if the format string and the pattern disagree.
 // One that fails only for some values is left to the check of each row.
-func (c *codec) doubtFormat() *serde.SettingError {
+func (c *codec) checkFormat() *serde.SettingError {
 	if c.parts == nil {
 		return nil
 	}
@@ -74,10 +74,11 @@ func (c *codec) probe(pattern *regex.Pattern, parts []part) *failedProbe {
 		written, same := c.rewrite(parts, values, read)
 		switch {
 		case !same:
-			if failures++; first == nil {
+			failures++
+			if first == nil {
 				first = &failedProbe{record, written}
 			}
-		case hasTwins(values): // which would survive being swapped
+		case hasDuplicates(values): // equal values would hide swapped columns
 			coincidences++
 		default:
 			return nil
@@ -94,7 +95,7 @@ func (c *codec) probe(pattern *regex.Pattern, parts []part) *failedProbe {
 func shapesFor(parts []part) (shapes []regex.SampleOptions) {
 	widest := 0
 	for _, p := range parts {
-		widest = max(widest, p.layout.width)
+		widest = max(widest, p.valueFormat.width)
 	}
 	for _, run := range []int{0, 1, widest} {
 		shapes = append(shapes, regex.SampleOptions{Run: run, Full: true}, regex.SampleOptions{Run: run, Bare: true}, regex.SampleOptions{Run: run})
@@ -113,7 +114,7 @@ func (c *codec) rewrite(parts []part, values [][]byte, read func([]byte) [][]byt
 	return written, false
 }
 
-func hasTwins(values [][]byte) bool {
+func hasDuplicates(values [][]byte) bool {
 	seen := map[string]bool{}
 	for _, value := range values {
 		if len(value) > 0 && seen[string(value)] {
@@ -128,14 +129,14 @@ func hasTwins(values [][]byte) bool {
 func fill(parts []part, values [][]byte, null string) (record []byte, ok bool) {
 	for _, p := range parts {
 		switch {
-		case len(record)+p.layout.width > probeSteps:
+		case len(record)+p.valueFormat.width > probeSteps:
 			return nil, false
 		case !p.isColumn():
 			record = append(record, p.literal...)
 		case values[p.column] == nil:
-			record = p.layout.append(record, []byte(null))
+			record = p.valueFormat.append(record, []byte(null))
 		default:
-			record = p.layout.append(record, values[p.column])
+			record = p.valueFormat.append(record, values[p.column])
 		}
 	}
 	return record, true

@@ -78,15 +78,15 @@ type codec struct {
 
 	// A table that cannot be written can still be read, as in Hive, so these wait
 	// for NewEncoder.
-	writeErr error
-	doubt    func() *serde.SettingError
+	writeErr      error
+	formatWarning func() *serde.SettingError
 }
 
 type column struct {
 	name   string
 	kind   serde.Kind
 	scalar *serde.Scalar
-	last   *lastTime // in a decoder, of a timestamp with a pattern
+	last   *timeCache // in a decoder, of a timestamp with a pattern
 }
 
 func compile(table *serde.Table) (serde.Codec, error) {
@@ -108,7 +108,7 @@ func newCodec(table *serde.Table, key string) *codec {
 	}
 }
 
-// finish plans all but the pattern, and adds its mistakes to the pattern's.
+// finish plans everything but the pattern, and returns any mistakes together with patternErr.
 func (c *codec) finish(table *serde.Table, patternErr error) (serde.Codec, error) {
 	if err := errors.Join(patternErr, c.compileColumns(table)); err != nil {
 		return nil, err
@@ -122,7 +122,7 @@ func (c *codec) finish(table *serde.Table, patternErr error) (serde.Codec, error
 	} else {
 		c.template, c.writeErr = c.derive()
 	}
-	c.doubt = sync.OnceValue(c.doubtFormat)
+	c.formatWarning = sync.OnceValue(c.checkFormat)
 	return c, nil
 }
 
@@ -158,7 +158,7 @@ func (c *codec) compilePattern(table *serde.Table) (err error) {
 
 func (c *codec) compileColumns(table *serde.Table) error {
 	values := *table
-	if c.hive && !c.isGrok() { // whose RegexSerDe reads none of the properties about values
+	if c.hive && !c.isGrok() { // Hive's RegexSerDe reads none of the properties about values
 		values.Properties = maps.Clone(table.Properties)
 		for _, property := range serde.ValueProperties {
 			delete(values.Properties, property.Name)
@@ -166,7 +166,7 @@ func (c *codec) compileColumns(table *serde.Table) error {
 	}
 	var errs []error
 	for _, field := range table.Columns {
-		if problem := c.objectTo(field.Type.Kind); problem != "" {
+		if problem := c.kindProblem(field.Type.Kind); problem != "" {
 			errs = append(errs, serde.Setting("columns", "column %s is %s, but %s", show.Line(field.Name), show.Line(field.Type.String()), problem))
 			continue
 		}
@@ -177,8 +177,8 @@ func (c *codec) compileColumns(table *serde.Table) error {
 	return errors.Join(errs...)
 }
 
-// objectTo says why a column cannot be of a kind, if so.
-func (c *codec) objectTo(kind serde.Kind) string {
+// kindProblem says why a column cannot be of a kind, or returns "".
+func (c *codec) kindProblem(kind serde.Kind) string {
 	switch {
 	case !kind.IsScalar():
 		return "a group of " + c.key + " holds one scalar; declare it as string, or use the lazysimple SerDe"

@@ -30,7 +30,7 @@ type branch struct {
 	takesMarker bool
 }
 
-// A style settles what a template leaves open.
+// A style makes the choices that a template leaves open.
 type style struct {
 	filled    bool // write the fillers
 	keepNulls bool // write a null, where its group could be left out
@@ -100,8 +100,8 @@ func formatString(parts []part) string {
 		switch {
 		case !p.isColumn():
 			s.WriteString(strings.ReplaceAll(p.literal, "%", "%%"))
-		case p.layout.width > 0 && !p.layout.zeros:
-			fmt.Fprintf(&s, "%%%d$%ds", p.column+1, p.layout.width)
+		case p.valueFormat.width > 0 && !p.valueFormat.zeros:
+			fmt.Fprintf(&s, "%%%d$%ds", p.column+1, p.valueFormat.width)
 		default:
 			fmt.Fprintf(&s, "%%%d$s", p.column+1)
 		}

@@ -277,7 +277,8 @@ func (d *decoder) readStruct(n *node) error {
 		if err := d.readField(n, m, f); err != nil {
 			return err
 		}
-		if count++; m == nil {
+		count++
+		if m == nil {
 			continue
 		}
 		if d.spans[base+m.rank].seen {

@@ -150,7 +150,8 @@ func (e *encoder) writeStruct(n *node, cells []serde.Cell) error {
 }
 
 func (e *encoder) writeMember(m *member, previous int16, cells []serde.Cell) (written bool, _ error) {
-	switch start := len(e.out); {
+	start := len(e.out)
+	switch {
 	case !cells[0].IsNull():
 		err := e.writeField(m, previous, cells)
 		if err == nil || !e.hive || m.Required {
@@ -185,7 +186,8 @@ func (e *encoder) writeCollection(n *node, cells []serde.Cell) error {
 		start, top := len(e.out), len(e.elements)
 		switch err := e.writeItem(n, cells); {
 		case err == nil:
-			if kept++; n.wire == thriftwire.Set {
+			kept++
+			if n.wire == thriftwire.Set {
 				e.elements = append(e.elements[:top], span{start: start, end: len(e.out)})
 			}
 		case e.hive:
@@ -204,7 +206,8 @@ func (e *encoder) writeCollection(n *node, cells []serde.Cell) error {
 		}
 		e.note(n, serde.Altered)
 	}
-	if e.elements = e.elements[:base]; kept < size {
+	e.elements = e.elements[:base]
+	if kept < size {
 		var room [8]byte
 		e.out = slices.Replace(e.out, header, body, e.appendHeader(room[:0], n, kept)...)
 	}

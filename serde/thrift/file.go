@@ -19,7 +19,7 @@ func (c *codec) OpenFile(file *io.SectionReader) (serde.RowReader, error) {
 	}
 	whole := io.NewSectionReader(file, 0, file.Size())
 	if string(head[:n]) != seqfile.Magic[:n] {
-		return c.openRun(whole)
+		return c.openConcatenated(whole)
 	}
 	records, err := seqfile.NewReader(whole, c.limits.RecordBytes)
 	if err != nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// travelsAs is the type that each of Hive's takes where no file says.
-var travelsAs = [...]thriftidl.Kind{
+// thriftKindOf is the type that each of Hive's takes where no file says.
+var thriftKindOf = [...]thriftidl.Kind{
 	serde.Boolean: thriftidl.Bool, serde.TinyInt: thriftidl.I8, serde.SmallInt: thriftidl.I16, serde.Int: thriftidl.I32,
 	serde.BigInt: thriftidl.I64, serde.Float: thriftidl.Double, serde.Double: thriftidl.Double, serde.Decimal: thriftidl.String,
 	serde.String: thriftidl.String, serde.Varchar: thriftidl.String, serde.Char: thriftidl.String, serde.Binary: thriftidl.Binary,
@@ -19,8 +19,8 @@ var travelsAs = [...]thriftidl.Kind{
 	serde.Array: thriftidl.List, serde.Map: thriftidl.Map, serde.Struct: thriftidl.Struct, serde.Union: thriftidl.Union,
 }
 
-// readsAs is the type that each of Thrift's takes where no columns say.
-var readsAs = [...]serde.Kind{
+// hiveKindOf is the type that each of Thrift's takes where no columns say.
+var hiveKindOf = [...]serde.Kind{
 	thriftidl.Bool: serde.Boolean, thriftidl.I8: serde.TinyInt, thriftidl.I16: serde.SmallInt, thriftidl.I32: serde.Int,
 	thriftidl.I64: serde.BigInt, thriftidl.Double: serde.Double, thriftidl.String: serde.String, thriftidl.Binary: serde.Binary,
 	thriftidl.UUID: serde.String, thriftidl.Enum: serde.String, thriftidl.List: serde.Array, thriftidl.Set: serde.Array,
@@ -34,7 +34,7 @@ func isMarker(t *thriftidl.Type) bool {
 
 // canHold reports whether a column of a kind can stand for values of t, as far as their outermost level goes.
 func canHold(kind serde.Kind, t *thriftidl.Type) bool {
-	switch own := readsAs[t.Kind]; {
+	switch own := hiveKindOf[t.Kind]; {
 	case isMarker(t):
 		return kind == serde.Boolean
 	case kind == own:
@@ -48,15 +48,15 @@ func canHold(kind serde.Kind, t *thriftidl.Type) bool {
 	case kind == serde.Struct:
 		return t.Kind == thriftidl.Union
 	default:
-		return travelsAs[kind] == t.Kind
+		return thriftKindOf[kind] == t.Kind
 	}
 }
 
 // numbered returns the Thrift type for one of Hive's, with the members of each struct numbered from 1.
 func numbered(name string, typ *serde.Type) (_ *thriftidl.Type, err error) {
-	t := &thriftidl.Type{Kind: travelsAs[typ.Kind]}
+	t := &thriftidl.Type{Kind: thriftKindOf[typ.Kind]}
 	if typ.Key != nil {
-		t.Key = &thriftidl.Type{Kind: travelsAs[typ.Key.Kind]}
+		t.Key = &thriftidl.Type{Kind: thriftKindOf[typ.Key.Kind]}
 	}
 	if typ.Elem != nil {
 		t.Elem, err = numbered(name, typ.Elem)
@@ -99,8 +99,8 @@ func declaredColumns(table *serde.Table) ([]serde.Field, error) {
 	return columns, nil
 }
 
-// mostTypes bounds what structs that hold one another several times can grow to.
-const mostTypes = 100_000
+// maxTypes bounds what structs that hold one another several times can grow to.
+const maxTypes = 100_000
 
 // An expansion writes Thrift's named types out in full, as Hive needs them.
 type expansion struct {
@@ -126,13 +126,13 @@ func (e *expansion) members(record *thriftidl.Type) (members []serde.Field, _ er
 }
 
 func (e *expansion) expand(t *thriftidl.Type, in *thriftidl.Field) (typ *serde.Type, err error) {
-	typ = &serde.Type{Kind: readsAs[t.Kind]}
+	typ = &serde.Type{Kind: hiveKindOf[t.Kind]}
 	if isMarker(t) {
 		typ.Kind = serde.Boolean
 	}
 	switch e.count++; {
-	case e.count > mostTypes:
-		return nil, in.At.Errorf("with the field %s, the columns would hold more than %d types", in.Name, mostTypes)
+	case e.count > maxTypes:
+		return nil, in.At.Errorf("with the field %s, the columns would hold more than %d types", in.Name, maxTypes)
 	case typ.Kind.IsScalar():
 		return typ, nil
 	case t.Name != "" && slices.Contains(e.around, t):

@@ -16,7 +16,7 @@ import (
 
 // A node pairs a Thrift type with the Hive type that stands for it.
 type node struct {
-	site
+	valuePath
 	typ  *thriftidl.Type
 	wire thriftwire.Type
 	kind serde.Kind
@@ -32,21 +32,21 @@ type node struct {
 	numbers map[string]int32
 }
 
-// A site is where in a row a value stands.
-type site struct {
+// A valuePath is where in a row a value stands.
+type valuePath struct {
 	column string // of the table; empty for the row itself
 	path   string
 	depth  int
 }
 
-func (s site) within(step string) site {
+func (s valuePath) within(step string) valuePath {
 	if s.path == "" {
-		return site{step, step, 0}
+		return valuePath{step, step, 0}
 	}
 	if !strings.HasPrefix(step, "[") {
 		step = "." + step
 	}
-	return site{s.column, s.path + step, s.depth + 1}
+	return valuePath{s.column, s.path + step, s.depth + 1}
 }
 
 // A member is a field of a struct or a union.
@@ -78,17 +78,17 @@ type binder struct {
 	mistakes []error
 }
 
-func (b *binder) fail(at site, format string, args ...any) {
+func (b *binder) fail(at valuePath, format string, args ...any) {
 	b.mistakes = append(b.mistakes, serde.Setting("columns", "%s: %s", cmp.Or(at.path, "the row"), fmt.Sprintf(format, args...)))
 }
 
-func (b *binder) bind(t *thriftidl.Type, typ *serde.Type, at site) *node {
-	n := &node{site: at, typ: t, wire: t.Kind.Wire(), kind: typ.Kind}
+func (b *binder) bind(t *thriftidl.Type, typ *serde.Type, at valuePath) *node {
+	n := &node{valuePath: at, typ: t, wire: t.Kind.Wire(), kind: typ.Kind}
 	switch {
 	case isMarker(t) && typ.Kind != serde.Boolean:
 		b.fail(at, "%s has no fields, so only a boolean can stand for it", t)
 	case !canHold(typ.Kind, t):
-		b.fail(at, "%s cannot stand for Thrift's %s; use %s", typ, t, readsAs[t.Kind])
+		b.fail(at, "%s cannot stand for Thrift's %s; use %s", typ, t, hiveKindOf[t.Kind])
 	case typ.Kind == serde.Union && len(typ.Fields) != len(t.Fields):
 		b.fail(at, "the uniontype has %d alternatives, and %s has %d; a struct can pick some by name", len(typ.Fields), t, len(t.Fields))
 	case typ.Kind.IsScalar():
@@ -96,7 +96,8 @@ func (b *binder) bind(t *thriftidl.Type, typ *serde.Type, at site) *node {
 	case typ.Elem == nil:
 		b.bindMembers(n, typ)
 	default:
-		if n.elem = b.bind(t.Elem, typ.Elem, at.within("[]")); typ.Key != nil {
+		n.elem = b.bind(t.Elem, typ.Elem, at.within("[]"))
+		if typ.Key != nil {
 			n.key = b.bind(t.Key, typ.Key, at.within("[key]"))
 		}
 	}
@@ -113,7 +114,8 @@ func (b *binder) bindScalar(n *node, typ *serde.Type) {
 	}
 	n.names, n.numbers = map[int32][]byte{}, map[string]int32{}
 	for _, value := range n.typ.Values {
-		if n.numbers[value.Name] = value.Number; n.names[value.Number] == nil {
+		n.numbers[value.Name] = value.Number
+		if n.names[value.Number] == nil {
 			n.names[value.Number] = []byte(value.Name)
 		}
 	}
@@ -136,13 +138,15 @@ func (b *binder) bindMembers(n *node, typ *serde.Type) {
 		m := n.find(n.typ.Fields[i].ID, i)
 		before := len(b.mistakes)
 		m.label, m.position, m.node = label, position, b.bind(m.Type, column.Type, n.within(label))
-		if n.columns = append(n.columns, m); m.Default != nil && len(b.mistakes) == before {
+		n.columns = append(n.columns, m)
+		if m.Default != nil && len(b.mistakes) == before {
 			b.checkDefault(m)
 		}
 	}
 	for i := range n.members {
 		m := &n.members[i]
-		if m.rank = i; m.Required && m.node == nil && b.codec.unwritable == nil {
+		m.rank = i
+		if m.Required && m.node == nil && b.codec.unwritable == nil {
 			b.codec.unwritable = serde.Setting("columns", "the table cannot be written, as it lacks %s, which %s requires", n.within(m.Name).path, m.At)
 		}
 	}
@@ -176,6 +180,6 @@ func (b *binder) match(n *node, name string, guess int) int {
 func (b *binder) checkDefault(m *member) {
 	d := decoder{codec: b.codec, row: new(serde.Row)}
 	if err := d.readDefault(m); err != nil {
-		b.fail(m.node.site, "the default at %s does not fit: %v", m.At, err)
+		b.fail(m.node.valuePath, "the default at %s does not fit: %v", m.At, err)
 	}
 }

@@ -83,7 +83,7 @@ func (c *codec) plan(table *serde.Table) error {
 		c.warnings = append(c.warnings, &serde.SettingError{Key: "timezone", Problem: "has no effect on a Thrift table, whose times are read and written as they stand"})
 	}
 	b := binder{codec: c, table: table}
-	c.root = b.bind(record, row, site{})
+	c.root = b.bind(record, row, valuePath{})
 	return errors.Join(b.mistakes...)
 }
 

@@ -86,3 +86,23 @@ func FuzzShortCuts(f *testing.F) {
 		checkShortCuts(t, serde.Table{Columns: random.New(uint64(seed)).Columns(2)}, record)
 	})
 }
+
+func TestUsualValuesTakeTheFastPath(t *testing.T) {
+	text, number := &serde.Type{Kind: serde.String}, &serde.Type{Kind: serde.Int}
+	table := serde.Table{Columns: []serde.Field{{Name: "a", Type: number}, {Name: "b", Type: &serde.Type{Kind: serde.Array, Elem: text}}}}
+	compiled, err := Rows(&table, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range table.Columns { // the slow path would now fail
+		column := &compiled.(*codec).root.children[i]
+		column.kind, column.scalar, column.children = serde.Union, nil, nil
+	}
+	const record = `{"a":7,"b":["x","y"]}`
+	var rows serde.Rows
+	err = compiled.NewDecoder().Decode([]byte(record), &rows)
+	encoder, _ := compiled.NewEncoder()
+	if got, _ := encoder.Encode(nil, rows.All()[0]); err != nil || string(got) != record {
+		t.Errorf("got %q and the error %v", got, err)
+	}
+}

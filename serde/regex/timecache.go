@@ -6,14 +6,14 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A lastTime remembers what a column of timestamps last held. Reading one by a date
+// A timeCache remembers what a column of timestamps last held. Reading one by a date
 // pattern costs more than the rest of a log's line, and a busy log repeats each for a second.
-type lastTime struct{ text, value []byte }
+type timeCache struct{ text, value []byte }
 
 // maxTimeText keeps a long run of padding from being held on to.
 const maxTimeText = 64
 
-func (l *lastTime) read(row *serde.Row, scalar *serde.Scalar, text []byte) error {
+func (l *timeCache) read(row *serde.Row, scalar *serde.Scalar, text []byte) error {
 	if len(text) > 0 && bytes.Equal(text, l.text) {
 		row.AppendText(row.Keep(l.value))
 		return nil

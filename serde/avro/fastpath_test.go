@@ -1,3 +1,7 @@
+//go:build amd64 && !purego
+
+// Avro's fast path exists only in assembly. Elsewhere these tests would compare the slow path with itself.
+
 package avro
 
 import (
@@ -9,11 +13,13 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/streamserde/streamserde/internal/testkit/random"
 	"github.com/streamserde/streamserde/serde"
 )
 
-// twins holds the short cut against the complete routine.
+// twins holds the fast path against the slow path.
 type twins struct {
 	testing.TB
 	encoder encoder
@@ -24,6 +30,9 @@ type twins struct {
 
 func newTwins(tb testing.TB, table serde.Table) *twins {
 	tb.Helper()
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasBMI1 || !cpu.X86.HasBMI2 {
+		tb.Skip("this processor has no fast path")
+	}
 	c := codecOf(tb, table)
 	parser, _ := jsonOf(tb, c)
 	return &twins{TB: tb, encoder: encoder{codec: c}, parser: parser, room: make([]byte, 0, 1<<15)}
@@ -31,16 +40,36 @@ func newTwins(tb testing.TB, table serde.Table) *twins {
 
 func (t *twins) check(line string) {
 	t.Helper()
-	// Digits follow each text, as the short cut reads past its end.
+	// Digits follow each text, as the fast path reads past its end.
 	if t.rows.Reset(); t.parser.Decode([]byte(line + strings.Repeat("9", 64))[:len(line)], &t.rows) != nil {
 		return
 	}
 	row := t.rows.All()[0]
 	got, gotErr := t.encoder.Encode(t.room, row)
 	t.encoder.row = row
-	want, wantErr := t.encoder.members(nil, t.encoder.writings, row.Cells())
+	want, wantErr := t.encoder.members(nil, t.encoder.writePlans, row.Cells())
 	if fmt.Sprint(gotErr) != fmt.Sprint(wantErr) || wantErr == nil && !bytes.Equal(got, want) {
 		t.Fatalf("%s by %s:\ngot  %x, %v\nwant %x, %v", line, t.encoder.text, got, gotErr, want, wantErr)
+	}
+}
+
+func TestUsualValuesTakeTheFastPath(t *testing.T) {
+	for _, unit := range []string{"millis", "micros"} {
+		for typ, value := range map[string]string{
+			"string": `"ann"`, "binary": `"AAE="`, "int": "-7", "bigint": "1234567890123", "double": "0.25", "boolean": "true",
+			"decimal(9,2)": "-12.50", "date": `"2024-03-01"`, "timestamp": `"2024-03-01 13:05:00.25"`,
+			"array<int>": "[1,null]", "map<string,double>": `{"k":1.5}`, "struct<x:int,y:array<string>>": `{"x":1,"y":["z"]}`,
+		} {
+			twins := newTwins(t, tableOf(t, "a "+typ+", b "+typ, unitProperty, unit))
+			line := `{"a":` + value + `,"b":null}`
+			twins.check(line)
+			for i := range twins.encoder.writePlans { // the slow path now refuses every value
+				twins.encoder.writePlans[i].branch, twins.encoder.writePlans[i].null = absent, absent
+			}
+			if _, err := twins.encoder.Encode(nil, twins.rows.All()[0]); err != nil {
+				t.Errorf("%s as %s took the slow path: %v", line, typ, err)
+			}
+		}
 	}
 }
 

@@ -6,9 +6,9 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// planShortCuts gives the row or a struct the read and write ops that take many members
-// in one pass, and leave what they cannot take to the complete routines.
-func (n *node) planShortCuts() {
+// planFastPath gives the row or a struct the read and write ops that take many members
+// in one pass, and leave what they cannot take to the slow paths.
+func (n *node) planFastPath() {
 	for i := range n.children {
 		n.readOps.Add(n.childReadOps(i))
 		n.writeOps.Add(n.childWriteOps(i))
@@ -55,7 +55,8 @@ func (n *node) childWriteOps(i int) []scan.TextWriteOp {
 	} else if n.kind == serde.Struct {
 		closing = ""
 	}
-	if readOp := fastpath.ReadOp(child.scalar); child.scalar != nil {
+	readOp := fastpath.ReadOp(child.scalar)
+	if child.scalar != nil {
 		return []scan.TextWriteOp{scan.JSONWriteOp(string(child.prefix), readOp.Class(), n.isQuoted(i), closing)}
 	}
 	nesting, usable := fastpath.Nesting(child.kind)
@@ -74,7 +75,7 @@ func (n *node) childWriteOps(i int) []scan.TextWriteOp {
 func (d *decoder) run(readOps []scan.ReadOp) int {
 	cells := len(d.row.Cells())
 	members, next := fastpath.AppendFields(d.row, d.record, len(d.record)-len(d.rest), readOps, d.maxValues)
-	if next > len(d.record) { // it is cut short, and the complete routine says so
+	if next > len(d.record) { // it is cut short, and the slow path says so
 		d.row.Truncate(cells)
 		return 0
 	}

@@ -10,16 +10,16 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A writing is the plan for writing one of the table's types as a type of its schema.
-type writing struct {
+// A writePlan says how to write one of the table's types as a type of its schema.
+type writePlan struct {
 	schema       *schema // not a union, unless the type is one
 	kind         serde.Kind
 	name, column string
 
-	// These are a union's branches for null and for a value, or else absent or noBranch.
+	// These are the union branches to write for a null and for a value. Each may be absent or noBranch.
 	null, branch int
 
-	parts   []writing // an item, a struct's members or a union's alternatives
+	parts   []writePlan // an item, a struct's members or a union's alternatives
 	symbols map[string]int
 
 	// takesAll is set for a column or a member of which no value but null can be refused or changed.
@@ -27,18 +27,18 @@ type writing struct {
 }
 
 const (
-	noBranch = -1 // it is written with none
-	absent   = -2 // it cannot be written
+	noBranch = -1 // the value is written with no branch index
+	absent   = -2 // the value cannot be written
 )
 
-func planMembers(column string, record *schema, members []serde.Field) ([]writing, error) {
+func planMembers(column string, record *schema, members []serde.Field) ([]writePlan, error) {
 	if !slices.EqualFunc(record.fields, members, func(f field, m serde.Field) bool { return strings.EqualFold(f.name, m.Name) }) {
 		return nil, fmt.Errorf("the fields of %s differ in their names or their order", record)
 	}
-	parts := make([]writing, len(members))
+	parts := make([]writePlan, len(members))
 	for i, m := range members {
 		var err error
-		if parts[i], err = planWriting(cmp.Or(column, m.Name), record.fields[i].schema, m.Type); err != nil {
+		if parts[i], err = planValue(cmp.Or(column, m.Name), record.fields[i].schema, m.Type); err != nil {
 			return nil, inField(m.Name, err)
 		}
 		parts[i].name, parts[i].takesAll = m.Name, !parts[i].canLose()
@@ -46,17 +46,17 @@ func planMembers(column string, record *schema, members []serde.Field) ([]writin
 	return parts, nil
 }
 
-func planWriting(column string, s *schema, typ *serde.Type) (w writing, err error) {
+func planValue(column string, s *schema, typ *serde.Type) (w writePlan, err error) {
 	alternatives := s.alternatives()
 	switch {
 	case s.kind == nullKind:
-		return writing{schema: s, column: column, null: noBranch, branch: absent}, nil
+		return writePlan{schema: s, column: column, null: noBranch, branch: absent}, nil
 	case s.kind != unionKind:
 		return planBare(column, s, typ)
 	case len(alternatives) == 0:
-		w = writing{schema: s, column: column, branch: absent}
+		w = writePlan{schema: s, column: column, branch: absent}
 	case typ.Kind == serde.Union && len(typ.Fields) == len(alternatives):
-		w = writing{schema: s, kind: typ.Kind, column: column, branch: noBranch}
+		w = writePlan{schema: s, kind: typ.Kind, column: column, branch: noBranch}
 		for i, alternative := range alternatives {
 			part, partErr := planBare(column, alternative, typ.Fields[i].Type)
 			part.branch = slices.Index(s.branches, alternative)
@@ -76,16 +76,16 @@ func planWriting(column string, s *schema, typ *serde.Type) (w writing, err erro
 	return w, err
 }
 
-func planBare(column string, s *schema, typ *serde.Type) (w writing, err error) {
-	w = writing{schema: s, kind: typ.Kind, column: column, null: absent, branch: noBranch}
+func planBare(column string, s *schema, typ *serde.Type) (w writePlan, err error) {
+	w = writePlan{schema: s, kind: typ.Kind, column: column, null: absent, branch: noBranch}
 	switch {
 	case !holds(s, typ):
 		err = fmt.Errorf("%s cannot be written as Avro's %s", typ, s)
 	case s.kind == recordKind:
 		w.parts, err = planMembers(column, s, typ.Fields)
 	case s.item != nil:
-		w.parts = make([]writing, 1)
-		w.parts[0], err = planWriting(column, s.item, typ.Elem)
+		w.parts = make([]writePlan, 1)
+		w.parts[0], err = planValue(column, s.item, typ.Elem)
 	case s.kind == enumKind:
 		w.symbols = map[string]int{}
 		for i, symbol := range s.symbols {
@@ -96,19 +96,19 @@ func planBare(column string, s *schema, typ *serde.Type) (w writing, err error) 
 }
 
 // canLose reports whether [encoder.value] may refuse or change a value other than null.
-func (w *writing) canLose() bool {
+func (w *writePlan) canLose() bool {
 	switch {
 	case w.branch == absent, w.kind == serde.Union, w.kind == serde.Date, w.kind == serde.Timestamp:
 		return true
 	case w.schema.kind == enumKind, w.schema.kind == fixedKind:
 		return true
 	default:
-		return slices.ContainsFunc(w.parts, func(part writing) bool { return part.null == absent || part.canLose() })
+		return slices.ContainsFunc(w.parts, func(part writePlan) bool { return part.null == absent || part.canLose() })
 	}
 }
 
 // largestFixed returns the size of the largest fixed type, to which a short decimal is padded.
-func largestFixed(plans []writing) (size int) {
+func largestFixed(plans []writePlan) (size int) {
 	for _, w := range plans {
 		if w.schema.kind == fixedKind {
 			size = max(size, w.schema.size)

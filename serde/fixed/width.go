@@ -11,21 +11,21 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A ruler measures text in the unit of a table's widths. The text is UTF-8 by
+// A widthUnit measures text in the unit of a table's widths. The text is UTF-8 by
 // now, so a character counts for the bytes that it has in the table's charset.
-type ruler struct {
+type widthUnit struct {
 	charset    *charset.Charset
-	characters bool // are the unit, and not bytes
-	singleByte bool // which makes the two the same
+	characters bool // widths count characters, and not bytes
+	singleByte bool // the charset has one byte for each character
 	space      int  // the width of a space, and of any ASCII character
 }
 
-func newRuler(table *serde.Table) (ruler, error) {
+func newWidthUnit(table *serde.Table) (widthUnit, error) {
 	set, err := charset.Lookup(table.Properties[charset.Property])
 	if err != nil {
-		return ruler{space: 1}, serde.Setting(charset.Property, "%v", err)
+		return widthUnit{space: 1}, serde.Setting(charset.Property, "%v", err)
 	}
-	r := ruler{charset: set, singleByte: set.IsSingleByte()}
+	r := widthUnit{charset: set, singleByte: set.IsSingleByte()}
 	switch unit := table.Properties[keyUnit]; strings.ToLower(unit) {
 	case "", "bytes":
 	case "characters":
@@ -38,7 +38,7 @@ func newRuler(table *serde.Table) (ruler, error) {
 }
 
 // widthOf takes a character and its length in the UTF-8 text.
-func (r *ruler) widthOf(c rune, length int) int {
+func (r *widthUnit) widthOf(c rune, length int) int {
 	switch {
 	case r.characters || r.singleByte:
 		return 1
@@ -50,9 +50,9 @@ func (r *ruler) widthOf(c rune, length int) int {
 }
 
 // isPlain reports whether each byte of text is a character of width 1.
-func (r *ruler) isPlain(text []byte) bool { return r.space == 1 && ascii.Valid(text) }
+func (r *widthUnit) isPlain(text []byte) bool { return r.space == 1 && ascii.Valid(text) }
 
-func (r *ruler) measure(text []byte) int {
+func (r *widthUnit) measure(text []byte) int {
 	if r.isPlain(text) {
 		return len(text)
 	}
@@ -66,7 +66,7 @@ func (r *ruler) measure(text []byte) int {
 
 // take returns the length and the width of the shortest start of text that is as
 // wide as wanted, or of all of it.
-func (r *ruler) take(text []byte, wanted int) (length, width int) {
+func (r *widthUnit) take(text []byte, wanted int) (length, width int) {
 	for width < wanted && length < len(text) {
 		c, n := utf8.DecodeRune(text[length:])
 		length, width = length+n, width+r.widthOf(c, n)
@@ -75,7 +75,7 @@ func (r *ruler) take(text []byte, wanted int) (length, width int) {
 }
 
 // cut returns the longest start of text that is no wider than most.
-func (r *ruler) cut(text []byte, most int) []byte {
+func (r *widthUnit) cut(text []byte, most int) []byte {
 	length, width := r.take(text, most)
 	if width > most {
 		_, last := utf8.DecodeLastRune(text[:length])
@@ -84,7 +84,7 @@ func (r *ruler) cut(text []byte, most int) []byte {
 	return text[:length]
 }
 
-func (r *ruler) unit() string {
+func (r *widthUnit) unit() string {
 	if r.characters {
 		return "character"
 	}
@@ -92,15 +92,15 @@ func (r *ruler) unit() string {
 }
 
 // count spells a width for people.
-func (r *ruler) count(width int) string {
+func (r *widthUnit) count(width int) string {
 	if width == 1 {
 		return "1 " + r.unit()
 	}
 	return fmt.Sprintf("%d %ss", width, r.unit())
 }
 
-// other returns the ruler for the unit that the table did not choose.
-func (r *ruler) other() *ruler {
+// other returns the unit that the table did not choose.
+func (r *widthUnit) other() *widthUnit {
 	other := *r
 	other.characters = !r.characters
 	other.space = other.widthOf(' ', 1)

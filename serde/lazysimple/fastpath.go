@@ -8,9 +8,9 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// planRun gives the row or a struct its short cut: the read and write ops that take
-// many members in one pass, and leave what they cannot take to the complete routines.
-func (c *codec) planRun(n *node) {
+// planFastPath gives the row or a struct its fast path: the read and write ops that take
+// many members in one pass, and leave what they cannot take to the slow paths.
+func (c *codec) planFastPath(n *node) {
 	n.readOps, n.writeOps = scan.Program[scan.ReadOp]{}, scan.Program[scan.TextWriteOp]{}
 	separator := string(n.separator)
 	bounds := scan.Bounds{Separators: []string{separator}, Marker: c.null}
@@ -25,7 +25,7 @@ func (c *codec) planRun(n *node) {
 	}
 }
 
-// between returns what is written after a child. A collection's last is taken off again.
+// between returns what is written after a child. The one after a collection's last item is removed again.
 func between(n *node, child int) string {
 	switch {
 	case n.kind == serde.Struct && child == len(n.children)-1:
@@ -37,7 +37,7 @@ func between(n *node, child int) string {
 	}
 }
 
-// childBounds returns where a child stands, if a run can go into n at all.
+// childBounds returns where a child stands, if the fast path can go into n at all.
 func childBounds(n *node, child int, outer scan.Bounds) (_ scan.Bounds, usable bool) {
 	bounds := outer.Within(string(n.separator))
 	if n.kind == serde.Map && child == 0 {
@@ -48,8 +48,9 @@ func childBounds(n *node, child int, outer scan.Bounds) (_ scan.Bounds, usable b
 
 // readOps returns those for a value, or nil.
 func (c *codec) readOps(n *node, bounds scan.Bounds, after string) []scan.ReadOp {
-	// A run stops at no escape but a backslash.
-	if bounds.Reserved = string(c.escape); c.escape != nil && c.escape[0] != '\\' {
+	// The fast path stops at no escape but a backslash.
+	bounds.Reserved = string(c.escape)
+	if c.escape != nil && c.escape[0] != '\\' {
 		return nil
 	}
 	if n.scalar != nil {
@@ -72,8 +73,9 @@ func (c *codec) readOps(n *node, bounds scan.Bounds, after string) []scan.ReadOp
 
 // writeOps returns those for a value, or nil.
 func (c *codec) writeOps(n *node, bounds scan.Bounds, closing string) []scan.TextWriteOp {
-	// A run writes no escapes, and no text that could be the usual marker.
-	if bounds.Reserved = `\`; c.escape != nil || n.scalar != nil && c.mayBeValue(n.kind) {
+	// The fast path writes no escapes, and no text that could be the usual marker.
+	bounds.Reserved = `\`
+	if c.escape != nil || n.scalar != nil && c.mayBeValue(n.kind) {
 		return nil
 	}
 	if n.scalar != nil {

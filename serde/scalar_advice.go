@@ -19,9 +19,9 @@ var (
 )
 
 // advice ends the error for text of the wrong form. Where the cause is plain it
-// names the setting that mends it, and otherwise says what the type takes.
+// names the setting that fixes it, and otherwise says what the type takes.
 func (s *Scalar) advice(text []byte) string {
-	const longest = 128 // no cause is plain in more
+	const longest = 128 // longer text has no obvious cause
 	if text = bytes.Trim(text, " \t"); len(text) > longest {
 		return s.expectation(text)
 	}

@@ -5,8 +5,8 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// planFastWriter plans the short cut for a row's usual values, of which [encoder.members] is the complete routine.
-func planFastWriter(columns []writing) *scan.AvroProgram {
+// planFastWriter plans the fast path for a row's usual values. [encoder.members] is the slow path.
+func planFastWriter(columns []writePlan) *scan.AvroProgram {
 	members := make([][]scan.AvroWriteOp, len(columns))
 	for i := range columns {
 		members[i] = columns[i].writeOps()
@@ -15,7 +15,7 @@ func planFastWriter(columns []writing) *scan.AvroProgram {
 }
 
 // writeOps returns nil for a type that has none.
-func (w *writing) writeOps() []scan.AvroWriteOp {
+func (w *writePlan) writeOps() []scan.AvroWriteOp {
 	b, usable := scan.NewBranches(w.branch, w.null)
 	switch s := w.schema; {
 	case !usable || w.branch == absent:
@@ -47,7 +47,7 @@ func (w *writing) writeOps() []scan.AvroWriteOp {
 	}
 }
 
-func (w *writing) nestedWriteOps(kind scan.Nesting, contents []scan.AvroWriteOp, b scan.Branches) []scan.AvroWriteOp {
+func (w *writePlan) nestedWriteOps(kind scan.Nesting, contents []scan.AvroWriteOp, b scan.Branches) []scan.AvroWriteOp {
 	for i := range w.parts {
 		contents = append(contents, scan.OrNone(w.parts[i].writeOps())...)
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A runReader reads a file that is one struct after another. Nothing marks where one
+// A concatenatedReader reads a file that is one struct after another. Nothing marks where one
 // begins, so there is no going on after one whose end cannot be found.
-type runReader struct {
+type concatenatedReader struct {
 	decoder
 	file           io.Reader
 	ended          bool
@@ -21,10 +21,10 @@ type runReader struct {
 	offset         int64 // of unread
 }
 
-// openRun accepts a file only if its first struct that holds anything has a field of the table's, as most
+// openConcatenated accepts a file only if its first struct that holds anything has a field of the table's, as most
 // bytes are the start of some struct.
-func (c *codec) openRun(file io.Reader) (serde.RowReader, error) {
-	r := &runReader{decoder: decoder{codec: c}, file: file}
+func (c *codec) openConcatenated(file io.Reader) (serde.RowReader, error) {
+	r := &concatenatedReader{decoder: decoder{codec: c}, file: file}
 	for !r.ended && len(r.unread) <= c.limits.RecordBytes && r.probe(c.protocol) == undecided {
 		if err := r.fill(); err != nil {
 			return nil, err
@@ -42,15 +42,15 @@ func (c *codec) openRun(file io.Reader) (serde.RowReader, error) {
 	return nil, errors.New(problem)
 }
 
-type verdict uint8
+type probeResult uint8
 
 const (
-	undecided verdict = iota
+	undecided probeResult = iota
 	ours
 	foreign
 )
 
-func (r *runReader) probe(protocol thriftwire.Protocol) verdict {
+func (r *concatenatedReader) probe(protocol thriftwire.Protocol) probeResult {
 	in, result := thriftwire.NewReader(protocol, bytes.TrimLeft(r.unread, "\x00")), foreign
 	for f := in.Field(0); f.Type != thriftwire.Stop; f = in.Field(f.ID) {
 		if f.ID == 0 {
@@ -69,7 +69,7 @@ func (r *runReader) probe(protocol thriftwire.Protocol) verdict {
 }
 
 // fill reads at least as much again as is unread, so that a long struct is scanned only a few times.
-func (r *runReader) fill() error {
+func (r *concatenatedReader) fill() error {
 	const leastRead = 64 << 10
 	have := len(r.unread)
 	r.buffer = slices.Grow(append(r.buffer[:0], r.unread...), max(have, leastRead-have))
@@ -81,7 +81,7 @@ func (r *runReader) fill() error {
 	return err
 }
 
-func (r *runReader) ReadRow(row *serde.Row) error {
+func (r *concatenatedReader) ReadRow(row *serde.Row) error {
 	for {
 		in := thriftwire.NewReader(r.protocol, r.unread)
 		in.Skip(thriftwire.Struct, r.limits.Nesting+1)

@@ -7,6 +7,7 @@ import (
 	"github.com/streamserde/streamserde/internal/testkit/random"
 	"github.com/streamserde/streamserde/internal/testkit/rowtest"
 	"github.com/streamserde/streamserde/serde"
+	"github.com/streamserde/streamserde/serde/serdetest"
 )
 
 func oddTable(source random.Source) serde.Table {
@@ -57,5 +58,17 @@ func TestShortCutChangesNothing(t *testing.T) {
 	}
 	if read < 750 {
 		t.Errorf("only %d of 5000 records were read", read)
+	}
+}
+
+func TestUsualFieldsTakeTheFastPath(t *testing.T) {
+	compiled, err := compile(&serde.Table{Columns: serdetest.Columns(t, "a int, b string, c date")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	clear(compiled.(*codec).columns) // the slow path would now panic
+	var rows serde.Rows
+	if err := compiled.NewDecoder().Decode([]byte("7,ann,2024-03-01"), &rows); err != nil || len(rows.All()[0].Cells()) != 3 {
+		t.Errorf("got %s and the error %v", rowtest.Tape(rows.All()[0]), err)
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/streamserde/streamserde/internal/support/show"
 )
 
-// misfit words the error for text that is no value of the scalar's type.
-func (s *Scalar) misfit(text []byte, cause error) error {
+// valueError returns the error for text that is no value of the scalar's type.
+func (s *Scalar) valueError(text []byte, cause error) error {
 	typ, kind, value := &s.typ, s.typ.Kind, show.Quote(text)
 	outOfRange, losesDigits := errors.Is(cause, scalar.ErrRange), errors.Is(cause, scalar.ErrFraction)
 	ambiguous, _ := errors.AsType[*timefmt.AmbiguousError](cause)

@@ -21,7 +21,7 @@ func (n *node) slowDown() {
 	}
 }
 
-// A codecPair is a table's codec, and one that never takes a short cut.
+// A codecPair is a table's codec, and one that never takes a fast path.
 type codecPair struct {
 	table       serde.Table
 	quick, slow *codec
@@ -154,5 +154,25 @@ func TestShortCutsOnLargeRows(t *testing.T) {
 			}
 			pair.checkRecord(t, record)
 		}
+	}
+}
+
+func TestUsualValuesTakeTheFastPath(t *testing.T) {
+	text, number := &serde.Type{Kind: serde.String}, &serde.Type{Kind: serde.Int}
+	table := serde.Table{Columns: []serde.Field{{Name: "a", Type: number}, {Name: "b", Type: &serde.Type{Kind: serde.Array, Elem: text}}}}
+	compiled, err := compile(&table)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range table.Columns { // the slow path would now fail
+		column := &compiled.(*codec).row.children[i]
+		column.kind, column.scalar, column.children = serde.Union, nil, nil
+	}
+	const record = "7\x01x\x02y"
+	var rows serde.Rows
+	err = compiled.NewDecoder().Decode([]byte(record), &rows)
+	encoder, _ := compiled.NewEncoder()
+	if got, _ := encoder.Encode(nil, rows.All()[0]); err != nil || string(got) != record {
+		t.Errorf("got %q and the error %v", got, err)
 	}
 }

@@ -5,11 +5,11 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// blame returns the bad record for a row that does not read back. One wrong
+// explainRefusal returns the bad record for a row that does not read back. One wrong
 // value can shift every group after or before it, so the first column that
 // differs is only the last resort.
-func (e *encoder) blame(cells []serde.Cell) error {
-	if err := e.blameValue(cells); err != nil {
+func (e *encoder) explainRefusal(cells []serde.Cell) error {
+	if err := e.explainValue(cells); err != nil {
 		return err
 	}
 	record, err := e.write(nil, 0)
@@ -21,33 +21,33 @@ func (e *encoder) blame(cells []serde.Cell) error {
 		return err
 	}
 	if !matched {
-		return e.blameMismatch(record, cells)
+		return e.explainMismatch(record, cells)
 	}
-	culprit := -1
+	faulty := -1
 	for i := range cells {
 		if e.columnReadsBack(i, record, &cells[i]) {
 			continue
 		}
 		if !cells[i].IsNull() && e.fields[i].written && e.takenForSeparator(i) {
-			culprit = i
+			faulty = i
 			break
 		}
-		if culprit < 0 {
-			culprit = i
+		if faulty < 0 {
+			faulty = i
 		}
 	}
-	return e.blameChange(culprit, record, &cells[culprit])
+	return e.explainChange(faulty, record, &cells[faulty])
 }
 
-// blameValue looks for a value that is at fault whatever the others are.
-func (e *encoder) blameValue(cells []serde.Cell) error {
+// explainValue looks for a value that is at fault whatever the others are.
+func (e *encoder) explainValue(cells []serde.Cell) error {
 	for i := range e.fields {
 		f := &e.fields[i]
 		if !f.written {
 			continue
 		}
 		text := f.spellings[0]
-		fits := e.mayCapture(i, f.layout, text) || f.choice != 0 && e.mayCapture(i, f.layout, f.spellings[1])
+		fits := e.mayCapture(i, f.valueFormat, text) || f.choice != 0 && e.mayCapture(i, f.valueFormat, f.spellings[1])
 		switch {
 		case cells[i].IsNull():
 			if !fits && !e.pattern.MaySkip(i+1) {
@@ -62,18 +62,18 @@ func (e *encoder) blameValue(cells []serde.Cell) error {
 	return nil
 }
 
-// blameMismatch names the column written last before matching stopped.
-func (e *encoder) blameMismatch(record []byte, cells []serde.Cell) error {
+// explainMismatch names the column written last before matching stopped.
+func (e *encoder) explainMismatch(record []byte, cells []serde.Cell) error {
 	stop := e.matcher.Stop(record)
-	culprit := -1
+	faulty := -1
 	for i := range e.fields {
 		f := &e.fields[i]
-		if f.written && f.span.Start <= stop.Offset && (culprit < 0 || f.span.Start > e.fields[culprit].span.Start) {
-			culprit = i
+		if f.written && f.span.Start <= stop.Offset && (faulty < 0 || f.span.Start > e.fields[faulty].span.Start) {
+			faulty = i
 		}
 	}
-	if culprit >= 0 && cells[culprit].IsNull() && stop.Offset <= e.fields[culprit].span.End {
-		return e.unwritableNull(culprit)
+	if faulty >= 0 && cells[faulty].IsNull() && stop.Offset <= e.fields[faulty].span.End {
+		return e.unwritableNull(faulty)
 	}
 	writer, advice := keyFormat, "make the two agree"
 	if e.format == "" {
@@ -81,10 +81,10 @@ func (e *encoder) blameMismatch(record []byte, cells []serde.Cell) error {
 	}
 	err := serde.Bad(serde.FaultUnwritable, "%s writes %s, which %s would not read: %s; %s",
 		writer, show.Quote(record), e.key, e.describeStop(record, stop), advice)
-	if culprit < 0 {
+	if faulty < 0 {
 		return err
 	}
-	return serde.InColumn(e.columns[culprit].name, err)
+	return serde.InColumn(e.columns[faulty].name, err)
 }
 
 // takenForSeparator reports whether the last match left some of column i's
@@ -92,7 +92,8 @@ func (e *encoder) blameMismatch(record []byte, cells []serde.Cell) error {
 func (e *encoder) takenForSeparator(i int) bool {
 	f := &e.fields[i]
 	start, end := f.span.Start, f.span.End
-	if size := min(len(f.spellings[0]), end-start); f.layout.alignLeft {
+	size := min(len(f.spellings[0]), end-start)
+	if f.valueFormat.alignLeft {
 		end = start + size
 	} else {
 		start = end - size
@@ -108,8 +109,8 @@ func (e *encoder) takenForSeparator(i int) bool {
 	return start < end
 }
 
-// blameChange says what column i of the record last matched would become.
-func (e *encoder) blameChange(i int, record []byte, want *serde.Cell) error {
+// explainChange says what column i of the record last matched would become.
+func (e *encoder) explainChange(i int, record []byte, want *serde.Cell) error {
 	if !e.fields[i].written && e.format == "" {
 		return e.unwritable(i, "the other columns leave no place for this value: group %d of %s would not find it in %s", i+1, e.key, show.Quote(record))
 	}

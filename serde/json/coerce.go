@@ -10,21 +10,21 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// fit reads, for rows in hive mode, a value that is of the right type but that
-// only Hive makes room for. It reports whether text was one.
-func (d *decoder) fit(n *node, text []byte) bool {
+// coerce reads, for rows in hive mode, a value of the right type that fits its column
+// only when cut or rounded. It reports whether text was such a value.
+func (d *decoder) coerce(n *node, text []byte) bool {
 	if n.kind == serde.Date || n.kind == serde.Timestamp {
-		return d.fitYear(n, text)
+		return d.coerceYear(n, text)
 	}
 	if _, isNumber := scalar.ParseNumber(text); n.kind.IsNumber() && !isNumber {
 		return false
 	}
-	return n.fitter.Read(d.row, text) == nil
+	return n.hiveScalar.Read(d.row, text) == nil
 }
 
-// fitYear reads a time outside the years 0000 to 9999, which has a sign. As the
+// coerceYear reads a time outside the years 0000 to 9999, which has a sign. As the
 // calendar repeats every 400 years, a nearer year can stand in to check the rest.
-func (d *decoder) fitYear(n *node, text []byte) bool {
+func (d *decoder) coerceYear(n *node, text []byte) bool {
 	if len(text) == 0 || text[0] != '+' && text[0] != '-' {
 		return false
 	}
@@ -35,7 +35,7 @@ func (d *decoder) fitYear(n *node, text []byte) bool {
 	}
 	const yearLength = len("2000")
 	d.scratch = append(strconv.AppendInt(d.scratch[:0], 2000+year%400, 10), text[end:]...)
-	cell, err := d.trial(n.scalar, d.scratch)
+	cell, err := d.tryRead(n.scalar, d.scratch)
 	if err != nil || !bytes.HasPrefix(cell.Text(), d.scratch[:yearLength]) {
 		return false
 	}
