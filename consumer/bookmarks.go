@@ -18,8 +18,8 @@ import (
 	"github.com/streamserde/streamserde/internal/support/ack"
 )
 
-// Kafka forgets the offsets of a group that is idle or deleted, and a run would then take
-// itself for the first. So each commit is copied to a compacted topic, as a bookmark.
+// Kafka deletes the offsets of a group that is idle or deleted, and a run would then behave
+// as if it were the first. So each commit is copied to a compacted topic, as a bookmark.
 
 // copyWait is how long a commit outside a transaction waits for its bookmarks.
 const copyWait = 2 * time.Second
@@ -43,7 +43,8 @@ type Bookmarks struct {
 	IfLost IfLost
 }
 
-// A bookmark is the value of a message there. It is a stored format, which docs/reference/kafka.md describes.
+// A bookmark is the value of a message in that topic. It is a stored format, which
+// docs/reference/offsets.md describes.
 type bookmark struct {
 	Offset   int64  `json:"offset"`
 	Epoch    int32  `json:"epoch"`
@@ -55,7 +56,8 @@ func (c *Consumer) bookmarkKey(id partitionID) []byte {
 	return fmt.Appendf(nil, "%s %s %d", id.topic, c.cfg.Sources[id.topic].ID, id.number)
 }
 
-// writeBookmarks returns the channel for their first failure, or nil, once all are answered.
+// writeBookmarks produces the positions' bookmarks. Once all are answered, the channel gets
+// their first failure, or nil.
 func (c *Consumer) writeBookmarks(client *kgo.Client, positions commitPoints) <-chan error {
 	answer := make(chan error, 1)
 	acks := ack.NewGroup(func(err error) { answer <- err })
@@ -64,7 +66,7 @@ func (c *Consumer) writeBookmarks(client *kgo.Client, positions commitPoints) <-
 		return answer
 	}
 	for id, m := range positions {
-		value, _ := json.Marshal(bookmark{m.at.Offset, m.at.Epoch, m.metadata}) // it has only strings and numbers
+		value, _ := json.Marshal(bookmark{m.at.Offset, m.at.Epoch, m.metadata}) // strings and numbers always marshal
 		record := &kgo.Record{Topic: c.cfg.Bookmarks.Topic, Key: c.bookmarkKey(id), Value: value}
 		acks.Add()
 		client.TryProduce(context.Background(), record, func(_ *kgo.Record, err error) {
@@ -100,9 +102,9 @@ func (c *Consumer) copyCommit(positions commitPoints) {
 	}
 }
 
-// recall returns the commits to go on from where the group has none. It ends the run
-// if the group has lost any, unless that is provided for.
-func (c *Consumer) recall(ctx context.Context, assigned map[string]map[int32]kgo.Offset) (*History, error) {
+// recoverOffsets returns the bookmarks to resume from where the group has no offset. It ends the run
+// if the group has lost offsets, unless [Bookmarks.IfLost] allows that.
+func (c *Consumer) recoverOffsets(ctx context.Context, assigned map[string]map[int32]kgo.Offset) (*History, error) {
 	b := c.cfg.Bookmarks
 	if b == nil || b.IfLost == StartAfresh || !lacksOffsets(assigned) {
 		return newHistory(c.cfg.Group), nil
@@ -116,7 +118,7 @@ func (c *Consumer) recall(ctx context.Context, assigned map[string]map[int32]kgo
 	if err != nil {
 		return nil, err
 	}
-	if err = b.refuse(lost); b.IfLost == Resume {
+	if err = b.lostOffsetsError(lost); b.IfLost == Resume {
 		err = c.checkTargets(lost)
 	}
 	if err != nil {
@@ -131,7 +133,7 @@ func (b *Bookmarks) Check(ctx context.Context, group string, sources map[string]
 	if err != nil {
 		return err
 	}
-	return b.refuse(lost)
+	return b.lostOffsetsError(lost)
 }
 
 // findLost returns the sources' bookmarks, and those of them for which the group has no offset.
@@ -155,7 +157,7 @@ func (b *Bookmarks) findLost(ctx context.Context, group string, sources map[stri
 	return kept, lost, nil
 }
 
-func (b *Bookmarks) refuse(lost *History) error {
+func (b *Bookmarks) lostOffsetsError(lost *History) error {
 	if lost.IsEmpty() {
 		return nil
 	}

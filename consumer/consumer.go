@@ -130,7 +130,7 @@ type Consumer struct {
 	counts    *counts
 	joined    atomic.Bool
 
-	lineage *lineage
+	knownMembers *memberIDs
 	// checkedTopics holds the topics whose commits have been seen to serve this run's targets.
 	checkedTopics *topicSet
 
@@ -220,7 +220,7 @@ func (c *Consumer) memberOptions(ready <-chan struct{}) []kgo.Opt {
 		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, added map[string][]int32) {
 			<-ready
 			markAssigned()
-			c.noteMemberID()
+			c.recordMemberID()
 			c.counts.rebalances.Add(1)
 			if len(added) == 0 { // Otherwise resolveStartOffsets is still to come.
 				c.joined.Store(true)
@@ -249,20 +249,20 @@ func (c *Consumer) inherit(ctx context.Context) (err error) {
 		c.ends, c.counts, c.transactionalID = maps.Clone(previous.ends), previous.counts, previous.transactionalID
 		// A topic that is dropped and comes back is another topic, all of it new.
 		maps.DeleteFunc(c.ends, func(id partitionID, _ int64) bool { return !slices.Contains(c.cfg.Topics, id.topic) })
-		c.lineage, c.checkedTopics = previous.lineage, previous.checkedTopics
+		c.knownMembers, c.checkedTopics = previous.knownMembers, previous.checkedTopics
 		c.unreadErr = previous.unreadErr
 		c.cfg.Previous = nil // Otherwise all earlier consumers would stay in memory.
 		return nil
 	}
 	c.counts, c.transactionalID = new(counts), c.cfg.Group+"/"+cmp.Or(c.cfg.Instance, rand.Text())
-	c.lineage, c.checkedTopics = new(lineage), new(topicSet)
+	c.knownMembers, c.checkedTopics = new(memberIDs), new(topicSet)
 	for topic, source := range c.cfg.Sources {
 		if h := c.cfg.History; h != nil && h.namesTargets(topic) && h.Check(topic, source.Targets) == nil {
 			c.checkedTopics.add(topic)
 		}
 	}
 	if c.ends, err = c.listEnds(ctx); err == nil {
-		c.notePredecessor(ctx)
+		c.recordPredecessor(ctx)
 	}
 	return err
 }

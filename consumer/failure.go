@@ -41,11 +41,11 @@ func (c *Consumer) finalError(failure, last error) error {
 	}
 	switch {
 	case isOneOf(err, kerr.FencedInstanceID):
-		return c.judgeFence()
+		return c.classifyFence()
 	case err == nil, failure != nil && !isRecoverable(failure), last != nil && !isRecoverable(last):
 		return err
 	case c.isFenced():
-		return c.judgeFence()
+		return c.classifyFence()
 	default:
 		return fmt.Errorf("%w: %w", ErrInterrupted, err)
 	}

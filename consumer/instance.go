@@ -19,16 +19,16 @@ import (
 // ErrReplaced is wrapped by the error of a run whose [Config.Instance] another process has taken.
 var ErrReplaced = errors.New("another process has joined")
 
-const holderTimeout = 3 * time.Second
+const instanceTimeout = 3 * time.Second
 
-// A lineage is the latest member ids of an instance name that are no newer process's:
-// those of this run, and the one that it found at its start.
-type lineage struct {
+// memberIDs holds the recent member ids of this instance name that cannot be a newer
+// process's: those of this run, and the one that had the name when the run started.
+type memberIDs struct {
 	mu  sync.Mutex
 	ids []string
 }
 
-func (l *lineage) add(id string) {
+func (l *memberIDs) add(id string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if id != "" && !slices.Contains(l.ids, id) {
@@ -36,7 +36,7 @@ func (l *lineage) add(id string) {
 	}
 }
 
-func (l *lineage) has(id string) bool {
+func (l *memberIDs) has(id string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Contains(l.ids, id)
@@ -49,22 +49,23 @@ func (c *Consumer) instanceID() *string {
 	return &c.cfg.Instance
 }
 
-// notePredecessor must come before the first join. If it fails, a fence is taken at its word.
-func (c *Consumer) notePredecessor(ctx context.Context) {
+// recordPredecessor records the member that has our instance name. It must come before the
+// first join. If it fails, being fenced by that member counts as being replaced.
+func (c *Consumer) recordPredecessor(ctx context.Context) {
 	if c.cfg.Instance != "" {
-		holder, _ := c.holder(ctx)
-		c.lineage.add(holder)
+		memberID, _ := c.instanceMemberID(ctx)
+		c.knownMembers.add(memberID)
 	}
 }
 
-func (c *Consumer) noteMemberID() {
+func (c *Consumer) recordMemberID() {
 	id, _ := c.client.GroupMetadata()
-	c.lineage.add(id)
+	c.knownMembers.add(id)
 }
 
-// holder returns the id of the member that has our instance name, or "" if none has.
-func (c *Consumer) holder(ctx context.Context) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, holderTimeout)
+// instanceMemberID returns the id of the member that has our instance name, or "" if none has.
+func (c *Consumer) instanceMemberID(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, instanceTimeout)
 	defer cancel()
 	groups, err := c.admin.DescribeGroups(ctx, c.cfg.Group)
 	if err := errors.Join(err, groups.Error()); err != nil {
@@ -83,7 +84,7 @@ func (c *Consumer) isFenced() bool {
 	if c.cfg.Instance == "" {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), holderTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), instanceTimeout)
 	defer cancel()
 	beat := kmsg.NewPtrHeartbeatRequest()
 	beat.Group, beat.InstanceID = c.cfg.Group, c.instanceID()
@@ -92,11 +93,11 @@ func (c *Consumer) isFenced() bool {
 	return err == nil && beat.MemberID != "" && answer.ErrorCode == kerr.FencedInstanceID.Code
 }
 
-// judgeFence returns the error that a fenced run ends with. In doubt it gives way,
-// since to join again would fence a successor.
-func (c *Consumer) judgeFence() error {
-	c.noteMemberID()
-	if holder, err := c.holder(context.Background()); err == nil && (holder == "" || c.lineage.has(holder)) {
+// classifyFence returns the error that a fenced run ends with. If the group cannot be described
+// it returns [ErrReplaced], since joining again could fence a successor.
+func (c *Consumer) classifyFence() error {
+	c.recordMemberID()
+	if memberID, err := c.instanceMemberID(context.Background()); err == nil && (memberID == "" || c.knownMembers.has(memberID)) {
 		return fmt.Errorf("%w: group %s has lost track of instance %q, as when its coordinator fails in a rebalance", ErrInterrupted, c.cfg.Group, c.cfg.Instance)
 	}
 	return fmt.Errorf("%w group %s as instance %q; give each live process a kafka.instance of its own", ErrReplaced, c.cfg.Group, c.cfg.Instance)

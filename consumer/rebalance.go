@@ -28,7 +28,7 @@ func (c *Consumer) resolveStartOffsets(ctx context.Context, offsets map[string]m
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	recalled, err := c.recall(ctx, offsets)
+	recalled, err := c.recoverOffsets(ctx, offsets)
 	if err != nil {
 		return nil, err
 	}

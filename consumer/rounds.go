@@ -50,7 +50,7 @@ func (c *Consumer) commitOnShutdown() error {
 	}
 	switch failure := c.firstFailure(); {
 	case errors.Is(failure, kerr.FencedInstanceID):
-		return c.judgeFence()
+		return c.classifyFence()
 	case isOneOf(failure, errInDoubt, ErrBatchGone):
 		return c.finalError(failure, nil)
 	default:

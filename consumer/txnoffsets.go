@@ -16,8 +16,8 @@ import (
 	"github.com/streamserde/streamserde/internal/support/retry"
 )
 
-// The client's own way to put offsets in a transaction takes all that was polled,
-// converted or not, and aborts at each rebalance. So we send the requests ourselves.
+// The client's own way to put offsets in a transaction takes all that was polled, converted
+// or not, and aborts at each rebalance. So this file sends the requests itself.
 
 // explicitOffsets keeps a client to the versions in which the group is added to a
 // transaction by a request of its own. Every broker since 2.5 has those.
@@ -63,7 +63,7 @@ func (c *Consumer) sendOffsets(ctx context.Context, positions commitPoints) erro
 	commit.TransactionalID, commit.ProducerID, commit.ProducerEpoch, commit.Group = c.transactionalID, producer, epoch, c.cfg.Group
 	commit.InstanceID = c.instanceID()
 	if commit.MemberID, commit.Generation = c.client.GroupMetadata(); commit.MemberID == "" || commit.Generation < 0 {
-		return kerr.UnknownMemberID // the broker would take it for an outsider's, and check nothing
+		return kerr.UnknownMemberID // the broker would take the commit for a non-member's, and check no generation
 	}
 	for topic, partitions := range positions.byTopic() {
 		t := kmsg.TxnOffsetCommitRequestTopic{Topic: topic}

@@ -29,21 +29,21 @@ type Needs struct {
 	Group       string
 
 	Transactions bool
-	Instance     string // which ends the transactional id; without it, the end is random
+	Instance     string // the suffix of the transactional id, which is random if this is empty
 }
 
-// AccessReport say how a cluster stands to some [Needs].
+// An AccessReport says how far a cluster meets some [Needs].
 type AccessReport struct {
 	Brokers     int
 	Unreachable []error  // one for each broker that the cluster names and we cannot use
 	Denied      []error  // one for each resource
 	Missing     []string // topics
-	// Undecided is why some permissions could not be tried.
+	// Undecided is why some permissions could not be checked.
 	Undecided error
 }
 
-// Inspect tries the brokers and the permissions. It joins no group, writes
-// nothing, and leaves a live instance's transaction alone.
+// Inspect checks the brokers and the permissions. It joins no group, writes nothing, and
+// leaves a live instance's transaction alone.
 func (c *Cluster) Inspect(ctx context.Context, needs Needs) AccessReport {
 	var report AccessReport
 	if broker := c.probeBrokers(ctx, &report); broker != nil {
@@ -54,8 +54,8 @@ func (c *Cluster) Inspect(ctx context.Context, needs Needs) AccessReport {
 	return report
 }
 
-// CheckAccess names all the missing permissions before anything is created or
-// written. A broker that is away may come back, so it only gets a warning.
+// CheckAccess names all the missing permissions before anything is created or written. An
+// unreachable broker may come back, so it only gets a warning.
 func (c *Cluster) CheckAccess(ctx context.Context, needs Needs, log *slog.Logger) error {
 	found := c.Inspect(ctx, needs)
 	for _, err := range found.Unreachable {
@@ -66,7 +66,7 @@ func (c *Cluster) CheckAccess(ctx context.Context, needs Needs, log *slog.Logger
 	return errors.Join(found.Denied...)
 }
 
-// probeBrokers returns one that answers, if any does.
+// probeBrokers reports the unreachable brokers, and returns one that answers, if any does.
 func (c *Cluster) probeBrokers(ctx context.Context, report *AccessReport) (working *kgo.Broker) {
 	meta, err := quickMetadata(ctx, c.client, nil)
 	if err != nil {
@@ -133,7 +133,7 @@ func deniedOperations(t kmsg.MetadataResponseTopic, needs Needs) (denied []strin
 	allows := func(op kmsg.ACLOperation) bool { return t.AuthorizedOperations&(1<<op) != 0 }
 	hidden := t.ErrorCode == kerr.TopicAuthorizationFailed.Code
 	if !hidden && !allows(kmsg.ACLOperationDescribe) {
-		return nil // it has just been described, so this broker does not list operations
+		return nil // Describe has just worked, so this broker does not list operations
 	}
 	if slices.Contains(needs.Read, *t.Topic) && (hidden || !allows(kmsg.ACLOperationRead)) {
 		denied = append(denied, "Read")
@@ -141,15 +141,15 @@ func deniedOperations(t kmsg.MetadataResponseTopic, needs Needs) (denied []strin
 	if slices.Contains(needs.Write, *t.Topic) && (hidden || !allows(kmsg.ACLOperationWrite)) {
 		denied = append(denied, "Write")
 	}
-	// Of a hidden topic nothing more is known, but the user is spared a second round.
+	// A hidden topic's operations are unknown, so all that are needed are named at once.
 	if hidden || !allows(kmsg.ACLOperationDescribeConfigs) {
 		denied = append(denied, "DescribeConfigs")
 	}
 	return denied
 }
 
-// checkIdempotentWrite asks for a producer id, as a producer without transactions does. From Kafka 2.8
-// on, Write on any topic is enough for that, so a refusal is news only if no topic was refused.
+// checkIdempotentWrite asks for a producer id, as a producer without transactions does. From Kafka
+// 2.8 on, Write on any topic is enough for that, so the check is skipped if a topic was denied.
 func checkIdempotentWrite(ctx context.Context, broker *kgo.Broker, needs Needs, report *AccessReport) error {
 	if needs.Transactions || len(needs.Write) == 0 || len(report.Denied) > 0 {
 		return nil
@@ -164,8 +164,8 @@ func checkIdempotentWrite(ctx context.Context, broker *kgo.Broker, needs Needs, 
 	return nil
 }
 
-// checkGroupACLs speaks as a member and a producer that do not exist. Any broker checks
-// the permission first, and then turns the request down for that or another reason.
+// checkGroupACLs sends requests as a member and a producer that do not exist. A broker
+// checks the permission first, so the error code shows whether that is granted.
 func checkGroupACLs(ctx context.Context, broker *kgo.Broker, needs Needs, report *AccessReport) error {
 	if needs.Group == "" {
 		return nil
@@ -175,7 +175,7 @@ func checkGroupACLs(ctx context.Context, broker *kgo.Broker, needs Needs, report
 		return fmt.Errorf("trying group %s: %w", needs.Group, err)
 	}
 	code := beat.ErrorCode
-	if code == kerr.GroupIDNotFound.Code { // not Apache Kafka: this broker looks for the group first
+	if code == kerr.GroupIDNotFound.Code { // unlike Apache Kafka, this broker looks for the group first
 		if described, err := (&kmsg.DescribeGroupsRequest{Groups: []string{needs.Group}}).RequestWith(ctx, broker); err == nil && len(described.Groups) == 1 {
 			code = described.Groups[0].ErrorCode
 		}

@@ -18,8 +18,8 @@ const (
 	maxPartitionBytes = 256 << 10
 	concurrentFetches = 8
 
-	// These count decompressed bytes, in all the fetches that wait to be polled. Fetches
-	// are sized to come to the first, and are cut short at the second.
+	// These count decompressed bytes, in all the fetches that wait to be polled. Fetches are
+	// sized to reach fetchedTarget, and are cut short at fetchedLimit.
 	fetchedTarget = 12 << 20
 	fetchedLimit  = 24 << 20
 
@@ -29,7 +29,7 @@ const (
 	refusalBackoff = 6 * time.Second
 )
 
-// errOverBudget is of a kind that the client retries without a word.
+// errOverBudget wraps an error that the client retries in silence.
 var errOverBudget = fmt.Errorf("enough is decompressed for now: %w", kerr.ThrottlingQuotaExceeded)
 
 // A FetchBudget bounds what one consuming client holds after decompression. The client's
@@ -53,11 +53,11 @@ type FetchBudget struct {
 	raiseAt    time.Time
 }
 
-// A fetchSize is what a fetch has come to so far.
+// A fetchSize counts the bytes of one fetch so far.
 type fetchSize struct {
 	stored, decoded int
-	// first is the decoded size of the first batch. No fetch can be smaller, so to count
-	// it would let the brokers that answer soonest keep the others out for good.
+	// first is the decoded size of the first batch. No fetch can be smaller, so counting it
+	// would let the brokers that answer soonest starve the others.
 	first int
 	// isPolled is also set if the fetch was dropped, or held nothing to poll.
 	isPolled bool
@@ -80,8 +80,8 @@ func (b *FetchBudget) ClientOptions() []kgo.Opt {
 	}
 }
 
-// Poll is the client's PollRecords. It must not be left to wait for ever, as only the
-// next call frees the room of a fetch that the client has dropped.
+// Poll is the client's PollRecords. Its context must have a deadline, as only the next call
+// frees the budget of a fetch that the client has dropped.
 func (b *FetchBudget) Poll(ctx context.Context, maxRecords int) kgo.Fetches {
 	if int64(maxRecords) >= b.client.BufferedFetchRecords() {
 		b.release()
@@ -89,7 +89,7 @@ func (b *FetchBudget) Poll(ctx context.Context, maxRecords int) kgo.Fetches {
 	return b.client.PollRecords(ctx, maxRecords)
 }
 
-// release frees the room of every fetch, and asks for more again if they have been small.
+// release frees the budget of every fetch, and raises the fetch size again if they have been small.
 func (b *FetchBudget) release() {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -1,6 +1,7 @@
-// Package kafka holds what streamserde asks of a cluster besides consuming and
-// producing: finding it, looking at and creating topics, watching that it is
-// still there, and serving a throwaway one.
+// Package kafka holds the Kafka plumbing that the commands share. A [Cluster] checks
+// permissions, and describes, creates and watches topics. A [Reader] reads up to an offset with
+// no group. There is also one copy each of claiming and ending a transaction (transaction.go),
+// of the bookmarks topic (bookmarks.go) and of retrying a request (retry.go).
 package kafka
 
 import (
@@ -27,8 +28,8 @@ const (
 	adminTimeout   = 20 * time.Second
 )
 
-// A Cluster is a connection for questions about topics and brokers. It carries
-// no messages, so its answers never queue behind them.
+// A Cluster is a connection for metadata and admin requests. It carries no messages, so its
+// answers never queue behind them.
 type Cluster struct {
 	brokers  []string
 	security security.Settings
@@ -37,8 +38,8 @@ type Cluster struct {
 	admin    *kadm.Client
 }
 
-// Connect returns once one of the brokers has answered. Otherwise its error says
-// of each what stands in the way. More options override those of every client.
+// Connect returns once one of the brokers has answered. Otherwise its error says what is
+// wrong with each. The options in more override those of every client.
 func Connect(ctx context.Context, brokers []string, settings security.Settings, more ...kgo.Opt) (*Cluster, error) {
 	c := &Cluster{brokers: brokers, security: settings, options: append(settings.ClientOptions(), more...)}
 	var err error

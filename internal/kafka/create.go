@@ -29,7 +29,7 @@ func (c *Cluster) Create(ctx context.Context, name string, partitions int32, for
 	return c.create(ctx, s, log)
 }
 
-// create makes a topic and waits until it shows.
+// create makes a topic and waits until it appears in the metadata.
 func (c *Cluster) create(ctx context.Context, s *topicSpec, log *slog.Logger) (*Topic, error) {
 	ctx, cancel := context.WithTimeout(ctx, adminTimeout)
 	defer cancel()
@@ -66,7 +66,8 @@ func (c *Cluster) create(ctx context.Context, s *topicSpec, log *slog.Logger) (*
 	}
 }
 
-// findAcceptedRequest finds the request that comes closest to the spec, by requests that create nothing.
+// findAcceptedRequest returns the request closest to the spec that the cluster accepts. It
+// only sends validating requests, which create nothing.
 func (c *Cluster) findAcceptedRequest(ctx context.Context, s *topicSpec, log *slog.Logger) (createRequest, error) {
 	// The answer holds the cluster's defaults, which we may not be allowed to read from a broker.
 	req := createRequest{name: s.name, partitions: s.partitions, replicas: -1}
@@ -81,8 +82,8 @@ func (c *Cluster) findAcceptedRequest(ctx context.Context, s *topicSpec, log *sl
 	req.replicas = s.addToDefaults(defaults)
 	req.settings = maps.Clone(s.required)
 
-	// Only the cluster knows whether it has room for the replicas: it may place
-	// one on a broker that is away, and so missing from the metadata.
+	// Only the cluster knows whether it has room for the replicas: it may place one on a broker
+	// that is down, and so missing from the metadata.
 	if _, err := req.send(ctx, c.admin.ValidateCreateTopics); errors.Is(err, kerr.InvalidReplicationFactor) {
 		meta, err := Metadata(ctx, c.client, nil)
 		if err != nil {
@@ -116,8 +117,8 @@ func (c *Cluster) addOption(ctx context.Context, req createRequest, o optionalSe
 	return req, nil
 }
 
-// warnIfBelowSpec says where a new topic has less than its spec, as the cluster has too
-// few brokers, or takes a setting and then puts its own value in its place.
+// warnIfBelowSpec warns where a new topic has less than its spec, because the cluster has
+// too few brokers, or accepts a setting and then overrides it.
 func warnIfBelowSpec(topic *Topic, s *topicSpec, log *slog.Logger) {
 	warn := func(setting string, got, want int64) {
 		if isLess(got, want) {
@@ -164,7 +165,8 @@ func (r *createRequest) send(ctx context.Context, create createFunc) (kadm.Creat
 	return answer, answer.Err
 }
 
-// limitReplicas asks for one on each broker. A topic that needed more in sync would take no write.
+// limitReplicas asks for one replica on each broker. It lowers min.insync.replicas to match,
+// or the topic would accept no write.
 func (r *createRequest) limitReplicas(brokers int16) {
 	r.replicas = brokers
 	if inSync, _ := r.settings.number(minInSync); inSync > int64(brokers) {

@@ -25,8 +25,8 @@ type Cursor struct {
 	fromEarliest bool
 
 	fetched kmsg.FetchResponseTopicPartition // without the batches that are decoded
-	records []*kgo.Record                    // decoded, and not yet passed
-	// The memory that those two keep in use.
+	records []*kgo.Record                    // decoded, and not yet passed by Advance
+	// These count the memory that fetched and records keep in use.
 	fetchedBytes, recordBytes int
 }
 
@@ -49,7 +49,7 @@ func (c *Cursor) Head(ctx context.Context) (*kgo.Record, error) {
 	return c.records[0], nil
 }
 
-// Advance passes the message that Head returned.
+// Advance moves past the message that Head returned.
 func (c *Cursor) Advance() { c.records[0], c.records = nil, c.records[1:] }
 
 // All yields the messages that are left in the span. An error is the last thing yielded.
@@ -64,8 +64,8 @@ func (c *Cursor) All(ctx context.Context) iter.Seq2[*kgo.Record, error] {
 	}
 }
 
-// Shrink makes the cursor hold no more than so many bytes while others are in use.
-// What it lets go of is fetched again, so Head must be called before the next Advance.
+// Shrink limits the bytes that the cursor holds while others are in use. What it drops is
+// fetched again, so Head must be called before the next Advance.
 func (c *Cursor) Shrink(limit int) {
 	if c.fetchedBytes+c.recordBytes <= limit {
 		return
@@ -100,7 +100,7 @@ func detach(record *kgo.Record) *kgo.Record {
 	return &detached
 }
 
-// fill goes on until the cursor has a record, or is at its end.
+// fill fetches and decodes until the cursor has a record, or is at its end.
 func (c *Cursor) fill(ctx context.Context) (err error) {
 	if c.span.From == Earliest {
 		if c.span.From, err = c.offset(ctx, c.reader.admin.ListStartOffsets, Earliest); err != nil {
@@ -132,7 +132,7 @@ func (c *Cursor) fill(ctx context.Context) (err error) {
 	return err
 }
 
-// offset returns otherwise with an error.
+// offset lists one offset of the cursor's partition. After an error it returns otherwise.
 func (c *Cursor) offset(ctx context.Context, list Lister, otherwise int64) (int64, error) {
 	offsets, err := c.reader.Offsets(ctx, list, c.span.Topic, c.span.Partition)
 	if err != nil {
@@ -141,7 +141,7 @@ func (c *Cursor) offset(ctx context.Context, list Lister, otherwise int64) (int6
 	return offsets[c.span.Partition], nil
 }
 
-// fetch moves the cursor on, or fails.
+// fetch makes one request, and fails unless that moves the cursor forward.
 func (c *Cursor) fetch(ctx context.Context, hasFailed bool) error {
 	fetched, err := c.reader.fetch(ctx, c.span, c.reader.FetchBytes, hasFailed)
 	switch {
@@ -149,7 +149,7 @@ func (c *Cursor) fetch(ctx context.Context, hasFailed bool) error {
 		return c.skipDeleted(ctx)
 	case err != nil:
 		return err
-	case len(fetched.RecordBatches) == 0 && fetched.LastStableOffset >= c.span.To: // compaction took the tail
+	case len(fetched.RecordBatches) == 0 && fetched.LastStableOffset >= c.span.To: // compaction removed the rest
 		c.span.From = c.span.To
 		return nil
 	}
@@ -165,7 +165,7 @@ func (c *Cursor) fetch(ctx context.Context, hasFailed bool) error {
 	return nil
 }
 
-// batchLength returns that of the next batch, or 0 if the fetch holds no more whole ones.
+// batchLength returns the length of the next batch, or 0 if the fetch holds no more whole ones.
 func (c *Cursor) batchLength() int {
 	const prefix = 12 // in every format, an offset and the length of the rest
 	batches := c.fetched.RecordBatches
@@ -190,7 +190,7 @@ func (c *Cursor) decode() error {
 		}
 		next = c.span.To
 	} else if decoded.Err != nil {
-		// Not wrapped, or a batch that is cut short would pass for a connection that is.
+		// The error is not wrapped, or a truncated batch would look like a broken connection and be retried.
 		return fmt.Errorf("the batch at offset %d cannot be read: %s", c.span.From, decoded.Err.Error())
 	}
 	c.fetched.RecordBatches, c.span.From = c.fetched.RecordBatches[length:], next
@@ -216,7 +216,7 @@ func (c *Cursor) endTransaction(marker *kgo.Record) {
 	})
 }
 
-// skipDeleted catches up with retention.
+// skipDeleted moves the cursor past offsets that were deleted, if the reader allows a gap.
 func (c *Cursor) skipDeleted(ctx context.Context) error {
 	first, err := c.offset(ctx, c.reader.admin.ListStartOffsets, Earliest)
 	missed := c.span

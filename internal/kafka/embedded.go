@@ -36,8 +36,8 @@ func Serve(addr string, topics []string) (*Embedded, error) {
 	return &Embedded{cluster}, nil
 }
 
-// WidenFetches leaves only each partition's limit on a fetch. Where kfake stops at the limit of
-// the whole, it omits the last partition's aborted transactions, which then pass for committed.
+// WidenFetches removes the total limit of each fetch, and leaves the partitions' limits. When kfake
+// stops at the total, it omits the last partition's aborted transactions, which then look committed.
 func WidenFetches(cluster *kfake.Cluster) {
 	cluster.ControlKey(int16(kmsg.Fetch), func(req kmsg.Request) (kmsg.Response, error, bool) {
 		if fetch, isFetch := req.(*kmsg.FetchRequest); isFetch {

@@ -8,11 +8,11 @@ import (
 
 var illegalInName = regexp.MustCompile(`[^a-zA-Z0-9._-]`)
 
-// SafeCharacters replaces those that a topic's name cannot have.
+// SafeCharacters replaces the characters that a topic's name cannot have.
 func SafeCharacters(name string) string { return illegalInName.ReplaceAllString(name, "-") }
 
-// SafeName returns a name that can be part of a topic's. One that had to be altered
-// ends in a hash, so that no two share it.
+// SafeName returns a name that can be part of a topic's name. One that had to be altered
+// ends in a hash, so that different names stay different.
 func SafeName(name string) string {
 	const limit = 200
 	safe := SafeCharacters(name)

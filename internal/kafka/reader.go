@@ -49,9 +49,9 @@ func (s Span) Since(offset int64) Span {
 // messages or compacted gaps from a slow broker. It is safe for concurrent use, once
 // its fields are set.
 type Reader struct {
-	// RetryTimeout is how long each request waits out trouble that can pass. It starts as a minute.
+	// RetryTimeout is how long each request is retried after transient failures. The default is a minute.
 	RetryTimeout time.Duration
-	// FetchBytes is how much, as stored, a cursor asks for at once. It starts as 1 MiB.
+	// FetchBytes is how many compressed bytes a cursor asks for at once. The default is 1 MiB.
 	FetchBytes int32
 	// OnGap, if set, is told of offsets that were deleted before they were read, and
 	// reading goes on after them. Otherwise they are an error, unless the span is from [Earliest].
@@ -65,7 +65,7 @@ type Reader struct {
 	metadata map[string]topicMetadata // by topic
 }
 
-// A topicMetadata is what the cluster last said of a topic.
+// A topicMetadata is a topic's id and leaders, as the cluster last gave them.
 type topicMetadata struct {
 	id      [16]byte
 	leaders map[int32]int32 // by partition
@@ -93,7 +93,7 @@ func NewReader(client *kgo.Client) *Reader {
 // Close ends the reader's connections.
 func (r *Reader) Close() { r.client.Close() }
 
-// Admin asks other questions on the reader's connections.
+// Admin returns an admin client that uses the reader's connections.
 func (r *Reader) Admin() *kadm.Client { return r.admin }
 
 // Records yields the messages of each span in turn, in the order of their offsets. An
@@ -185,7 +185,7 @@ func (r *Reader) Partitions(ctx context.Context, topic string) ([]int32, error) 
 	return slices.Sorted(maps.Keys(m.leaders)), err
 }
 
-// refreshMetadata fails if the topic is not the one that had its name before.
+// refreshMetadata fetches and caches a topic's metadata. It fails if the topic was recreated since the last time.
 func (r *Reader) refreshMetadata(ctx context.Context, topic string) (topicMetadata, error) {
 	meta, err := Metadata(ctx, r.client, []string{topic})
 	if err != nil {
@@ -212,7 +212,7 @@ func (r *Reader) refreshMetadata(ctx context.Context, topic string) (topicMetada
 	return m, nil
 }
 
-// metadataOf asks the cluster only if it must, or if what it said before is stale.
+// metadataOf returns the cached metadata, unless there is none or it is stale.
 func (r *Reader) metadataOf(ctx context.Context, topic string, isStale bool) (topicMetadata, error) {
 	r.mu.Lock()
 	m, known := r.metadata[topic]
@@ -230,7 +230,7 @@ func (r *Reader) metadataOf(ctx context.Context, topic string, isStale bool) (to
 // A Lister is one of kadm's ways to list offsets.
 type Lister func(ctx context.Context, topics ...string) (kadm.ListedOffsets, error)
 
-// Offsets asks until it has an offset for each of the partitions. Others may be offline.
+// Offsets retries until it has an offset for each of the partitions. The topic's other partitions may be offline.
 func (r *Reader) Offsets(ctx context.Context, list Lister, topic string, partitions ...int32) (map[int32]int64, error) {
 	offsets := map[int32]int64{}
 	return offsets, r.Retry(ctx, func(ctx context.Context) error {

@@ -54,7 +54,7 @@ func (c *Cluster) Prepare(ctx context.Context, routes []Route, create bool, log 
 		return nil, errors.Join(problems...)
 	}
 
-	// A topic takes after its sources, which may be missing outputs themselves.
+	// A new topic copies its sources' settings, and those may be missing outputs that must be created first.
 	for len(missing) > 0 {
 		next := slices.IndexFunc(missing, func(name string) bool {
 			return !slices.ContainsFunc(routesTo(routes, name), func(r Route) bool { return topics[r.From] == nil })
@@ -117,15 +117,15 @@ func checkTargets(routes []Route, topics Topics, log *slog.Logger) error {
 	return errors.Join(problems...)
 }
 
-// checkCompacted refuses the routes into a compacted topic whose messages would replace
-// each other by accident. With a key from a column, that is what was asked for.
+// checkCompacted refuses the routes into a compacted topic whose messages would replace each
+// other by accident. With a key from a column, the replacement is intended.
 func checkCompacted(name string, incoming []Route, topics Topics, log *slog.Logger) error {
 	var compacted, plain []string // the sources whose keys are carried over
 	for _, r := range incoming {
 		switch {
 		case r.DeadLetters:
 			return fmt.Errorf("dead-letter topic %s is compacted, so it would drop dead letters that share a key and refuse those with none; set its cleanup.policy=delete", name)
-		case r.Rekeyed || r.From == name: // the second: a dry run's stand-in for a target that is yet to be created
+		case r.Rekeyed || r.From == name: // in a dry run, a source stands in for a target that is yet to be created
 		case r.Split && (slices.Contains(compacted, r.From) || slices.Contains(plain, r.From)): // a sink sees only its own pipeline's rows
 			return fmt.Errorf("topic %s is compacted, so of the rows that several pipelines take from one message of %s, it would keep only the last; set its cleanup.policy=delete, or give each row a key with to.key", name, r.From)
 		case topics[r.From].Compacted():
@@ -134,7 +134,7 @@ func checkCompacted(name string, incoming []Route, topics Topics, log *slog.Logg
 			plain = append(plain, r.From)
 		}
 	}
-	// Such a topic most likely took after its first source before it had a second.
+	// Such a topic was most likely created from its first source before it had a second.
 	if len(compacted) > 0 && len(plain) > 0 {
 		return fmt.Errorf("topic %s is compacted like its source %s, so it would drop rows of %s, which is not; set its cleanup.policy=delete, or, to keep only each key's last row, name the key with to.key",
 			name, compacted[0], plain[0])

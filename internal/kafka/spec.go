@@ -14,7 +14,7 @@ const (
 	unlimited = "-1"
 )
 
-// topicSettings are a topic's, by Kafka's names.
+// topicSettings holds a topic's configuration, by Kafka's names.
 type topicSettings map[string]string
 
 // A topicSpec describes a topic to create.
@@ -29,7 +29,7 @@ type topicSpec struct {
 // An optionalSetting is something that a cluster may refuse, at no risk to the topic's messages.
 type optionalSetting struct {
 	choices     []topicSettings // the best first
-	consequence string          // what follows if all are refused
+	consequence string          // for the warning if all are refused
 }
 
 func newTopicSpec(name string, partitions int32, like []*Topic) *topicSpec {
@@ -45,8 +45,8 @@ func specFor(name string, routes []Route, topics Topics) *topicSpec {
 	first := routes[0]
 	compact := len(routes) == 1 && topics[first.From].Compacted() && !first.DeadLetters && !first.Rekeyed && !first.Split && !first.Shared
 
-	// Rows take more room than their input by no known factor, so any limit on
-	// bytes could delete them before the source deletes that.
+	// There is no bound on how much larger rows are than their input, so any limit on bytes
+	// could delete them before the source deletes that input.
 	s.required[retentionBytes] = unlimited
 	for _, r := range routes {
 		source := topics[r.From]
@@ -63,7 +63,7 @@ func specFor(name string, routes []Route, topics Topics) *topicSpec {
 			s.required[cleanupPolicy] = source.settings[cleanupPolicy]
 			copied = append(copied, deleteRetention, compactionLag)
 		}
-		if source.overridden[timestampAfterMax] { // or the timestamps carried over could be refused
+		if source.overridden[timestampAfterMax] { // otherwise the copied timestamps could be refused
 			copied = append(copied, timestampAfterMax)
 		}
 		for _, setting := range copied {

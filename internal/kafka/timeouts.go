@@ -9,11 +9,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// A broker's limits on timeouts can be read only with a permission on the cluster. So each is
-// tried, with the coordinator that will judge it. Other refusals are left to [Cluster.Inspect].
+// A broker's limits on timeouts can be read only with a permission on the cluster. So each timeout
+// is tried on the coordinator that will enforce it. Other refusals are left to [Cluster.Inspect].
 
 // TrySessionTimeout asks to join as a member that does not exist and has no protocol. The
-// coordinator looks at the timeout first, and then turns it away with no rebalance.
+// coordinator checks the timeout first, and then rejects the member with no rebalance.
 func (c *Cluster) TrySessionTimeout(ctx context.Context, group string, timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, adminTimeout)
 	defer cancel()

@@ -39,7 +39,7 @@ const (
 	timestampDifferenceMax = "message.timestamp.difference.max.ms"
 )
 
-// A Topic is a topic as it was when it was looked at.
+// A Topic is a topic's metadata and settings at one moment.
 type Topic struct {
 	Name       string
 	Partitions int32
@@ -49,15 +49,15 @@ type Topic struct {
 	settings topicSettings
 	// overridden holds the settings made on the topic, not taken from its broker.
 	overridden map[string]bool
-	// missedChecks counts the checks in a row that missed it. It outlasts a watch, which
-	// the topic's absence may itself cut short.
+	// missedChecks counts the consecutive checks that did not find the topic. It is kept here
+	// because the topic's absence may end a watch, and the next must go on counting.
 	missedChecks int
 }
 
 // Topics holds topics by name.
 type Topics map[string]*Topic
 
-// ID tells the topic from any other that has had its name. It is spelt as Kafka's tools spell it.
+// ID distinguishes the topic from any other that has had its name. It is encoded as Kafka's tools print it.
 func (t *Topic) ID() string { return base64.RawURLEncoding.EncodeToString(t.id[:]) }
 
 // PartitionNumbers returns the numbers of all its partitions, in order.
@@ -114,7 +114,7 @@ func (t *Topic) timestampLimit(setting string) time.Duration {
 	return max(time.Duration(ms)*time.Millisecond, 1)
 }
 
-// WarnOfTimestamps says so if the broker will not keep those that are written.
+// WarnOfTimestamps warns if the broker will replace the producer's timestamps.
 func (t *Topic) WarnOfTimestamps(log *slog.Logger) {
 	if !t.KeepsTimestamps() {
 		log.Warn("the broker will replace the messages' timestamps; set message.timestamp.type=CreateTime to keep them", "topic", t.Name)
@@ -132,7 +132,7 @@ func (t *Topic) number(setting string) (int64, bool) { return t.settings.number(
 
 func (ts Topics) names() []string { return slices.Sorted(maps.Keys(ts)) }
 
-// TopicNames returns those of all the topics that the cluster shows us, sorted.
+// TopicNames returns the sorted names of all the topics that this user can see.
 func (c *Cluster) TopicNames(ctx context.Context) (names []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, adminTimeout)
 	defer cancel()
@@ -167,7 +167,7 @@ func (c *Cluster) describe(ctx context.Context, names []string) (Topics, error) 
 	for _, t := range meta.Topics {
 		name := *t.Topic
 		err := kerr.ErrorForCode(t.ErrorCode)
-		if isUnknownTopic(t.ErrorCode) || errors.Is(err, kerr.LeaderNotAvailable) { // the second: still being created
+		if isUnknownTopic(t.ErrorCode) || errors.Is(err, kerr.LeaderNotAvailable) { // a topic that is being created has no leader
 			continue
 		}
 		if err != nil {

@@ -20,13 +20,12 @@ const (
 	missingChecks = 4
 )
 
-// ErrChanged says that the topics must be looked at again.
+// ErrChanged is wrapped by an error which says that the topics must be described again.
 var ErrChanged = errors.New("the topics have changed")
 
-// Watch checks the cluster at once and at each interval until ctx ends, because to a
-// client a lost broker or topic looks just like a quiet one. It warns of trouble that
-// can pass, and returns an error when one of the topics has been deleted, or
-// [ErrChanged] when one has gained partitions.
+// Watch checks the cluster at once and at each interval until ctx ends, because to a client a lost
+// broker or topic looks just like a quiet one. It warns of transient problems, and returns an
+// error when one of the topics has been deleted, or [ErrChanged] when one has gained partitions.
 func (c *Cluster) Watch(ctx context.Context, topics Topics, interval time.Duration, log *slog.Logger) error {
 	w := watcher{cluster: c, topics: topics, log: log}
 	for {
@@ -48,9 +47,9 @@ func (c *Cluster) Watch(ctx context.Context, topics Topics, interval time.Durati
 // limitSettings decide which messages a topic takes and keeps.
 var limitSettings = []string{maxMessageBytes, cleanupPolicy, retentionMillis, timestampType, timestampBeforeMax, timestampAfterMax, timestampDifferenceMax}
 
-// WatchLimits looks at the topics at once and at each interval, and returns [ErrChanged] when
-// one of their limits has changed, or nil when ctx ends. It heeds only settings that are
-// made on a topic, since brokers may differ in their defaults.
+// WatchLimits describes the topics at once and at each interval, and returns [ErrChanged]
+// when one of their limits has changed, or nil when ctx ends. It compares only settings that
+// are made on a topic, since brokers may differ in their defaults.
 func (c *Cluster) WatchLimits(ctx context.Context, topics Topics, interval time.Duration) error {
 	for len(topics) > 0 {
 		found, _ := c.describe(ctx, topics.names()) // Watch reports failures
@@ -90,7 +89,7 @@ func (w *watcher) fetchMetadata(ctx context.Context) (*kmsg.MetadataResponse, er
 	return quickMetadata(ctx, w.cluster.client, w.topics.names())
 }
 
-// check adds what is wrong with the topics and their leaders to troubles.
+// check adds what is wrong with the topics and their leaders to problems.
 func (w *watcher) check(ctx context.Context, meta *kmsg.MetadataResponse, problems map[problem]error) error {
 	leaders := map[int32]bool{}
 	for _, t := range meta.Topics {

@@ -13,29 +13,30 @@ import (
 	"slices"
 )
 
-// A checksum is the part of a file that commits have vouched for.
+// A checksum identifies the first bytes of a file. The checkpoint has one for the committed
+// part of the bad-records file.
 type checksum struct {
 	Bytes int64  `json:"bytes"`
 	CRC32 uint32 `json:"crc32"`
 }
 
-func (e *checksum) Write(p []byte) (int, error) {
-	e.Bytes, e.CRC32 = e.Bytes+int64(len(p)), crc32.Update(e.CRC32, crc32.IEEETable, p)
+func (c *checksum) Write(p []byte) (int, error) {
+	c.Bytes, c.CRC32 = c.Bytes+int64(len(p)), crc32.Update(c.CRC32, crc32.IEEETable, p)
 	return len(p), nil
 }
 
-// checksumOf measures as much as can be read.
-func checksumOf(r io.Reader) (e checksum) {
-	_, _ = io.Copy(&e, r) // a part matches no extent of the whole
-	return e
+// checksumOf returns the checksum of as much as can be read.
+func checksumOf(r io.Reader) (c checksum) {
+	_, _ = io.Copy(&c, r) // after a failed read, the checksum does not match
+	return c
 }
 
 // A badFile keeps bad records, and is locked against other loads. Its zero value drops them.
 type badFile struct {
 	file       *os.File
 	buffer     *bufio.Writer
-	checkpoint *checkpoint // that relies on it, or nil
-	err        error       // kept for flush
+	checkpoint *checkpoint // nil if the load cannot be resumed
+	err        error       // the first failed write, which flush returns
 
 	header, footer   []byte // the lines that the table skips
 	written, flushed checksum
@@ -55,7 +56,7 @@ func checkUnused(path string, isDurable bool) error {
 	return nil
 }
 
-// open goes on after what the checkpoint has kept. Anything of this load's beyond that is
+// open truncates the file to the part that the checkpoint covers. Anything beyond that came
 // from records that will be read again.
 func (b *badFile) open(path string, saved *checkpoint) (err error) {
 	if path == "" {
@@ -86,8 +87,8 @@ func (b *badFile) open(path string, saved *checkpoint) (err error) {
 	return errors.Join(b.file.Truncate(kept.Bytes), b.file.Sync(), syncFolderOf(path))
 }
 
-// lockAndVerify locks the file. While this load had kept nothing, another may have found the file
-// empty and filled it, so what is there must begin as this load's first record did.
+// lockAndVerify locks the file. If this load has committed no bad record, another may have found
+// the file empty and filled it, so any content must begin with this load's first bad record.
 func (b *badFile) lockAndVerify(kept, first checksum) error {
 	if info, err := b.file.Stat(); err != nil || !info.Mode().IsRegular() {
 		return err // loads can share a pipe or a device
@@ -120,10 +121,10 @@ func (b *badFile) add(record []byte) {
 	}
 }
 
-// addFirst tells the checkpoint how the file begins. It writes past the buffer, so that
-// a run that fails does not leave the file empty, for another load to begin alike.
+// addFirst saves the start of the file in the checkpoint, and then writes it unbuffered. A
+// failed run must not leave the file empty, or another load could fill it with the same start.
 func (b *badFile) addFirst(record []byte) error {
-	const enough = 256 // and less than a kill can leave of a write
+	const enough = 256 // a write that a kill cuts short still leaves this much
 	b.checkpoint.FirstBad = checksumOf(bytes.NewReader(record[:min(len(record), len(b.header)+enough)]))
 	if err := b.checkpoint.save(); err != nil {
 		return err
@@ -132,7 +133,7 @@ func (b *badFile) addFirst(record []byte) error {
 	return err
 }
 
-// flush stores what was added, and returns the file's extent.
+// flush writes out what was added, and returns the file's checksum.
 func (b *badFile) flush() (checksum, error) {
 	if !b.isOpen() {
 		return checksum{}, nil
@@ -148,7 +149,7 @@ func (b *badFile) flush() (checksum, error) {
 	return b.written, nil
 }
 
-// writeFooter writes the footer. No extent covers it, so a load that goes on writes over it.
+// writeFooter adds the table's footer. The checksum does not cover it, so a resumed load overwrites it.
 func (b *badFile) writeFooter() error {
 	if b.flushed.Bytes == 0 || len(b.footer) == 0 {
 		return nil

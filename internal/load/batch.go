@@ -15,27 +15,27 @@ const (
 	batchBytes   = 256 << 10
 )
 
-// A batch is a stretch of one file, ready to send.
+// A batch is a run of consecutive records from one file, ready to send.
 type batch struct {
 	file     string
 	entries  []entry
-	messages []pipeline.Message // one for each step that sends
+	messages []pipeline.Message // one for each entry of kind sendMessage
 	stored   [][]byte           // each message's record as its file has it, if bad records are kept
-	buffer   []byte             // of their keys and values
-	size     int                // of all that it holds
+	buffer   []byte             // holds the messages' keys and values
+	size     int                // the bytes of the messages and the stored records
 	bytes    byteProgress
 
-	err error // ends the load after these steps
+	err error // ends the load after these entries
 
 	refs atomic.Int32
 	free chan<- *batch
 }
 
-// An entry moves the load's position on.
+// An entry is one event of a load, such as a message to send, with the position after it.
 type entry struct {
 	kind   entryKind
 	to     position
-	plain  int64   // about how much of the file is behind it, decompressed
+	plain  int64   // about how many decompressed bytes of the file come before it
 	detail *detail // nil for most
 }
 
@@ -49,7 +49,7 @@ const (
 	endFile
 )
 
-// A detail is what is rare about a step.
+// A detail holds the fields that few entries need.
 type detail struct {
 	line    int
 	text    string
@@ -74,7 +74,7 @@ func (b *batch) copyIn(bytes []byte) []byte {
 	return b.buffer[start:]
 }
 
-// release hands the batch back to the reader once its last user is done.
+// release returns the batch to the reader's free list when the last reference is dropped.
 func (b *batch) release() {
 	if b.refs.Add(-1) > 0 {
 		return

@@ -13,20 +13,18 @@ import (
 	"github.com/streamserde/streamserde/internal/kafka"
 )
 
-// A file cannot be written in one step with a commit, so under exactly_once the
-// checkpoint may lag. The truth is a bookmark: the load's progress, as a message in
-// the transaction that made it. A group's offsets would do for a week, and then
-// expire; a compacted topic keeps the last bookmark for good.
+// A bookmarkStore keeps a load's progress in a bookmarks topic, written in the same
+// transaction as the messages. Under exactly_once that is the authority. The checkpoint may
+// lag behind it, because a file cannot be written atomically with a commit.
 type bookmarkStore struct {
 	topic   *kafka.Topic
 	cluster *kafka.Cluster
 	key     []byte
 }
 
-// bookmarkBatchBytes is far more than a batch takes, as each holds one bookmark.
+// bookmarkBatchBytes is far more than any batch needs, as each holds one bookmark.
 const bookmarkBatchBytes = 16 << 20
 
-// bookmarksTopic starts with two underscores, so that no from.pattern matches it.
 func bookmarksTopic(group string) string {
 	return "__" + kafka.SafeCharacters(cmp.Or(group, defaultGroup)) + "-loads"
 }
@@ -64,8 +62,8 @@ func (b *bookmarkStore) restore(ctx context.Context, client *kgo.Client, saved *
 	return nil
 }
 
-// last returns the load's latest bookmark, or nil. It reads up to a message of its own,
-// which is a sure end whatever compaction and other loads' transactions have left.
+// last returns the load's latest bookmark, or nil. It first commits a message of its own and reads up to
+// that, because another load's open transaction can hold the last stable offset before the bookmark.
 func (b *bookmarkStore) last(ctx context.Context, producer *kgo.Client) (*kgo.Record, error) {
 	end := &kgo.Record{Topic: b.topic.Name, Key: slices.Concat(b.key, []byte(" resumed"))} // a tombstone, which compaction removes
 	if err := kafka.Transact(ctx, producer, func() error { return producer.ProduceSync(ctx, end).FirstErr() }); err != nil {
@@ -76,7 +74,7 @@ func (b *bookmarkStore) last(ctx context.Context, producer *kgo.Client) (*kgo.Re
 		return nil, err
 	}
 	defer reader.Close()
-	reader.RetryTimeout = math.MaxInt64 // for a broker that is away, and for other loads' transactions
+	reader.RetryTimeout = math.MaxInt64 // wait for an unavailable broker, and for other loads' transactions
 	records, err := reader.LastByKey(ctx, b.topic.Name, end.Offset)
 	return records[string(b.key)], err
 }

@@ -40,7 +40,7 @@ type checkpoint struct {
 	Bookmarks topicIdentity  `json:"bookmarks,omitzero"`
 	Progress  progress       `json:"progress"`
 	Files     []fileIdentity `json:"files"`
-	// FirstBad is the start of the file of bad records. It is saved before that is written.
+	// FirstBad identifies the start of the bad-records file. It is saved before that file is written.
 	FirstBad checksum `json:"first_bad,omitzero"`
 
 	path    string // empty for one that is never saved
@@ -84,8 +84,8 @@ func (j *Job) openCheckpoint() (c *checkpoint, release func(), err error) {
 	return c, func() { lockFile.Close() }, nil
 }
 
-// checkSideFiles refuses a checkpoint whose lock or draft would be a file of the user's,
-// which the load would leave out of its inputs, or write over.
+// checkSideFiles refuses a checkpoint whose lock file or temporary file has the name of one
+// of the user's files, which the load would leave out of its inputs, or overwrite.
 func checkSideFiles(path string) error {
 	const jsonStart = "{\n  \"streamserde_checkpoint\""
 	for suffix, start := range map[string]string{lockSuffix: "", tempSuffix: jsonStart} {
@@ -101,7 +101,7 @@ func checkSideFiles(path string) error {
 			head, err = io.ReadAll(io.LimitReader(file, int64(len(jsonStart))))
 		}
 		file.Close()
-		// A crash may leave a draft cut short, or filled with zeros.
+		// A crash may leave the temporary file cut short, or filled with zeros.
 		if err != nil || !strings.HasPrefix(start, strings.TrimRight(string(head), "\x00")) {
 			return usageErrorf("--checkpoint %s needs the name %s too, which another file has; give the checkpoint another name", path, path+suffix)
 		}
@@ -117,7 +117,7 @@ func (j *Job) checkpointFiles() []os.FileInfo {
 	return statExisting(j.Checkpoint, j.Checkpoint+lockSuffix, j.Checkpoint+tempSuffix)
 }
 
-// read takes up the stored checkpoint, if there is one and it has c's settings.
+// read replaces c with the stored checkpoint, if there is one. It fails if that has other settings.
 func (c *checkpoint) read() error {
 	file, err := os.Open(c.path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -147,7 +147,7 @@ func (c *checkpoint) contains(p progress) bool {
 	return p.File >= 0 && p.Records >= 0 && p.Rows >= 0 && p.Kept.Bytes >= 0 && p.filesStarted() <= len(c.Files)
 }
 
-// save replaces the file in one step, which a crash cannot tear.
+// save replaces the file atomically.
 func (c *checkpoint) save() error {
 	if c.path == "" {
 		return nil
@@ -178,5 +178,5 @@ func replaceFile(path string, content []byte) error {
 	return syncFolderOf(path)
 }
 
-// syncFolderOf makes a file's name outlast a loss of power.
+// syncFolderOf makes a file's directory entry survive a loss of power.
 func syncFolderOf(path string) error { return storage.SyncFolder(filepath.Dir(path)) }

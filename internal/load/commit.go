@@ -18,7 +18,8 @@ func (s *sender) begin() error {
 	return nil
 }
 
-// commit ends the round, if one is open. Each part is safe before the next relies on it.
+// commit records the progress since the last commit, if there is any. The messages are
+// acknowledged and the bad records are synced before the position that covers them is stored.
 func (s *sender) commit() (err error) {
 	if !s.isUncommitted {
 		return nil
@@ -27,7 +28,8 @@ func (s *sender) commit() (err error) {
 		return err
 	}
 	// The client would commit a transaction in which some writes had failed.
-	if s.pending.Wait(); s.failure.Load() != nil {
+	s.pending.Wait()
+	if s.failure.Load() != nil {
 		return explainFence(*s.failure.Load())
 	}
 	s.countRejected()
@@ -51,7 +53,7 @@ func (s *sender) commit() (err error) {
 	return s.checkpoint.save()
 }
 
-// explainFence knows each answer that a broker gives for a transaction that it has already aborted.
+// explainFence adds the likely causes to each error that a broker gives for a transaction that it has already aborted.
 func explainFence(err error) error {
 	if errors.Is(err, kerr.ProducerFenced) || errors.Is(err, kerr.InvalidProducerEpoch) || errors.Is(err, kerr.InvalidTxnState) {
 		return fmt.Errorf("%w; the transaction outlasted kafka.transaction_timeout, or another load has started with a copy of the checkpoint", err)

@@ -27,7 +27,8 @@ type input struct {
 	info os.FileInfo // nil for stdin
 	fileIdentity
 
-	// written is when its records count as written. It stays as it was when the file was begun.
+	// written is the modification time that its records are dated by. A resumed load keeps the
+	// one from when the file was first read.
 	written time.Time
 }
 
@@ -46,7 +47,8 @@ func (in *input) isUnchanged(now os.FileInfo) bool {
 	return now.Size() == in.info.Size() && now.ModTime().Equal(in.info.ModTime())
 }
 
-// listInputs returns the job's files, without its own, which may lie in their folder.
+// listInputs returns the files to load. It leaves out the checkpoint and the bad-records
+// file, which may lie in the same folder.
 func (j *Job) listInputs(conversion *pipeline.Conversion) (inputs []input, err error) {
 	own := append(j.checkpointFiles(), statExisting(j.BadRecords)...)
 	for _, name := range j.Files {
@@ -126,9 +128,9 @@ func digestOf(ctx context.Context, path string, limit int64) (string, error) {
 	return hex.EncodeToString(digest.Sum(nil)), cmp.Or(ctx.Err(), err)
 }
 
-// extends reports whether in goes on where a compressed file was cut short. No record
-// was taken from that file's end, so all that were are the same in this one. A file
-// that had a proper end is not like that: its last line may have grown since.
+// extends reports whether in is the longer version of a compressed file that was truncated.
+// No record was taken from the truncated end, so the records already sent are the same in
+// both. That is not so for a file that ended properly, whose last line may have grown since.
 func (in *input) extends(ctx context.Context, was fileIdentity) bool {
 	if digest, err := digestOf(ctx, in.name, was.Bytes); err != nil || digest != was.SHA256 {
 		return false
@@ -148,8 +150,8 @@ func (in *input) extends(ctx context.Context, was fileIdentity) bool {
 	return err != nil && !errors.As(err, new(*fs.PathError))
 }
 
-// matchInputs makes the inputs the checkpoint's files. Those that the load has begun must
-// come first, with the same content and folder columns, though they may have moved. The rest may differ.
+// matchInputs checks the inputs against the checkpoint's files, and then replaces those. The files that the load has
+// started must come first, with the same content and folder columns, though they may have moved. The rest may differ.
 func (c *checkpoint) matchInputs(ctx context.Context, inputs []input, conversion *pipeline.Conversion, log *slog.Logger) error {
 	started := c.Progress.filesStarted()
 	for i, was := range c.Files[:started] {
@@ -182,7 +184,7 @@ func (c *checkpoint) matchInputs(ctx context.Context, inputs []input, conversion
 	return nil
 }
 
-// explainMismatch explains why rest does not begin with a file that it should.
+// explainMismatch says why rest does not begin with the file that the checkpoint expects.
 func explainMismatch(was fileIdentity, rest []input) string {
 	switch i := slices.IndexFunc(rest, func(in input) bool { return in.Path == was.Path }); {
 	case i < 0:

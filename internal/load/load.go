@@ -1,8 +1,8 @@
 // Package load replays files into a topic, and keeps track of how far it came.
 //
-// One goroutine reads the files and another sends what comes of them, in rounds
-// of about a second. A round ends with a commit: its messages are acknowledged,
-// its bad records are on disk, and only then is the new position recorded.
+// One goroutine reads the files into batches (reader.go). Another sends them (sender.go),
+// and commits about once a second (commit.go): it waits until the messages are acknowledged
+// and the bad records are on disk, and only then records the new position.
 package load
 
 import (
@@ -32,7 +32,7 @@ const (
 // ErrStopped is the error of a load whose context ended before its input did.
 var ErrStopped = errors.New("stopped before the end")
 
-// A UsageError is an error that other flags, or another config, would mend.
+// A UsageError is an error that other flags, or another config, would fix.
 type UsageError struct{ error }
 
 func usageErrorf(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
@@ -58,7 +58,7 @@ type Job struct {
 
 	Checkpoint, BadRecords string // paths, or empty
 
-	// Report hears of bad records, and of lines that were passed over.
+	// Report is called for each bad record, and for each line that was skipped.
 	Report func(file string, line int, text string)
 	Log    *slog.Logger
 	Meter  *Meter
@@ -98,7 +98,7 @@ func (j *Job) convert() (*pipeline.Conversion, error) {
 	return conversion.ToTopic(func(string) string { return j.Topic }), nil
 }
 
-// explain words a conversion's mistake for the command line.
+// explain rewords a conversion's error in terms of the command's flags.
 func (j *Job) explain(err error) error {
 	text := flagNames.Replace(err.Error())
 	for _, name := range j.FolderColumns {
@@ -172,7 +172,7 @@ func (j *Job) run(ctx context.Context, conversion *pipeline.Conversion) (*Summar
 	}, err
 }
 
-// resume finds where the load goes on, and makes sure that it can.
+// resume finds the position to continue from, and checks that the files still allow that.
 func (j *Job) resume(ctx context.Context, s *sender, inputs []input, conversion *pipeline.Conversion) error {
 	saved := s.checkpoint
 	if s.transactional {
@@ -191,7 +191,7 @@ func (j *Job) resume(ctx context.Context, s *sender, inputs []input, conversion 
 	at := saved.Progress
 	if at.File < len(inputs) {
 		err := s.bad.open(j.BadRecords, saved)
-		// Only files that exist can be told apart, whatever paths and links lead to them.
+		// Two paths can only be compared once the files exist, as links may lead to the same one.
 		if kept := statExisting(j.BadRecords); len(kept) > 0 && isAmong(kept[0], j.checkpointFiles()) {
 			return usageErrorf("--bad-records %s is a file that --checkpoint %s writes; give one of them another name", j.BadRecords, j.Checkpoint)
 		}
@@ -206,8 +206,8 @@ func (j *Job) resume(ctx context.Context, s *sender, inputs []input, conversion 
 	return saved.save()
 }
 
-// watch returns a context that ends when waiting for the broker has no more point:
-// the topic is gone, or ctx ended a while ago.
+// watch returns a context that is cancelled when it is useless to wait for the broker: the
+// topic is gone, or ctx ended stopGrace ago.
 func (j *Job) watch(ctx context.Context, cluster *kafka.Cluster, topic *kafka.Topic) (drainCtx context.Context, stop func()) {
 	drainCtx, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	var running sync.WaitGroup

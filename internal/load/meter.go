@@ -6,35 +6,36 @@ import (
 	"time"
 )
 
-// A byteProgress estimates how much of the input is behind a record. Only the stored sizes
-// are known ahead, so a compressed file is taken to go on as it began.
+// A byteProgress estimates how much of the input comes before a record. Only the stored
+// sizes are known in advance, so a file's compression ratio is assumed to be constant.
 type byteProgress struct {
-	total, before int64 // stored bytes: of all the files, or zero if unknown, and of those before this one
-	stored, plain int64 // read so far from this one, before and after decompression
+	total, before int64 // stored bytes of all the files (zero if unknown), and of those before the current one
+	stored, plain int64 // bytes read from the current file, before and after decompression
 }
 
-func newByteProgress(inputs []input, done int) (g byteProgress) {
+func newByteProgress(inputs []input, done int) (p byteProgress) {
 	for i := range inputs {
 		if inputs[i].isStream() {
 			return byteProgress{}
 		}
-		if g.total += inputs[i].Bytes; i < done {
-			g.before = g.total
+		p.total += inputs[i].Bytes
+		if i < done {
+			p.before = p.total
 		}
 	}
-	return g
+	return p
 }
 
 // fraction returns a number from 0 to 1, or -1 for unknown.
-func (g byteProgress) fraction(plain int64) float64 {
-	if g.total == 0 {
+func (p byteProgress) fraction(plain int64) float64 {
+	if p.total == 0 {
 		return -1
 	}
-	within := float64(g.stored) * min(float64(plain)/float64(max(g.plain, 1)), 1)
-	return min((float64(g.before)+within)/float64(g.total), 1)
+	within := float64(p.stored) * min(float64(plain)/float64(max(p.plain, 1)), 1)
+	return min((float64(p.before)+within)/float64(p.total), 1)
 }
 
-// A Meter follows a running load, for a status line. Any goroutine may use it.
+// A Meter tracks a running load, for a status line. It is safe for concurrent use.
 type Meter struct {
 	mu          sync.Mutex
 	first, last meterSample
@@ -49,12 +50,13 @@ type meterSample struct {
 func (m *Meter) update(p *progress, fraction float64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.last = (meterSample{time.Now(), p.Messages, p.Bad, fraction}); m.first.at.IsZero() {
+	m.last = meterSample{time.Now(), p.Messages, p.Bad, fraction}
+	if m.first.at.IsZero() {
 		m.first = m.last
 	}
 }
 
-// Status returns one line of ASCII, with first what a narrow terminal should keep.
+// Status returns one line of ASCII. The most useful parts come first, for a narrow terminal.
 func (m *Meter) Status(now time.Time) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()

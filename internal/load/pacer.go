@@ -15,7 +15,7 @@ type pacer struct {
 	rate, speed float64 // zero for none
 
 	from  time.Time // when the rate's schedule began
-	count float64   // of the messages since
+	count float64   // the messages since then
 
 	first, firstDue time.Time // the first timestamp, and when its message was due
 }

@@ -5,20 +5,20 @@ import (
 	"maps"
 )
 
-// A position is a place between two messages. It counts records and not bytes,
-// so it holds in compressed files too, and where a record gives many messages.
+// A position is a point between two messages. It counts records and not bytes, so it also
+// works in compressed files, and where a record gives many messages.
 type position struct {
-	File    int   `json:"file"`    // how many files are done
-	Records int64 `json:"records"` // how many of the next file's records are
-	Rows    int   `json:"rows"`    // how many messages of the next record are
-	Line    int   `json:"line"`    // where the last of those began, for people
+	File    int   `json:"file"`    // files that are fully loaded
+	Records int64 `json:"records"` // records already sent from the current file
+	Rows    int   `json:"rows"`    // messages already sent from the current record
+	Line    int   `json:"line"`    // the line of the last record read, for messages to the user
 }
 
 func (p position) compare(other position) int {
 	return cmp.Or(cmp.Compare(p.File, other.File), cmp.Compare(p.Records, other.Records), cmp.Compare(p.Rows, other.Rows))
 }
 
-// filesStarted returns how many files something has been taken from.
+// filesStarted returns how many files have been read at least in part.
 func (p position) filesStarted() int {
 	if p.Records > 0 || p.Rows > 0 {
 		return p.File + 1
@@ -31,7 +31,7 @@ type Counts struct {
 	Messages int64 `json:"messages"`
 	Bad      int64 `json:"bad"`
 	Empty    int64 `json:"empty"`
-	// Unkept counts the bad records that are missing from their file, for their size.
+	// Unkept counts the bad records that were too large to keep in the bad-records file.
 	Unkept int64 `json:"unkept"`
 	// Expired counts the messages that were already past the topic's retention.
 	Expired int64 `json:"expired"`
@@ -43,7 +43,7 @@ type Counts struct {
 type progress struct {
 	position
 	Counts
-	Kept checksum `json:"kept"` // of the file of bad records
+	Kept checksum `json:"kept"` // the committed part of the bad-records file
 }
 
 func (p progress) clone() progress {

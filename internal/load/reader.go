@@ -26,7 +26,7 @@ type inputReader struct {
 	position   position
 	isSkipping bool
 	bytes      byteProgress
-	current    *storage.Input // the one being read, or nil
+	current    *storage.Input // the open input, or nil
 }
 
 func newInputReader(messages *pipeline.FileMessages, inputs []input, start position, stdin io.Reader, admit func(*pipeline.Message) error) *inputReader {
@@ -95,7 +95,8 @@ func checkUnchanged(in *input, open *storage.Input) error {
 	return err
 }
 
-// flushBeforeRead makes each read of a stream hand over the batch first, which lets a live feed through.
+// flushBeforeRead returns a reader that flushes the batch before each read, so that a live
+// feed's records do not wait for more input.
 func (r *inputReader) flushBeforeRead(ctx context.Context, content io.Reader) io.Reader {
 	if _, isContainer := content.(*io.SectionReader); isContainer {
 		return content
@@ -132,7 +133,7 @@ func (r *inputReader) readRecords(ctx context.Context, in *input, plain io.Reade
 	}
 }
 
-// skip passes over the records that earlier runs dealt with.
+// skip reads past the records that earlier runs committed.
 func (r *inputReader) skip() error {
 	r.isSkipping = true
 	defer func() { r.isSkipping = false }()
@@ -146,7 +147,7 @@ func (r *inputReader) skip() error {
 	return nil
 }
 
-// addRecord adds a record's steps. Its messages are all sent, or none is.
+// addRecord adds a record's entries to the batch. Its messages are all sent, or none is.
 func (r *inputReader) addRecord(ctx context.Context, record *pipeline.FileRecord) error {
 	r.position.Line = record.Line
 	messages, bad := record.Messages[min(r.position.Rows, len(record.Messages)):], record.Bad
@@ -163,7 +164,7 @@ func (r *inputReader) addRecord(ctx context.Context, record *pipeline.FileRecord
 		return err
 	}
 	var stored []byte
-	if r.keepsBad { // a record may yet turn out bad, when the broker refuses it
+	if r.keepsBad { // the broker may yet reject the record
 		stored = r.messages.Stored()
 		r.batch.size += len(stored)
 	}
@@ -205,7 +206,7 @@ func (r *inputReader) add(kind entryKind, d *detail) {
 	r.batch.entries = append(r.batch.entries, entry{kind: kind, to: r.position, plain: r.messages.Offset(), detail: d})
 }
 
-// ensureBatch sees to it that r.batch has room.
+// ensureBatch makes r.batch a batch that has room. It blocks until one is free.
 func (r *inputReader) ensureBatch(ctx context.Context) error {
 	if r.batch != nil && !r.batch.isFull() {
 		return nil

@@ -15,11 +15,11 @@ type rejectedMessage struct {
 	detail
 }
 
-// rejectedMessages gathers those of a round, as the broker's answers come.
+// rejectedMessages collects them between two commits, as the broker's answers come.
 type rejectedMessages struct {
 	mu   sync.Mutex
 	list []rejectedMessage
-	last pipeline.Origin // of the record last rejected, whose rows may span two rounds
+	last pipeline.Origin // the record last counted as bad, whose rows may span two commits
 }
 
 func (r *rejectedMessages) add(messages []pipeline.Message, stored [][]byte) {
@@ -32,14 +32,15 @@ func (r *rejectedMessages) add(messages []pipeline.Message, stored [][]byte) {
 	}
 }
 
-// countRejected makes bad records of the round's refusals. Every write must have its answer.
+// countRejected turns the rejected messages into bad records. Every write must have been answered.
 func (s *sender) countRejected() {
 	r := &s.rejected
 	slices.SortStableFunc(r.list, func(a, b rejectedMessage) int {
 		return cmp.Or(cmp.Compare(a.at.Partition, b.at.Partition), cmp.Compare(a.at.Offset, b.at.Offset))
 	})
 	for _, bad := range r.list {
-		if s.progress.Messages--; bad.expired {
+		s.progress.Messages--
+		if bad.expired {
 			s.progress.Expired--
 		}
 		if bad.at != r.last {

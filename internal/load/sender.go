@@ -18,13 +18,13 @@ import (
 )
 
 const (
-	// A round is long while input is waiting, since a commit stalls the work, and
-	// short otherwise, since readers wait for it.
+	// Commits are rare while input is waiting, since each stalls the work, and prompt otherwise,
+	// since readers wait for them.
 	maxCommitInterval = time.Second
 	idleCommitDelay   = 100 * time.Millisecond
 )
 
-// A sender takes the steps of one batch after another, and commits them in rounds.
+// A sender produces the messages of one batch after another, and commits at intervals.
 type sender struct {
 	job    *Job
 	client *kgo.Client
@@ -34,21 +34,21 @@ type sender struct {
 	window window
 
 	transactional bool
-	bookmarks     *bookmarkStore // nil unless transactions meet a checkpoint
+	bookmarks     *bookmarkStore // nil unless the load has both transactions and a checkpoint
 	checkpoint    *checkpoint
 
-	// drainCtx outlasts the request to stop, so that the last round can be committed.
+	// drainCtx outlasts the request to stop, so that what was sent can be committed.
 	drainCtx    context.Context
 	closeClient func()
 
 	progress       progress // as it will be after the next commit
 	isUncommitted  bool
-	intervalStart  time.Time // the latest round
+	intervalStart  time.Time // when the first uncommitted entry was applied
 	commitInterval time.Duration
 
 	pending  sync.WaitGroup
 	rejected rejectedMessages
-	failure  atomic.Pointer[error] // the first of any write
+	failure  atomic.Pointer[error] // the first failed write's error
 }
 
 func (j *Job) newSender(drainCtx context.Context, cluster *kafka.Cluster, topic *kafka.Topic, store *bookmarkStore, saved *checkpoint) (*sender, error) {
@@ -102,10 +102,11 @@ func (s *sender) run(ctx context.Context, batches <-chan *batch) error {
 	return err
 }
 
-// sendAll returns why the input ended early, if it did, or else a failure to deliver.
+// sendAll returns inputErr if the input failed or was stopped, after which what was sent can
+// be committed. It returns err if delivery failed.
 func (s *sender) sendAll(ctx context.Context, batches <-chan *batch) (inputErr, err error) {
 	for err == nil && inputErr == nil {
-		if ctx.Err() != nil { // a select would as soon take a waiting batch
+		if ctx.Err() != nil { // the select below might take a waiting batch instead
 			return ErrStopped, nil
 		}
 		var idle <-chan time.Time
@@ -128,13 +129,14 @@ func (s *sender) sendAll(ctx context.Context, batches <-chan *batch) (inputErr, 
 	return inputErr, err
 }
 
-// send takes a batch's steps. Its results are as for sendAll.
+// send applies a batch's entries and produces its messages. Its results are as for sendAll.
 func (s *sender) send(ctx context.Context, b *batch) (inputErr, err error) {
 	defer b.release()
 	written, taken := 0, 0 // counts of messages
 	write := func(next int) {
 		s.write(b, written, taken)
-		if written = taken; next > 0 {
+		written = taken
+		if next > 0 {
 			s.job.Meter.update(&s.progress, b.bytes.fraction(b.entries[next-1].plain))
 		}
 	}
@@ -164,7 +166,8 @@ func (s *sender) send(ctx context.Context, b *batch) (inputErr, err error) {
 				return nil, err
 			}
 		}
-		if s.apply(e, b.file); e.kind == sendMessage {
+		s.apply(e, b.file)
+		if e.kind == sendMessage {
 			m := &b.messages[taken]
 			if m.Expired {
 				s.progress.Expired++
@@ -191,7 +194,7 @@ func (s *sender) write(b *batch, from, to int) {
 	})
 }
 
-// drainWindow waits for what is written, and commits it if the round is over.
+// drainWindow waits until the window's messages are acknowledged, and commits if that is due.
 func (s *sender) drainWindow() error {
 	if err := s.client.Flush(s.drainCtx); err != nil {
 		return err
@@ -211,14 +214,14 @@ func (s *sender) waitUntil(ctx context.Context, due time.Time) error {
 		}
 	}
 	wait := time.Until(due)
-	if s.transactional { // or each message could take a transaction of its own
+	if s.transactional { // otherwise each message could get a transaction of its own
 		wait = max(wait, idleCommitDelay-time.Since(s.intervalStart))
 	}
 	pause.For(ctx, wait)
 	return nil
 }
 
-// apply counts a step, and does all of it but the sending.
+// apply moves the progress past an entry, and reports or keeps its detail. It sends nothing.
 func (s *sender) apply(e *entry, file string) {
 	s.progress.position = e.to
 	switch e.kind {

@@ -13,8 +13,8 @@ import (
 	"github.com/streamserde/streamserde/pipeline"
 )
 
-// jobSettings are all that must stay the same from one run of a load to the next, by
-// the names that the user knows. Those that are not in use are left out.
+// jobSettings holds what must stay the same from one run of a load to the next, by the names
+// that the user knows. Those that are not in use are left out.
 type jobSettings map[string]string
 
 func (j *Job) settings() (jobSettings, error) {

@@ -18,7 +18,7 @@ type Summary struct {
 
 // DescribeChanges returns a phrase for each count of what the tables let change.
 func (s *Summary) DescribeChanges() []string {
-	phrases := []string{} // and not null in JSON
+	phrases := []string{} // so that JSON shows [] and not null
 	for _, what := range slices.Sorted(maps.Keys(s.Changes)) {
 		phrases = append(phrases, fmt.Sprintf("%s: %d", what, s.Changes[what]))
 	}

@@ -11,8 +11,8 @@ import (
 
 const keepsPartitionsNotice = "the load keeps to the partitions that it began with, so that each key and file stays in one"
 
-// prepareTopics returns the topic to write, and the bookmarks if the load needs
-// them. A new load's checkpoint is told which topics they are.
+// prepareTopics returns the topic to write, and the bookmark store if the load needs one. It
+// records both topics in a new checkpoint.
 func (j *Job) prepareTopics(ctx context.Context, cluster *kafka.Cluster, saved *checkpoint, setsTimes bool) (*kafka.Topic, *bookmarkStore, error) {
 	needs := kafka.Needs{Write: []string{j.Topic}, Create: j.Kafka.CreateTopics, Transactions: j.Kafka.Delivery == config.ExactlyOnce}
 	hasBookmarks := j.Checkpoint != "" && j.Kafka.Delivery == config.ExactlyOnce
@@ -31,13 +31,13 @@ func (j *Job) prepareTopics(ctx context.Context, cluster *kafka.Cluster, saved *
 	mayCreate := saved.isNew && j.Kafka.CreateTopics
 	var store *bookmarkStore
 	if hasBookmarks {
-		var like []*kafka.Topic // the position must be as safe as the messages
+		var like []*kafka.Topic // the bookmarks must be replicated as safely as the messages
 		if topic != nil {
 			like = append(like, topic)
 		}
 		store = &bookmarkStore{cluster: cluster, key: []byte(saved.ID)}
 		store.topic, err = cluster.OpenBookmarks(ctx, saved.Bookmarks.Name, mayCreate, j.Log, like...)
-		if err == nil || store.topic != nil { // that it is another topic matters more than its settings
+		if err == nil || store.topic != nil { // a recreated topic is reported before its settings are
 			err = cmp.Or(j.bindTopic(cluster, saved, &saved.Bookmarks, store.topic), err)
 		}
 		if err != nil {

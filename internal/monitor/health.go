@@ -7,7 +7,7 @@ import (
 	"github.com/streamserde/streamserde/internal/support/show"
 )
 
-// ready reports whether the run is doing its job, and says how it stands.
+// ready reports whether the run is doing its job, and describes its state.
 func (m *Monitor) ready() (bool, string) { return m.snapshot().readiness(m.cfg.StallTimeout) }
 
 func (snap snapshot) readiness(stallTimeout time.Duration) (ok bool, description string) {
@@ -36,10 +36,9 @@ func (snap snapshot) readiness(stallTimeout time.Duration) (ok bool, description
 	}
 }
 
-// healthy is false only where a restart might help: the brokers have been answering,
-// and yet the run gets nowhere. A restart during an outage would throw away the
-// work in hand, and the new process would exit for want of a broker. A partition
-// that is not read while others are may only be waiting its turn behind a backlog.
+// healthy is false only where a restart might help: the brokers have been answering, and yet the run makes no
+// progress. A restart during an outage would throw away the work in flight, and the new process would exit for
+// want of a broker. A partition that is not read while others are may only be waiting behind their backlog.
 func (m *Monitor) healthy() (bool, string) {
 	snap := m.snapshot()
 	_, description := snap.readiness(m.cfg.StallTimeout)

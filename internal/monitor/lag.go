@@ -8,12 +8,12 @@ import (
 	"github.com/streamserde/streamserde/consumer"
 )
 
-// A partitionLag is a lag with its history.
+// A partitionLag is a lag, with how long the partition has stood at its offset.
 type partitionLag struct {
 	consumer.Lag
-	// It was behind at this commit in each probe from since to seen.
+	// The partition had a lag at this committed offset in each probe from since to seen.
 	since, seen time.Time
-	// empty says that it holds nothing to read, so that no commit will come of it.
+	// empty is set if the lag holds nothing to read, so that no commit will follow.
 	empty bool
 }
 
@@ -24,7 +24,7 @@ func (l partitionLag) offsets() int64 {
 	return l.Offsets()
 }
 
-// trackLags gives the lags the history of the last probe's, and puts the oldest first.
+// trackLags carries each lag's age over from the last probe, and sorts the oldest first.
 func trackLags(ctx context.Context, member Member, last []partitionLag, lags []consumer.Lag) []partitionLag {
 	type place struct {
 		topic     string
@@ -45,7 +45,7 @@ func trackLags(ctx context.Context, member Member, last []partitionLag, lags []c
 	}
 	slices.SortFunc(tracked, func(a, b partitionLag) int { return a.since.Compare(b.since) })
 
-	// Only the oldest true lag decides health, so the fetching ends there.
+	// Only the oldest lag that is not empty decides health, so no later one is fetched.
 	for i := range tracked {
 		if l := &tracked[i]; l.offsets() > 0 && l.since.Before(now) {
 			if l.empty = member.IsEmpty(ctx, l.Lag); !l.empty {

@@ -9,8 +9,8 @@ import (
 	"github.com/streamserde/streamserde/pipeline"
 )
 
-// The names are promises. Every label's values come from the config or the
-// cluster's topics, and none from a record.
+// The metrics' names are a stable interface. Every label's values come from the config or
+// the cluster's topics, and none from a record.
 
 func describe(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc("streamserde_"+name, help, labels, nil)

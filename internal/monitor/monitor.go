@@ -31,7 +31,7 @@ type Member interface {
 	Ping(context.Context) error
 }
 
-// A Pipeline is one of the config's, however many topics it reads.
+// A Pipeline is one of the config's pipelines, however many topics it reads.
 type Pipeline struct {
 	Name    string
 	OnError pipeline.OnError
@@ -51,7 +51,7 @@ type Config struct {
 	Member func() Member
 	// WaitingFor, if set, returns the present wait or nil.
 	WaitingFor func() *Wait
-	// StallTimeout is how long a run may get nowhere. Zero means two minutes.
+	// StallTimeout is how long a run may make no progress. Zero means two minutes.
 	StallTimeout time.Duration
 }
 
@@ -65,14 +65,14 @@ type Monitor struct {
 
 // A probe is what the brokers said when they were last asked.
 type probe struct {
-	lags    []partitionLag // of the partitions that were answered for
-	err     error          // why there may be others
+	lags    []partitionLag // only for the partitions whose brokers answered
+	err     error          // why lags may be incomplete
 	commits int64
 
 	// stuckSince is when the member was first seen behind, or out of the group, with
 	// no commit since. It is zero while all is well.
 	stuckSince time.Time
-	// failedAt is when the brokers last left a question unanswered.
+	// failedAt is when a probe last failed.
 	failedAt time.Time
 }
 
@@ -97,7 +97,8 @@ func (m *Monitor) Run(ctx context.Context) {
 	}
 }
 
-// probe reports whether the member was in the group, or else the brokers in trouble.
+// probe asks the brokers for the lags. It returns false while the member is still joining,
+// so that the next probe comes sooner.
 func (m *Monitor) probe(ctx context.Context) (settled bool) {
 	member := m.cfg.Member()
 	if member == nil {
@@ -117,14 +118,16 @@ func (m *Monitor) probe(ctx context.Context) (settled bool) {
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if next.commits = status.Commits; !caughtUp && next.commits == m.last.commits {
+	next.commits = status.Commits
+	if !caughtUp && next.commits == m.last.commits {
 		next.stuckSince = cmp.Or(m.last.stuckSince, time.Now())
 	}
-	if next.failedAt = m.last.failedAt; next.err != nil {
+	next.failedAt = m.last.failedAt
+	if next.err != nil {
 		next.failedAt = time.Now()
 	}
 	if next.err == nil && !joined || m.waitingFor() != nil {
-		next.err = errNotProbed // about the partitions that it is about to get
+		next.err = errNotProbed // the lags of its next partitions are not known yet
 	}
 	m.last = next
 	return joined || !errors.Is(next.err, errNotProbed)
@@ -162,7 +165,7 @@ func (m *Monitor) waitingFor() *Wait {
 	return m.cfg.WaitingFor()
 }
 
-// stalled returns how long there has been something to do, and nothing done.
+// stalled returns how long there has been work to do and no commit.
 func (snap snapshot) stalled() time.Duration {
 	if snap.stuckSince.IsZero() || snap.Commits != snap.commits {
 		return snap.Waiting
@@ -170,8 +173,8 @@ func (snap snapshot) stalled() time.Duration {
 	return max(snap.Waiting, time.Since(snap.stuckSince))
 }
 
-// oldestLag returns the partition that has been behind at one place for longest, and
-// for how long, whatever the others have committed.
+// oldestLag returns the partition that has had a lag at one offset for longest, and for how
+// long, whatever the others have committed.
 func (snap snapshot) oldestLag() (partitionLag, time.Duration) {
 	for _, l := range snap.lags {
 		if l.offsets() > 0 {

@@ -14,7 +14,7 @@ import (
 
 const (
 	drawEvery = time.Second
-	// rateWindow is how many drawings the rate spans, as work is counted a commit at a time.
+	// rateWindow is how many redraws the rate spans, as work is counted a commit at a time.
 	rateWindow = 5
 	// minShownStall is longer than a commit and a probe take.
 	minShownStall = 5 * time.Second

@@ -26,7 +26,7 @@ type Display struct {
 	printer       printer
 	limit         int64
 	stats         pipeline.Stats
-	isFormatKnown bool // a message has shown what the topic holds
+	isFormatKnown bool // set once the first message has shown whether the topic holds JSON rows
 }
 
 // NewDisplay returns a display of at most limit rows and bad records. It must be closed.
@@ -39,7 +39,8 @@ func (d *Display) Message(record *kgo.Record) error {
 	if d.isFull() {
 		return ErrEnough
 	}
-	if d.stats.Messages++; record.Value == nil {
+	d.stats.Messages++
+	if record.Value == nil {
 		d.stats.Tombstones++
 		return nil
 	}
@@ -76,7 +77,7 @@ func (d *Display) Message(record *kgo.Record) error {
 	return nil
 }
 
-// messageOf gives a dead letter its source's topic, by whose subject its schema is found.
+// messageOf converts a record. A dead letter gets its source's topic, since that names the subject of its schema.
 func messageOf(record *kgo.Record) *pipeline.Message {
 	m := &pipeline.Message{Value: record.Value, Time: record.Timestamp, Origin: pipeline.Origin{Topic: record.Topic}}
 	for _, header := range record.Headers {
@@ -88,8 +89,8 @@ func messageOf(record *kgo.Record) *pipeline.Message {
 	return m
 }
 
-// noteRejection gives the stored reason of a dead letter that reads well. It would
-// otherwise look mended, though its fault may lie in the writing.
+// noteRejection prints the stored reason of a dead letter that can be read. It would
+// otherwise look fixed, though it may have failed on writing.
 func (d *Display) noteRejection(record *kgo.Record) {
 	var reason, column string
 	for _, header := range record.Headers { // the last set is the newest
@@ -108,7 +109,7 @@ func (d *Display) noteRejection(record *kgo.Record) {
 
 func (d *Display) isFull() bool { return d.limit != NoLimit && d.stats.Rows+d.stats.Bad >= d.limit }
 
-// suggestFormat names the other way to read, if the very first record is bad and might be good in it.
+// suggestFormat names the flag for the other format, if the very first record is bad and might be valid in that.
 func (d *Display) suggestFormat(value []byte) {
 	if d.stats.Rows > 0 || d.stats.Bad > 1 {
 		return
@@ -120,13 +121,13 @@ func (d *Display) suggestFormat(value []byte) {
 	}
 }
 
-// Idle prints what is held back.
+// Idle prints the buffered rows.
 func (d *Display) Idle() error { return d.printer.flush() }
 
 // Note prints a line on stderr, after the rows before it.
 func (d *Display) Note(text string) { d.printer.note(show.Line(text) + "\n") }
 
-// Close prints what is held back, and returns the counts.
+// Close prints the buffered rows, and returns the counts.
 func (d *Display) Close() (pipeline.Stats, error) {
 	err := d.printer.flush()
 	if hidden := d.printer.hidden; len(hidden) > 0 {

@@ -9,8 +9,7 @@ import (
 
 const indent = "  "
 
-// excerpt shows as much of a record as fits a width, with a mark under the place
-// unless that is negative.
+// excerpt shows as much of a record as fits a width, with a caret under the byte at place unless that is negative.
 func excerpt(text []byte, place, width int) string {
 	room := max(width-len(indent), 8)
 	// No more bytes than this can be seen, so a huge record costs no more than a small one.

@@ -25,7 +25,7 @@ type follower struct {
 	*topicReader
 	consumer       *kgo.Client
 	budget         *kafka.FetchBudget
-	known          map[int32]bool // partitions
+	known          map[int32]bool // the partitions that are being consumed
 	isDisconnected bool
 	missedChecks   int
 }
@@ -83,7 +83,7 @@ func (f *follower) poll(ctx context.Context) error {
 	return nil
 }
 
-// check looks for what a poll keeps quiet about: a lost cluster or topic, and new partitions.
+// check looks for what a poll does not report: a lost cluster or topic, and new partitions.
 func (f *follower) check(ctx context.Context) error {
 	checkCtx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()

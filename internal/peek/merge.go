@@ -9,13 +9,13 @@ import (
 	"github.com/streamserde/streamserde/internal/kafka"
 )
 
-// mergeBytes is shared among the partitions that await their turn.
+// mergeBytes is the memory that the cursors of all the waiting partitions share.
 const mergeBytes = 32 << 20
 
 // A mergeQueue is a partition that is being merged.
 type mergeQueue struct {
 	cursor  *kafka.Cursor
-	next    time.Time // of its next message, which the cursor may have let go of
+	next    time.Time // the timestamp of its next message, which the cursor may have dropped
 	isEmpty bool
 }
 
@@ -63,7 +63,7 @@ func (t *topicReader) visitNext(ctx context.Context, q *mergeQueue) error {
 	if err != nil {
 		return err
 	}
-	if record != nil { // or it was deleted since the cursor let go of it
+	if record != nil { // it may have been deleted since the cursor dropped it
 		if err := t.visitor.Message(record); err != nil {
 			return err
 		}
@@ -78,7 +78,7 @@ type offsetTime struct {
 	time   time.Time
 }
 
-// seekToLast cuts the spans so that together they have the topic's last messages left.
+// seekToLast moves the spans' starts so that together they hold the topic's last messages.
 func (t *topicReader) seekToLast(ctx context.Context, spans []kafka.Span) error {
 	tails := make([][]offsetTime, len(spans))
 	if err := forEach(ctx, len(spans), func(ctx context.Context, i int) (err error) {

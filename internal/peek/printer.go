@@ -36,7 +36,7 @@ const (
 	timeLayout = "2006-01-02T15:04:05.000Z"
 )
 
-// A printer keeps rows and remarks in order, though they go to two streams.
+// A printer keeps rows and notes in order, though they go to two streams.
 type printer struct {
 	Screen
 	out      *bufio.Writer
@@ -46,7 +46,7 @@ type printer struct {
 	hidden []string
 }
 
-// An outputItem is a row, or else a remark.
+// An outputItem is a row, or else a note.
 type outputItem struct {
 	row  []cell
 	note string
@@ -61,7 +61,7 @@ func (p *printer) row(row []byte, record *kgo.Record) error {
 		line = withMeta(row, record)
 	}
 	if p.Width > 0 {
-		line = show.Line(line) // JSON lets some control characters stand
+		line = show.Line(line) // JSON allows some control characters unescaped
 	}
 	_, err := p.out.WriteString(line + "\n")
 	return err
@@ -119,7 +119,7 @@ func (p *printer) bad(reason string, text []byte, place int, record *kgo.Record)
 }
 
 func (p *printer) note(text string) {
-	// It waits its turn only behind rows that are still being measured.
+	// A note is buffered only behind rows that are still being measured.
 	if p.buffered = append(p.buffered, outputItem{note: text}); len(p.buffered) == 1 || len(p.buffered) > maxBuffered {
 		_ = p.flush() // the writer keeps its error for the next call
 	}

@@ -42,7 +42,7 @@ func (s *Source) views(m *pipeline.Message) iter.Seq[pipeline.View] {
 	return slices.Values([]pipeline.View{viewJSON(m.Value)})
 }
 
-// viewJSON takes any object for a row, and only removes its white space.
+// viewJSON treats any JSON object as a row, and only removes its white space.
 func viewJSON(value []byte) pipeline.View {
 	bad := func(place int, reason string) pipeline.View {
 		return pipeline.View{Bad: &serde.BadRecord{Fault: serde.FaultSyntax, Reason: reason}, Text: value, Place: place}
@@ -57,7 +57,7 @@ func viewJSON(value []byte) pipeline.View {
 	if json.Compact(&row, value) == nil {
 		return pipeline.View{Row: row.Bytes()}
 	}
-	// Only a Decoder tells a cut from a wrong byte, and only Unmarshal minds what follows the object.
+	// Only a Decoder tells truncated input from a wrong byte, and only Unmarshal checks what follows the object.
 	if err := json.NewDecoder(bytes.NewReader(value)).Decode(new(json.RawMessage)); errors.Is(err, io.ErrUnexpectedEOF) {
 		return bad(len(value), "the JSON is cut short")
 	}

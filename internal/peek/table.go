@@ -11,9 +11,9 @@ import (
 
 const (
 	gap = "  "
-	// minWidth is as narrow as a column is made before the last ones are left out.
+	// minWidth is the narrowest that a column gets before the last columns are left out.
 	minWidth = 10
-	// minNumberWidth holds any bigint or message time, which say little when cut.
+	// minNumberWidth fits any bigint or timestamp, which are useless when cut.
 	minNumberWidth = 20
 	// maxWidth bounds a column where there is no terminal to do so.
 	maxWidth = 1000
@@ -46,7 +46,7 @@ func cellOf(value json.RawMessage) cell {
 type textTable struct {
 	names   []string
 	wanted  []int  // the widest cell of each column so far
-	numeric []bool // it has held a number
+	numeric []bool // whether each column has held a number
 	widths  []int  // of the columns that are shown, as of the last heading
 }
 
@@ -65,8 +65,8 @@ func (t *textTable) measure(row []cell) {
 	}
 }
 
-// heading lays out what has been measured, in a width or with 0 in any. It returns
-// nothing if the last heading still holds.
+// heading fits the columns to a width, where 0 is unlimited, and returns their heading. It
+// returns "" if the last heading still fits.
 func (t *textTable) heading(width int) string {
 	widths := t.fit(width)
 	if t.widths != nil && slices.Equal(widths, t.widths) {
@@ -80,7 +80,7 @@ func (t *textTable) heading(width int) string {
 	return t.line(names) + t.line(rules)
 }
 
-// fit gives each column its least width while there is room, and what is spare to the narrowest.
+// fit gives each column its minimum width while there is room, and the spare room to the narrowest.
 func (t *textTable) fit(width int) []int {
 	if width <= 0 || len(t.wanted) == 0 {
 		return append([]int{}, t.wanted...)

@@ -16,7 +16,7 @@ import (
 	"github.com/streamserde/streamserde/internal/support/suggest"
 )
 
-// retryTimeout is how long trouble that can pass is waited out, unless following.
+// retryTimeout is how long a transient failure is retried, unless following.
 const retryTimeout = 20 * time.Second
 
 // A Query says which messages to read.
@@ -41,7 +41,7 @@ type Visitor interface {
 	Message(record *kgo.Record) error
 	// Idle is called when there is nothing more for now.
 	Idle() error
-	// Note tells of something that bears on what is shown.
+	// Note reports something that affects what is shown.
 	Note(text string)
 }
 
@@ -64,7 +64,7 @@ type topicReader struct {
 	cluster *kafka.Cluster
 	visitor Visitor
 	reader  *kafka.Reader
-	noteMu  sync.Mutex // partitions are read several at once
+	noteMu  sync.Mutex // several partitions are read at once
 }
 
 func (t *topicReader) read(ctx context.Context) error {

@@ -42,7 +42,7 @@ func truncateEnd(text string, room int) string {
 	return text
 }
 
-// truncateStart is keepStart for the other side.
+// truncateStart is truncateEnd for the other side.
 func truncateStart(text string, room int) string {
 	left := displayWidth(text)
 	if left <= room {

@@ -16,12 +16,12 @@ import (
 // A backlog is what the dead-letter topics hold at the redrive's start.
 type backlog struct {
 	whole    []kafka.Span // every partition
-	pending  []kafka.Span // of the same partitions, what is not yet dealt with
-	current  []kafka.Span // and what is pending, or went to the present targets
-	unstable []kafka.Span // what stands behind an open transaction, where any does
+	pending  []kafka.Span // the part of each that is not yet redriven
+	current  []kafka.Span // the part that is pending, or was redriven to the present targets
+	unstable []kafka.Span // the offsets behind an open transaction, in the partitions that have one
 }
 
-// findBacklog lays the progress over the dead-letter topics.
+// findBacklog divides each dead-letter partition at the offsets that earlier redrives reached.
 func (r *redrive) findBacklog(ctx context.Context, done *resumePoint) (*backlog, error) {
 	spans := new(backlog)
 	for _, topic := range slices.Sorted(maps.Keys(r.letters)) {
@@ -48,7 +48,7 @@ func (r *redrive) findBacklog(ctx context.Context, done *resumePoint) (*backlog,
 	return spans, nil
 }
 
-// spansOf returns what can be read of each of a topic's partitions, in their order, and how far each is written.
+// spansOf returns the readable span of each of a topic's partitions, in order, and their high watermarks.
 func (r *redrive) spansOf(ctx context.Context, topic string) (spans []kafka.Span, written map[int32]int64, err error) {
 	partitions, err := r.reader.Partitions(ctx, topic)
 	if err == nil {
@@ -60,25 +60,25 @@ func (r *redrive) spansOf(ctx context.Context, topic string) (spans []kafka.Span
 	return spans, written, nil
 }
 
-// dryRun tries every letter that is not yet dealt with. It returns the offset
-// after the last one that is settled, for the partitions that have any.
+// dryRun classifies every pending letter, and writes nothing. It returns, for each partition
+// that has a letter to redrive or drop, the offset after the last such letter.
 func (r *redrive) dryRun(ctx context.Context, pending []kafka.Span, summary *Summary) (offsets, error) {
 	ends, meter := offsets{}, new(pipeline.Meter)
 	classifier := r.newClassifier(meter)
 	summary.outcomeCounts = newOutcomeCounts()
 	err := r.eachMessage(ctx, pending, func(m *pipeline.Message) error {
-		v, err := classifier.classify(m)
+		result, err := classifier.classify(m)
 		if err != nil {
 			return err
 		}
 		at := m.Origin
-		// A repeat alone is no reason to write the failing letters before it again.
-		if v.outcome == converted || v.outcome == superseded || v.outcome == duplicate && ends[at.Topic][at.Partition] > 0 {
+		// A duplicate alone is no reason to requeue the failing letters before it.
+		if result.outcome == converted || result.outcome == superseded || result.outcome == duplicate && ends[at.Topic][at.Partition] > 0 {
 			ends.set(at.Topic, at.Partition, at.Offset+1)
 		}
-		v.tally.Count()
-		if v.outcome != ofOtherPipeline || !r.isOfUnknownPipeline(v.letter) { // which the census has counted
-			summary.add(v, r.decisions.sourceError)
+		result.tally.Count()
+		if result.outcome != ofOtherPipeline || !r.isOfUnknownPipeline(result.letter) { // indexLetters has counted the rest
+			summary.add(result, r.decisions.sourceError)
 		}
 		return nil
 	})
@@ -86,8 +86,8 @@ func (r *redrive) dryRun(ctx context.Context, pending []kafka.Span, summary *Sum
 	return ends, err
 }
 
-// countUnstable counts the letters that open transactions kept from the survey. It comes
-// last, since joining the group ends the transaction of a redrive that was killed.
+// countUnstable counts the letters that open transactions hid from the dry run. It comes
+// last, since joining the group aborts the transaction of a redrive that was killed.
 func (r *redrive) countUnstable(ctx context.Context, unstable []kafka.Span, summary *Summary) error {
 	r.reader.RetryTimeout = r.Config.Kafka.TransactionTimeout
 	for _, span := range unstable {

@@ -14,35 +14,35 @@ type outcome uint8
 
 const (
 	notALetter      outcome = iota
-	ofOtherPipeline         // pipeline
+	ofOtherPipeline         // its header names another pipeline
 	truncated
 	unknownSource // it came from a topic that the pipeline does not read
-	unmatched     // the pipeline that it is diverted through does not take it
-	failing       // nothing comes of it yet
-	converted     // perhaps only some of its lines
+	unmatched     // the pipeline that it is diverted through does not match it
+	failing       // it still gives no row
+	converted     // at least some of its records convert
 
 	duplicate     // an earlier letter is the same
 	superseded    // a later message has taken each of its keys in a compacted target
-	sourceExpired // the source has lost the messages that would show whether it is superseded
-	sourceDenied  // this user may not read them
+	sourceExpired // the source no longer has the messages that would show whether it is superseded
+	sourceDenied  // this user may not read those messages
 )
 
-// isRequeuedWhole reports whether a letter must be written again as it is, for the mark to pass it.
-func (f outcome) isRequeuedWhole() bool {
-	return f == truncated || f == unknownSource || f == unmatched || f == sourceExpired || f == sourceDenied
+// isRequeuedWhole reports whether a letter must be written again unchanged before the group's offset passes it.
+func (o outcome) isRequeuedWhole() bool {
+	return o == truncated || o == unknownSource || o == unmatched || o == sourceExpired || o == sourceDenied
 }
 
-// A classification is the result of trying one message. Its slices last until the next.
+// A classification is the result of converting one message. Its slices are valid until the next one.
 type classification struct {
 	outcome           outcome
 	letter            deadLetter
 	outputs, rejected []pipeline.Message
 	tally             pipeline.Tally
-	withheld          int // rows of a mended letter that are superseded
+	withheld          int // how many rows of a converted letter are superseded
 }
 
-// A classifier converts letters and writes nothing. Both passes go by its verdicts, so
-// a dry run says what a real one does. It is for one goroutine at a time.
+// A classifier converts letters and writes nothing. The dry run and the delivery both use
+// one, so they agree. It is not safe for concurrent use.
 type classifier struct {
 	*redrive
 	worker            *pipeline.Worker
@@ -51,82 +51,82 @@ type classifier struct {
 }
 
 func (r *redrive) newClassifier(meter *pipeline.Meter) *classifier {
-	t := &classifier{redrive: r, targets: map[string]pipeline.Sink{}}
+	c := &classifier{redrive: r, targets: map[string]pipeline.Sink{}}
 	for source, route := range r.routes {
-		t.targets[source] = sink.NewTopic(nil, route.Output, route.source.Partitions, r.Log)
+		c.targets[source] = sink.NewTopic(nil, route.Output, route.source.Partitions, r.Log)
 	}
-	// Whatever on_error says today, a dead letter is not dropped and stops nothing.
-	t.worker = pipeline.NewWorker([]*pipeline.Pipeline{{
+	// Whatever on_error says, a letter that still fails is neither dropped nor a reason to stop.
+	c.worker = pipeline.NewWorker([]*pipeline.Pipeline{{
 		Name: r.writer().Name, Conversion: r.conversion, OnError: pipeline.DeadLetter,
-		Output: &t.outputs, DeadLetters: &t.rejected, Meter: meter, Disclosure: r.Disclosure,
+		Output: &c.outputs, DeadLetters: &c.rejected, Meter: meter, Disclosure: r.Disclosure,
 	}})
-	return t
+	return c
 }
 
 // classify converts a message, and leaves out what must not reach a compacted target.
-func (t *classifier) classify(m *pipeline.Message) (classification, error) {
-	v, err := t.convert(m)
-	if why := t.rejections.get(rejection{letter: m.Origin}); why != nil {
-		whole := v.letter.original()
+func (c *classifier) classify(m *pipeline.Message) (classification, error) {
+	result, err := c.convert(m)
+	if why := c.rejections.get(rejection{letter: m.Origin}); why != nil {
+		whole := result.letter.original()
 		whole.Rejected = why
-		return classification{outcome: failing, letter: v.letter, rejected: []pipeline.Message{whole}}, err
+		return classification{outcome: failing, letter: result.letter, rejected: []pipeline.Message{whole}}, err
 	}
-	if err != nil || len(v.outputs) == 0 || !t.routes[v.letter.source.Topic].Output.Compacted {
-		return v, err
+	if err != nil || len(result.outputs) == 0 || !c.routes[result.letter.source.Topic].Output.Compacted {
+		return result, err
 	}
-	switch decided := t.decisions.outcomeOf(m.Origin); decided {
+	switch decided := c.decisions.outcomeOf(m.Origin); decided {
 	case converted:
-		for _, i := range slices.Backward(t.decisions.withheld[m.Origin]) {
-			v.outputs, v.withheld = slices.Delete(v.outputs, i, i+1), v.withheld+1
+		for _, i := range slices.Backward(c.decisions.withheld[m.Origin]) {
+			result.outputs, result.withheld = slices.Delete(result.outputs, i, i+1), result.withheld+1
 		}
-		return v, nil
+		return result, nil
 	case superseded:
-		return classification{outcome: superseded, letter: v.letter, rejected: v.rejected}, nil
-	default: // one that has no ruling has only just begun to convert
-		return classification{outcome: cmp.Or(decided, sourceExpired), letter: v.letter}, nil
+		return classification{outcome: superseded, letter: result.letter, rejected: result.rejected}, nil
+	default: // a letter with no decision did not convert when the decisions were made
+		return classification{outcome: cmp.Or(decided, sourceExpired), letter: result.letter}, nil
 	}
 }
 
-func (t *classifier) convert(m *pipeline.Message) (v classification, err error) {
+func (c *classifier) convert(m *pipeline.Message) (result classification, err error) {
 	var isLetter bool
-	v.letter, isLetter = parseDeadLetter(m)
+	result.letter, isLetter = parseDeadLetter(m)
 	switch {
 	case !isLetter:
-		v.outcome = notALetter
-	case v.letter.header(pipelineHeader) != t.name:
-		v.outcome = ofOtherPipeline
-	case t.decisions.outcomeOf(m.Origin) == duplicate:
-		v.outcome = duplicate
-	case v.letter.truncated:
-		v.outcome = truncated
-	case t.targets[v.letter.source.Topic] == nil:
-		v.outcome = unknownSource
+		result.outcome = notALetter
+	case result.letter.header(pipelineHeader) != c.name:
+		result.outcome = ofOtherPipeline
+	case c.decisions.outcomeOf(m.Origin) == duplicate:
+		result.outcome = duplicate
+	case result.letter.truncated:
+		result.outcome = truncated
+	case c.targets[result.letter.source.Topic] == nil:
+		result.outcome = unknownSource
 	default:
-		t.outputs = captureSink{Sink: t.targets[v.letter.source.Topic], messages: t.outputs.messages[:0]}
-		t.rejected.messages = t.rejected.messages[:0]
-		_, v.tally, err = t.worker.Process([]pipeline.Message{v.letter.original()}, func(error) {})
-		v.outcome, v.outputs, v.rejected = converted, t.outputs.messages, t.rejected.messages
-		isClaimed := len(v.outputs) > 0 || len(v.rejected) > 0 && v.rejected[0].Rejected.Fault != serde.FaultUnclaimed
+		c.outputs = captureSink{Sink: c.targets[result.letter.source.Topic], messages: c.outputs.messages[:0]}
+		c.rejected.messages = c.rejected.messages[:0]
+		_, result.tally, err = c.worker.Process([]pipeline.Message{result.letter.original()}, func(error) {})
+		result.outcome, result.outputs, result.rejected = converted, c.outputs.messages, c.rejected.messages
+		isClaimed := len(result.outputs) > 0 || len(result.rejected) > 0 && result.rejected[0].Rejected.Fault != serde.FaultUnclaimed
 		switch {
-		case t.Through != nil && !isClaimed:
-			v = classification{outcome: unmatched, letter: v.letter}
-		case len(v.outputs) == 0 && len(v.rejected) > 0:
-			v.outcome = failing
+		case c.Through != nil && !isClaimed:
+			result = classification{outcome: unmatched, letter: result.letter}
+		case len(result.outputs) == 0 && len(result.rejected) > 0:
+			result.outcome = failing
 		}
 	}
-	return v, err
+	return result, err
 }
 
-// A captureSink is a sink that admits what another does, and keeps what it is given.
+// A captureSink keeps the messages that it is given. It admits those that the embedded sink does.
 type captureSink struct {
 	pipeline.Sink
 	messages []pipeline.Message
 }
 
-func (t *captureSink) Write(batch []pipeline.Message, done func(error)) {
+func (s *captureSink) Write(batch []pipeline.Message, done func(error)) {
 	for _, m := range batch {
 		m.Refusable = false
-		t.messages = append(t.messages, m.Clone()) // the worker reuses its buffers after done
+		s.messages = append(s.messages, m.Clone()) // the worker reuses its buffers after done
 	}
 	done(nil)
 }

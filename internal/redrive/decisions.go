@@ -4,13 +4,13 @@ import "github.com/streamserde/streamserde/pipeline"
 
 const blockSize = 256
 
-// decisions hold the fates that a letter alone does not show, in about a byte for each.
-// They go by where a letter stands in its dead-letter topic.
+// decisions hold the outcomes that depend on other messages, in about a byte for each
+// letter. They are keyed by the letter's offset in its dead-letter topic.
 type decisions struct {
 	blocks map[pipeline.Origin]*[blockSize]outcome
-	// withheld has, in order, which outputs are superseded of a letter that has others too.
+	// withheld holds the indexes, in order, of the superseded rows of each letter that also has rows to write.
 	withheld    map[pipeline.Origin][]int
-	sourceError string // why letters are forbidden
+	sourceError string // the broker's reason for sourceDenied
 }
 
 func newDecisions() *decisions {
@@ -22,16 +22,16 @@ func blockOf(at pipeline.Origin) pipeline.Origin {
 	return at
 }
 
-func (r *decisions) set(at pipeline.Origin, f outcome) {
-	if r.blocks[blockOf(at)] == nil {
-		r.blocks[blockOf(at)] = new([blockSize]outcome)
+func (d *decisions) set(at pipeline.Origin, o outcome) {
+	if d.blocks[blockOf(at)] == nil {
+		d.blocks[blockOf(at)] = new([blockSize]outcome)
 	}
-	r.blocks[blockOf(at)][at.Offset%blockSize] = f
+	d.blocks[blockOf(at)][at.Offset%blockSize] = o
 }
 
-// outcomeOf returns zero for a letter that has no ruling.
-func (r *decisions) outcomeOf(at pipeline.Origin) outcome {
-	if block := r.blocks[blockOf(at)]; block != nil {
+// outcomeOf returns zero for a letter that has no decision.
+func (d *decisions) outcomeOf(at pipeline.Origin) outcome {
+	if block := d.blocks[blockOf(at)]; block != nil {
 		return block[at.Offset%blockSize]
 	}
 	return 0

@@ -15,7 +15,7 @@ type digest [12]byte
 
 func (d digest) compare(other digest) int { return bytes.Compare(d[:], other[:]) }
 
-// prefix will do where a rare mistake costs only needless work.
+// prefix returns a shorter digest, for uses where a rare collision only causes needless work.
 func (d digest) prefix() uint64 { return binary.LittleEndian.Uint64(d[:]) }
 
 func digestOf(b []byte) digest {
@@ -23,8 +23,8 @@ func digestOf(b []byte) digest {
 	return digest(sum[:])
 }
 
-// identity is the same for the letters that were written of one record. The place alone
-// would not do, as a source that is made again has other messages at the same offsets.
+// identity is the same for all the letters of one record. It covers the content as well as
+// the offset, since a recreated source has other messages at the same offsets.
 func (l deadLetter) identity() digest {
 	b := make([]byte, 0, 128+len(l.Key)+len(l.Value))
 	add := func(field []byte) { b = append(binary.AppendVarint(b, int64(len(field))), field...) }
@@ -41,15 +41,15 @@ func (l deadLetter) identity() digest {
 	return digestOf(b)
 }
 
-// mayBeDuplicate leaves out the letters that equal an earlier one with good reason. With no number,
-// it may be another line of the same message. And a crash repeats nothing in a transaction,
-// whereas a redrive writes its failing letters again in one.
+// mayBeDuplicate excludes the letters that can equal an earlier one without being a duplicate.
+// One with no record number may be another line of the same message. One that was written in a
+// transaction was not repeated by a crash, but may have been requeued by a redrive.
 func mayBeDuplicate(l deadLetter, record *kgo.Record) bool {
 	return l.isNumbered && !record.Attrs.IsTransactional()
 }
 
-// markDuplicates rules on the suspects that have a copy before them in their partition. Whatever
-// became of that copy stands for both: it was redriven, or it is still a letter.
+// markDuplicates confirms the possible duplicates that have a copy earlier in their partition.
+// That copy has either been redriven or is still pending, so the later one is dropped.
 func (r *redrive) markDuplicates(ctx context.Context, spans *backlog, possibleDuplicates [][]digest) error {
 	for i, span := range spans.current {
 		wanted := possibleDuplicates[i]

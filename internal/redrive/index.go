@@ -16,15 +16,16 @@ type partitionID struct {
 	number int32
 }
 
-// A letterIndex is what one reading of the dead-letter topics shows, with no conversion.
+// A letterIndex is what one pass over the dead-letter topics finds, without converting anything.
 type letterIndex struct {
-	// possibleDuplicates has, for each span of the backlog, the pending letters that may be repeats.
+	// possibleDuplicates holds, for each span of the backlog, the identities of the pending
+	// letters that may be duplicates.
 	possibleDuplicates [][]digest
-	// pendingOffsets has the offsets, in order, of the messages that have a pending letter for a compacted target.
+	// pendingOffsets holds the sorted source offsets of the pending letters whose target is compacted.
 	pendingOffsets map[partitionID][]int64
 }
 
-// A recordID is a record's place within its partition.
+// A recordID is a record's position within its partition.
 type recordID struct {
 	offset int64
 	record int
@@ -34,11 +35,11 @@ func (a recordID) compare(b recordID) int {
 	return cmp.Or(cmp.Compare(a.offset, b.offset), cmp.Compare(a.record, b.record))
 }
 
-// indexLetters reads the whole of the topics, since letters under other names stay behind the
-// mark, and so may the first copy of a repeat. It counts the orphans in the summary.
+// indexLetters reads the topics from their start, since other pipelines' letters and the first copy of a
+// duplicate can lie before the group's offset. It counts the letters of unknown pipelines in the summary.
 func (r *redrive) indexLetters(ctx context.Context, spans *backlog, summary *Summary) (*letterIndex, error) {
-	c := &letterIndex{possibleDuplicates: make([][]digest, len(spans.whole)), pendingOffsets: map[partitionID][]int64{}}
-	otherOffsets := map[string]offsets{} // by the orphans' names
+	index := &letterIndex{possibleDuplicates: make([][]digest, len(spans.whole)), pendingOffsets: map[partitionID][]int64{}}
+	otherOffsets := map[string]offsets{} // by the name of an unknown pipeline
 	for i, span := range spans.whole {
 		furthest := map[partitionID]recordID{} // by source
 		for record, err := range r.reader.Records(ctx, span) {
@@ -57,35 +58,36 @@ func (r *redrive) indexLetters(ctx context.Context, spans *backlog, summary *Sum
 			}
 			source, id := partitionID{l.source.Topic, l.source.Partition}, recordID{l.source.Offset, l.record}
 			isPending := record.Offset >= spans.pending[i].From
-			// Letters are written in their source's order, so only one that steps back can be a repeat.
+			// Letters are written in their source's order, so only one that is out of order can be a duplicate.
 			if last, isSeen := furthest[source]; !isSeen || id.compare(last) > 0 {
 				furthest[source] = id
 			} else if isPending && mayBeDuplicate(l, record) {
-				c.possibleDuplicates[i] = append(c.possibleDuplicates[i], l.identity())
+				index.possibleDuplicates[i] = append(index.possibleDuplicates[i], l.identity())
 			}
 			if isPending && r.routes[source.topic].Output.Compacted {
-				c.pendingOffsets[source] = append(c.pendingOffsets[source], id.offset)
+				index.pendingOffsets[source] = append(index.pendingOffsets[source], id.offset)
 			}
 		}
 	}
-	for source, offsets := range c.pendingOffsets {
+	for source, offsets := range index.pendingOffsets {
 		slices.Sort(offsets)
-		c.pendingOffsets[source] = slices.Clone(slices.Compact(offsets)) // with no spare room, as it is kept to the end
+		index.pendingOffsets[source] = slices.Clone(slices.Compact(offsets)) // the clone drops spare capacity
 	}
-	return c, nil
+	return index, nil
 }
 
-// isOfUnknownPipeline reports whether a letter came from the pipeline's source under a name that
-// nothing answers to, as after a pipeline is renamed.
+// isOfUnknownPipeline reports whether a letter came from the pipeline's source under a name
+// that no pipeline has, as after a rename.
 func (r *redrive) isOfUnknownPipeline(l deadLetter) bool {
 	name := l.header(pipelineHeader)
 	return r.routes[l.source.Topic].source != nil && !slices.Contains(r.Elsewhere, name) &&
 		!slices.ContainsFunc(r.Config.Pipelines, func(p config.Pipeline) bool { return p.Name == name })
 }
 
-// countIfOfUnknownPipeline counts one that no redrive under its own name has dealt with. It keeps those redrives' marks.
+// countIfOfUnknownPipeline counts such a letter unless a redrive under its own name has
+// passed it. It caches the offsets of those redrives in otherOffsets.
 func (r *redrive) countIfOfUnknownPipeline(ctx context.Context, l deadLetter, otherOffsets map[string]offsets, summary *Summary) error {
-	const maxNames = 100 // that are looked up, as they come from the data
+	const maxNames = 100 // the names come from the data, so the look-ups are bounded
 	if !r.isOfUnknownPipeline(l) {
 		return nil
 	}

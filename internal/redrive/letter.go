@@ -13,7 +13,7 @@ import (
 	"github.com/streamserde/streamserde/sink"
 )
 
-// The places of our headers in a set of them.
+// These are the indexes of the headers that every dead letter has, in the order in which they are written.
 const (
 	errorHeader = iota
 	columnHeader
@@ -29,13 +29,13 @@ var headerNames = [headerCount]string{sink.HeaderError, sink.HeaderColumn, sink.
 // A deadLetter is a message of a dead-letter topic that has our headers.
 type deadLetter struct {
 	*pipeline.Message
-	first     int // where in the headers ours begin
+	first     int // the index of the first of our headers
 	source    pipeline.Origin
 	truncated bool
 	// record is the number of the source's record, or 0 for all of the message.
 	record     int
-	isNumbered bool // older letters are not
-	// time is the original's, which the letter has in a header if its topic refused it.
+	isNumbered bool // false for letters that were written without a record number
+	// time is the original message's timestamp. The letter has it in a header if its topic refused that timestamp.
 	time time.Time
 }
 
@@ -82,7 +82,7 @@ func (l deadLetter) original() pipeline.Message {
 	return m
 }
 
-// withCurrentTime returns the letter with the time of its writing, and the original's in a header.
+// withCurrentTime returns a copy that gets its timestamp when it is written, with the original's in a header.
 func (l deadLetter) withCurrentTime() deadLetter {
 	m := *l.Message
 	later := slices.DeleteFunc(slices.Clone(m.Headers[l.first+headerCount:]), func(h pipeline.Header) bool { return h.Key == sink.HeaderTimestamp })

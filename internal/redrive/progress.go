@@ -21,57 +21,57 @@ import (
 	"github.com/streamserde/streamserde/pipeline"
 )
 
-// Kafka forgets an idle group's offsets, by default after a week, while dead letters
-// stay for ever. A redrive a month later would repeat all the earlier ones. So each
-// transaction also writes its offsets to a compacted topic, as bookmarks.
+// bookmarks makes the messages that copy a redrive's offsets to a bookmarks topic, in the
+// same transaction. Dead letters outlast an idle group's offsets, so without the copy a
+// redrive a month later would repeat all the earlier ones.
 type bookmarks struct {
 	topic   *kafka.Topic
 	letters kafka.Topics
 }
 
-// bookmarksTopic starts with two underscores, so that no from.pattern matches it.
 func bookmarksTopic(group string) string { return "__" + group }
 
 // bookmarkKey has the topic's id, so that a bookmark does not outlive its topic.
 func bookmarkKey(topic *kafka.Topic, partition int32) string {
-	id, _ := base64.RawURLEncoding.DecodeString(topic.ID()) // and stored with the other alphabet
+	id, _ := base64.RawURLEncoding.DecodeString(topic.ID()) // the stored key uses the standard alphabet
 	return fmt.Sprintf("%s %s %d", topic.Name, base64.StdEncoding.EncodeToString(id), partition)
 }
 
-// after returns the bookmark that says that a letter and all before it are dealt with.
+// after returns the bookmark for the offset after a letter.
 func (b *bookmarks) after(at pipeline.Origin) pipeline.Message {
 	key := bookmarkKey(b.letters[at.Topic], at.Partition)
 	return pipeline.Message{Key: []byte(key), Value: strconv.AppendInt(nil, at.Offset+1, 10), Time: time.Now()}
 }
 
-// targetsKey is the key of the message among the bookmarks that holds a [served].
+// targetsKey is the key of the message in the bookmarks topic that holds a [bookmarkTargets].
 const targetsKey = "served"
 
-// bookmarkTargets says where the letters behind the bookmarks went.
+// bookmarkTargets records the topics to which the bookmarked letters were redriven. It is a stored format.
 type bookmarkTargets struct {
 	Pipeline string            `json:"pipeline"`
 	To       string            `json:"to"`      // as the config has it
 	Targets  map[string]string `json:"targets"` // the topics' ids, by name
-	// Since has, by bookmark, the offset before which letters went to other topics than these.
+	// Since holds, by bookmark key, the offset before which letters went to other topics than these.
 	Since map[string]int64 `json:"since,omitempty"`
 }
 
-// storedBookmarks is what a topic of bookmarks holds.
+// storedBookmarks is the content of a bookmarks topic.
 type storedBookmarks struct {
 	next    map[string]int64 // by key
-	targets *bookmarkTargets // nil in older topics
+	targets *bookmarkTargets // nil if the topic has no such message
 }
 
-// resumePoint is how far earlier redrives came.
+// A resumePoint is how far earlier redrives came.
 type resumePoint struct {
 	next      offsets
-	expired   kadm.Offsets // those of next that the group lacks
+	expired   kadm.Offsets // the offsets in next that only the bookmarks have
 	stored    storedBookmarks
-	targets   bookmarkTargets // as it is to be saved
-	bookmarks *bookmarks      // nil until secureProgress, and where none can be kept
+	targets   bookmarkTargets // the value to store
+	bookmarks *bookmarks      // nil before syncProgress, and if there is no topic for them
 }
 
-// resume returns the pipeline's progress, and takes over what it made under another kafka.group.
+// resume returns the pipeline's resume point. If its group has none, it takes one that was
+// bookmarked under another kafka.group.
 func (r *redrive) resume(ctx context.Context) (*resumePoint, error) {
 	done, err := r.findProgress(ctx, r.group)
 	if err != nil {
@@ -84,12 +84,12 @@ func (r *redrive) resume(ctx context.Context) (*resumePoint, error) {
 				continue
 			}
 			other, err := r.readBookmarks(ctx, topic)
-			if errors.Is(err, kerr.TopicAuthorizationFailed) { // so most likely it is another team's
+			if errors.Is(err, kerr.TopicAuthorizationFailed) { // it is most likely another team's topic
 				r.Log.Warn("cannot read this topic; if it has the pipeline's progress under an earlier kafka.group, grant Read on it", "topic", topic)
 			} else if err != nil {
 				return nil, err
 			}
-			// A config that writes elsewhere has had none of those letters.
+			// Letters that were redriven to another target have not reached this one.
 			if s := other.targets; s != nil && s.Pipeline == r.name && s.To == r.Pipeline.To && r.applyBookmarks(done, other, new(consumer.History)) {
 				r.Log.Info("going on from the progress that was made under another kafka.group", "topic", topic)
 				before = s
@@ -137,7 +137,8 @@ func (r *redrive) findProgress(ctx context.Context, group string) (*resumePoint,
 	return done, nil
 }
 
-// applyBookmarks takes the bookmarks of the partitions that have no committed offset, and reports whether any moved one on.
+// applyBookmarks uses the bookmarks of the partitions that have no committed offset, and
+// reports whether any offset advanced.
 func (r *redrive) applyBookmarks(done *resumePoint, from storedBookmarks, committed *consumer.History) (took bool) {
 	for name, topic := range r.letters {
 		for partition := range topic.Partitions {
@@ -182,7 +183,7 @@ func (r *redrive) keyed(next offsets) map[string]int64 {
 	return byKey
 }
 
-// syncProgress gives the group and the bookmarks what only the other has.
+// syncProgress copies to the group the offsets that only the bookmarks have, and the other way round.
 func (r *redrive) syncProgress(ctx context.Context, done *resumePoint) error {
 	topic, err := r.prepareBookmarks(ctx, done)
 	if err != nil {
@@ -201,14 +202,14 @@ func (r *redrive) syncProgress(ctx context.Context, done *resumePoint) error {
 	}
 	done.bookmarks = &bookmarks{topic: topic, letters: r.letters}
 
-	value, _ := json.Marshal(done.targets) // which holds only strings and numbers
+	value, _ := json.Marshal(done.targets) // strings and numbers always marshal
 	records := []*kgo.Record{{Key: []byte(targetsKey), Value: value}}
 	for key, next := range r.keyed(done.next) {
 		if _, isSaved := done.stored.next[key]; !isSaved && next > 0 {
 			records = append(records, &kgo.Record{Key: []byte(key), Value: strconv.AppendInt(nil, next, 10)})
 		}
 	}
-	// A repeated write does no harm, and before Kafka 2.8 an idempotent one takes another permission.
+	// A repeated write does no harm, and before Kafka 2.8 an idempotent one needs another permission.
 	client, err := kgo.NewClient(append(r.cluster.ClientOptions(),
 		kgo.DefaultProduceTopic(topic.Name), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.DisableIdempotentWrite())...)
 	if err != nil {
@@ -221,8 +222,8 @@ func (r *redrive) syncProgress(ctx context.Context, done *resumePoint) error {
 	return nil
 }
 
-// prepareBookmarks finds or creates their topic. A redrive goes on without one only while its
-// group has offsets, for then it knows what was redriven.
+// prepareBookmarks finds or creates the bookmarks topic. A redrive runs without one only
+// while its group has offsets, which show what was redriven.
 func (r *redrive) prepareBookmarks(ctx context.Context, done *resumePoint) (*kafka.Topic, error) {
 	name := bookmarksTopic(r.group)
 	topic, err := r.cluster.OpenBookmarks(ctx, name, r.Config.Kafka.CreateTopics, r.Log, slices.Collect(maps.Values(r.letters))...)

@@ -1,14 +1,13 @@
 // Package redrive sends a pipeline's dead letters through it again.
 //
-// A consumer group of its own marks how far each dead-letter partition is dealt
-// with. A letter that still fails must stay ahead of that mark, so it is written to
-// the topic's end when the mark passes it. To keep that from going round for ever,
-// a survey (survey.go) first finds the last letter that now gives something, and
-// the mark moves only that far, in transactions with all that is written.
+// A consumer group of its own records how far each dead-letter partition is redriven. A letter
+// that still fails must stay pending, so it is requeued at the partition's end when the group's
+// offset passes it. So that this does not loop for ever, a dry run (backlog.go) first finds the
+// last letter that converts. The offset moves only that far, in the same transactions as the rows.
 //
-// Some letters must not be written although they convert: those that a crash repeated
-// (repeats.go), and those that would replace a newer row (superseded.go). That is
-// settled before the survey, and kept as a ruling for each.
+// Some letters must not be written although they convert: the duplicates that a crash left
+// (duplicates.go), and those that would replace a newer row in a compacted target
+// (superseded.go). They are found before the dry run, and recorded as decisions.
 package redrive
 
 import (
@@ -28,8 +27,8 @@ import (
 )
 
 const (
-	// Every redrive is the same instance of its group. So one takes over at once from
-	// another that was killed, and two that are alive never wait for each other's ends.
+	// Every redrive joins its group as the same static member. So one takes over at once from
+	// another that was killed, and two live ones never wait for each other.
 	instance = "redrive"
 
 	requestTimeout = 20 * time.Second
@@ -38,7 +37,7 @@ const (
 // A redrive is one run of a request, against a cluster's topics.
 type redrive struct {
 	*Request
-	// name is the one that the pipeline has in its letters, and after which its group is named.
+	// name is the pipeline's name in the letters' headers. The group is named after it.
 	name       string
 	group      string
 	conversion *pipeline.Conversion
@@ -49,10 +48,10 @@ type redrive struct {
 	writers map[string][]config.Pipeline
 
 	cluster *kafka.Cluster
-	topics  []string // the names of all the cluster's
+	topics  []string // the names of all the cluster's topics
 	reader  *kafka.Reader
 
-	// decisions are made before the survey, and only read after that.
+	// decisions are made before the dry run, and are read-only after that.
 	decisions  *decisions
 	rejections rejections
 }
@@ -64,7 +63,7 @@ type route struct {
 	source, target *kafka.Topic
 }
 
-// offsets holds one for each partition, by topic.
+// offsets holds an offset for each topic and partition.
 type offsets map[string]map[int32]int64
 
 func (o offsets) set(topic string, partition int32, offset int64) {
@@ -107,20 +106,20 @@ func (r *redrive) run(ctx context.Context) (*Summary, error) {
 
 	switch {
 	case r.DryRun:
-	case len(ends) == 0 && len(done.next) > 0 && done.stored.targets == nil: // so that the offsets cannot expire unsaved
+	case len(ends) == 0 && len(done.next) > 0 && done.stored.targets == nil: // bookmark the offsets before they expire
 		err = r.syncProgress(ctx, done)
 	case len(ends) > 0:
 		meter := new(pipeline.Meter)
 		if err = r.syncProgress(ctx, done); err == nil {
 			err = r.deliver(ctx, ends, done.bookmarks, meter)
 		}
-		if err == nil && r.rejections.count() > 0 { // whose letters the survey took for mended
+		if err == nil && r.rejections.count() > 0 { // the first dry run counted the rejected letters as converted
 			_, err = r.dryRun(ctx, spans.pending, summary)
 		}
 		summary.work, summary.endedEarly = meter.Stats(), err != nil
-		for _, h := range replayers {
+		for _, rp := range replayers {
 			if err == nil {
-				err = h.restoreNewer(ctx, summary)
+				err = rp.restoreNewer(ctx, summary)
 			}
 		}
 	}
@@ -130,7 +129,7 @@ func (r *redrive) run(ctx context.Context) (*Summary, error) {
 	return summary, err
 }
 
-// deliver moves the group up to the ends.
+// deliver writes the letters' rows, and commits the group's offsets up to the ends.
 func (r *redrive) deliver(ctx context.Context, ends offsets, store *bookmarks, meter *pipeline.Meter) error {
 	var targets []sink.Target
 	for _, route := range r.routes {
@@ -167,7 +166,7 @@ func (r *redrive) deliver(ctx context.Context, ends offsets, store *bookmarks, m
 	return err
 }
 
-// findPlacements makes rows go to the partitions where run puts their keys, which its commits tell.
+// findPlacements makes rows go to the partitions where run puts their keys, which it reads from run's commits.
 func (r *redrive) findPlacements(ctx context.Context) error {
 	if r.conversion.Rekeys() {
 		return nil
@@ -178,7 +177,7 @@ func (r *redrive) findPlacements(ctx context.Context) error {
 		if err == nil && (!isAligned || history.Aligned(source, route.target.Name) < 0) {
 			route.Output.Placement, err = sink.FindPlacement(ctx, r.reader, route.source, route.target, history.Aligned(source, route.target.Name))
 		}
-		// A late row is out of its key's order in any partition, so only compaction needs the right one.
+		// A redriven row is out of order in any partition, so only a compacted target needs the right one.
 		if err != nil && route.target.Compacted() && !isAligned {
 			return fmt.Errorf("finding where the keys of topic %s lie in the compacted topic %s, which takes Describe on the group and Read on the source: %w", source, route.target.Name, err)
 		}
@@ -187,5 +186,5 @@ func (r *redrive) findPlacements(ctx context.Context) error {
 	return nil
 }
 
-// groupName returns a name that also fits a topic.
+// groupName returns a name that is also valid for a topic.
 func groupName(group, pipeline string) string { return kafka.SafeName(group + ".redrive." + pipeline) }

@@ -7,15 +7,15 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A rejection is a broker's, of something that came of a letter.
+// A rejection identifies a write that a broker rejected, by the letter that it came from.
 type rejection struct {
 	letter pipeline.Origin
-	// isOfLetter says that it was the letter itself, with a new reason, and not a row.
+	// isOfLetter is set if the write was the requeued letter with its new reason, and not one of its rows.
 	isOfLetter bool
 }
 
-// rejections are what no trial can foresee. Each aborts its transaction, which is then made
-// again with the refusal known. The zero value is ready for use, by any number of goroutines.
+// rejections holds the brokers' reasons, which a dry run cannot foresee. Each rejection aborts its transaction,
+// which is then repeated without that write. The zero value is ready, and is safe for concurrent use.
 type rejections struct {
 	mu      sync.RWMutex
 	reasons map[rejection]*serde.BadRecord

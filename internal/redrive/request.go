@@ -17,15 +17,15 @@ import (
 type Request struct {
 	Config   *config.Config
 	Pipeline *config.Pipeline // one of Config's, which Run may alter
-	Through  *config.Pipeline // another one, whose conversion and output stand in, or nil
+	Through  *config.Pipeline // another pipeline, whose conversion and output are used instead, or nil
 
 	Formerly   string // the name that the pipeline had when it wrote the letters, or empty
 	DeadLetter string // a topic to read in place of the pipeline's, or empty
-	// Elsewhere names pipelines of other configs, whose letters are not this one's to redrive.
+	// Elsewhere names pipelines of other configs, whose letters are left alone.
 	Elsewhere []string
-	// AssumeLatest writes the letters of which the source cannot show whether they are superseded.
+	// AssumeLatest writes a letter even if the source cannot show whether it is superseded.
 	AssumeLatest bool
-	// RequireAll waits to count the letters that stand behind an open transaction.
+	// RequireAll waits for open transactions to end, to count the letters behind them.
 	RequireAll bool
 	DryRun     bool
 	Log        *slog.Logger
@@ -78,7 +78,7 @@ func (q *Request) Run(ctx context.Context) (*Summary, error) {
 		}
 		target := sink.TargetOf(topics[rt.To])
 		target.AllowsExpired = q.writer().AllowsExpired
-		if rt.To == rt.From { // a stand-in for a topic that would be created to keep every row
+		if rt.To == rt.From { // in a dry run, the source stands in for a target that is yet to be created
 			target.Compacted, target.Retention = target.Compacted && r.conversion.KeepsKeys() && !rt.Shared, 0
 		}
 		r.routes[rt.From] = route{Output: target, source: topics[rt.From], target: topics[rt.To]}
@@ -131,8 +131,8 @@ func (r *redrive) findRoutes(resolved []config.Pipeline) (routes []kafka.Route, 
 	return routes, nil
 }
 
-// targetOf returns the topic that a pipeline writes. A dry run creates none, so there
-// the source stands in for a missing one, which would take after it.
+// targetOf returns the topic that a pipeline writes. A dry run creates none, so there the
+// source stands in for a missing one, which would be created with the source's settings.
 func (r *redrive) targetOf(p config.Pipeline) string {
 	if r.DryRun && r.Config.Kafka.CreateTopics && p.To != "" && !slices.Contains(r.topics, p.To) {
 		return p.From

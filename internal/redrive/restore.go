@@ -12,58 +12,59 @@ import (
 	"github.com/streamserde/streamserde/sink"
 )
 
-// maxRestorePasses ends the chase of a key that changes all the time, which its next row puts right anyway.
+// maxRestorePasses stops restoring a key that changes all the time. Its next row corrects it anyway.
 const maxRestorePasses = 5
 
-// restoreNewer deals with the messages that reached the sources after they were read. Run may
+// restoreNewer handles the messages that reached the sources after they were replayed. Run may
 // have written their rows before the redrive wrote an older one, so each such key's last row is
-// written again. The same can befall that write, hence the rounds.
-func (h *replayer) restoreNewer(ctx context.Context, summary *Summary) error {
-	for pass := 0; pass < maxRestorePasses && len(h.writtenKeys) > 0; pass++ {
-		before := slices.Clone(h.spans)
-		if err := h.refreshSpans(ctx); err != nil {
+// written again. The same race can affect that write, so this repeats until no key is affected.
+func (rp *replayer) restoreNewer(ctx context.Context, summary *Summary) error {
+	for pass := 0; pass < maxRestorePasses && len(rp.writtenKeys) > 0; pass++ {
+		before := slices.Clone(rp.spans)
+		if err := rp.refreshSpans(ctx); err != nil {
 			return err
 		}
-		arrived := slices.Clone(h.spans)
+		arrived := slices.Clone(rp.spans)
 		for i, span := range before {
 			arrived[i] = arrived[i].Since(span.To)
 		}
 
-		slices.Sort(h.writtenKeys)
+		slices.Sort(rp.writtenKeys)
 		last := lastRows{}
-		err := h.eachRow(ctx, arrived, func(_ pipeline.Message, key digest, at rowPosition) error {
-			if _, isOurs := slices.BinarySearch(h.writtenKeys, key.prefix()); isOurs {
+		err := rp.eachRow(ctx, arrived, func(_ pipeline.Message, key digest, at rowPosition) error {
+			if _, isOurs := slices.BinarySearch(rp.writtenKeys, key.prefix()); isOurs {
 				if other, isKnown := last[key]; !isKnown || at.replaces(other) {
 					last[key] = at
 				}
 			}
 			return nil
 		})
-		if h.writtenKeys = h.writtenKeys[:0]; err == nil && len(last) > 0 {
-			err = h.writeAgain(ctx, arrived, last)
+		rp.writtenKeys = rp.writtenKeys[:0]
+		if err == nil && len(last) > 0 {
+			err = rp.writeAgain(ctx, arrived, last)
 		}
 		if err != nil {
-			return fmt.Errorf("restoring the rows that reached topic %s during the redrive, which it may have replaced with older ones: %w", h.target.Topic, err)
+			return fmt.Errorf("restoring the rows that reached topic %s during the redrive, which it may have replaced with older ones: %w", rp.target.Topic, err)
 		}
-		summary.restored += int64(len(h.writtenKeys))
+		summary.restored += int64(len(rp.writtenKeys))
 	}
 	return nil
 }
 
-func (h *replayer) eachRow(ctx context.Context, spans []kafka.Span, visit func(row pipeline.Message, key digest, at rowPosition) error) error {
-	return h.eachMessage(ctx, spans, func(m *pipeline.Message) error {
-		rows, err := h.replay(*m)
+func (rp *replayer) eachRow(ctx context.Context, spans []kafka.Span, visit func(row pipeline.Message, key digest, at rowPosition) error) error {
+	return rp.eachMessage(ctx, spans, func(m *pipeline.Message) error {
+		rows, err := rp.replay(*m)
 		for i := 0; i < len(rows) && err == nil; i++ {
-			err = visit(rows[i], digestOf(rows[i].Key), h.positionOf(m))
+			err = visit(rows[i], digestOf(rows[i].Key), rp.positionOf(m))
 		}
 		return err
 	})
 }
 
-// writeAgain writes the last rows, and notes their keys.
-func (h *replayer) writeAgain(ctx context.Context, spans []kafka.Span, last lastRows) error {
-	client, err := kgo.NewClient(slices.Concat(h.cluster.ClientOptions(), sink.ClientOptions([]sink.Target{h.target}), []kgo.Opt{
-		kgo.TransactionalID(h.group + "/restore"), kgo.TransactionTimeout(h.Config.Kafka.TransactionTimeout),
+// writeAgain writes the last rows in transactions, and adds their keys to writtenKeys.
+func (rp *replayer) writeAgain(ctx context.Context, spans []kafka.Span, last lastRows) error {
+	client, err := kgo.NewClient(slices.Concat(rp.cluster.ClientOptions(), sink.ClientOptions([]sink.Target{rp.target}), []kgo.Opt{
+		kgo.TransactionalID(rp.group + "/restore"), kgo.TransactionTimeout(rp.Config.Kafka.TransactionTimeout),
 	})...)
 	if err != nil {
 		return err
@@ -72,12 +73,12 @@ func (h *replayer) writeAgain(ctx context.Context, spans []kafka.Span, last last
 	defer context.AfterFunc(ctx, client.Close)() // nothing else ends a write that is waiting for a broker
 
 	outputs := map[string]pipeline.Sink{}
-	for source := range h.workers {
-		target, partitions := h.target, int32(len(h.partitionsOf(source)))
-		if route := h.routes[source]; route.Output.Topic == h.target.Topic {
+	for source := range rp.workers {
+		target, partitions := rp.target, int32(len(rp.partitionsOf(source)))
+		if route := rp.routes[source]; route.Output.Topic == rp.target.Topic {
 			target, partitions = route.Output, route.source.Partitions
 		}
-		outputs[source] = sink.NewTopic(client, target, partitions, h.Log)
+		outputs[source] = sink.NewTopic(client, target, partitions, rp.Log)
 	}
 	writes, size := map[pipeline.Sink][]pipeline.Message{}, 0
 	flush := func() error {
@@ -88,13 +89,13 @@ func (h *replayer) writeAgain(ctx context.Context, spans []kafka.Span, last last
 			return <-done
 		})
 	}
-	err = h.eachRow(ctx, spans, func(row pipeline.Message, key digest, at rowPosition) error {
+	err = rp.eachRow(ctx, spans, func(row pipeline.Message, key digest, at rowPosition) error {
 		const batchBytes, rowBytes = 4 << 20, 256
 		if lastAt, isWanted := last[key]; !isWanted || lastAt != at {
 			return nil
 		}
 		output := outputs[row.Origin.Topic]
-		writes[output], h.writtenKeys = append(writes[output], row), append(h.writtenKeys, key.prefix())
+		writes[output], rp.writtenKeys = append(writes[output], row), append(rp.writtenKeys, key.prefix())
 		if size += rowBytes + len(row.Value); size < batchBytes {
 			return nil
 		}

@@ -22,7 +22,7 @@ const (
 
 // A Summary says what a redrive found and did.
 type Summary struct {
-	pipeline, writer   string // the names in the letters, and of the pipeline that converts them
+	pipeline, writer   string // the name in the letters, and that of the pipeline that converts them
 	disclosure         pipeline.Disclosure
 	dryRun, endedEarly bool
 	work               pipeline.Stats
@@ -32,15 +32,15 @@ type Summary struct {
 	ofUnknownPipelines reasons
 	restored           int64    // newer rows that were written again
 	unstable           int64    // letters behind a transaction that was open at the start
-	stillOpen          []string // the partitions where it did not end
+	stillOpen          []string // the partitions where that transaction did not end
 }
 
-// outcomeCounts counts those of one survey.
+// outcomeCounts counts the outcomes of one dry run.
 type outcomeCounts struct {
 	redriven, remaining    reasons
 	others, notLetters     int64
 	duplicates, superseded int64
-	withheld               int64 // the superseded rows of letters that gave others
+	withheld               int64 // the superseded rows of letters whose other rows were written
 }
 
 func newOutcomeCounts() outcomeCounts {
@@ -51,10 +51,10 @@ func newSummary(name string, disclosure pipeline.Disclosure) *Summary {
 	return &Summary{pipeline: name, disclosure: disclosure, outcomeCounts: newOutcomeCounts(), ofUnknownPipelines: reasons{}}
 }
 
-// add counts a verdict. Denial is what the broker said of a forbidden letter's source.
-func (s *Summary) add(v classification, sourceError string) {
-	l := v.letter
-	switch v.outcome {
+// add counts a classification. SourceError is the broker's reason for sourceDenied.
+func (s *Summary) add(result classification, sourceError string) {
+	l := result.letter
+	switch result.outcome {
 	case notALetter:
 		s.notLetters++
 	case ofOtherPipeline:
@@ -74,16 +74,17 @@ func (s *Summary) add(v classification, sourceError string) {
 	case superseded:
 		s.superseded++
 	case converted:
-		s.withheld += int64(v.withheld)
+		s.withheld += int64(result.withheld)
 		s.redriven.add("was "+describeColumn(l.header(columnHeader)), l.source, s.why(l, l.header(errorHeader)))
 	case failing: // each of its records is counted below
 	}
-	for _, m := range v.rejected {
+	for _, m := range result.rejected {
 		s.remaining.add(fmt.Sprintf("%s (%s)", describeColumn(m.Rejected.Column), m.Rejected.Fault), l.source, s.why(l, m.Rejected.Reason))
 	}
 }
 
-// why returns a bad record's reason, which quotes it, or else the way to see the letter.
+// why returns a bad record's reason if values may be shown, since it quotes the record.
+// Otherwise it says how to see the letter.
 func (s *Summary) why(l deadLetter, reason string) string {
 	switch {
 	case s.disclosure.Values:
@@ -173,8 +174,8 @@ func (s *Summary) Attrs() []slog.Attr {
 		slog.Int64("behind_transactions", s.unstable), slog.Any("open_transactions", append([]string{}, s.stillOpen...)))
 }
 
-// rows leaves out those that were converted and withheld. If the redrive was cut short,
-// it is not known how many of them it came to.
+// rows returns how many were written, which excludes the withheld ones. It is a lower bound
+// if the redrive ended early.
 func (s *Summary) rows() int64 { return max(s.work.Rows-s.withheld, 0) }
 
 // LeavesAny reports whether a letter that may be the pipeline's is still to be redriven.

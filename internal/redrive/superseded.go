@@ -14,8 +14,8 @@ import (
 	"github.com/streamserde/streamserde/pipeline"
 )
 
-// maxKeys bounds the memory that is spent on letters for compacted targets. The
-// sources are read once for each so many of their rows.
+// maxKeys bounds the memory for letters whose target is compacted. The sources are read once
+// for each batch of this many rows.
 const maxKeys = 100_000
 
 // A candidate is a letter that converts, for a compacted target.
@@ -25,17 +25,18 @@ type candidate struct {
 	position rowPosition
 	rows     []rowDigest
 
-	key         digest // that it had in the source
+	key         digest // the message's key in the source
 	isTombstone bool
 
-	outcome outcome // mended if the source still has the original
-	// offsetIsStale says that its offset means nothing in the source, as when that was made again.
+	outcome outcome // converted if the source still has the original
+	// offsetIsStale is set if the letter's source offset no longer refers to its message, as
+	// when the source was recreated.
 	offsetIsStale bool
 }
 
 type rowDigest struct {
 	key, value digest
-	// isOverwritten says that a later record of the same message has its key.
+	// isOverwritten is set if a later record of the same message has this row's key.
 	isOverwritten bool
 }
 
@@ -47,8 +48,8 @@ func rowsOf(messages []pipeline.Message) []rowDigest {
 	return rows
 }
 
-// markSuperseded rules on every letter that would be written to a compacted target, where
-// the last row of a key wins. It returns the histories of those targets.
+// markSuperseded makes a decision for every letter that would be written to a compacted
+// target, where the last row of a key wins. It returns a replayer for each of those targets.
 func (r *redrive) markSuperseded(ctx context.Context, pending []kafka.Span, pendingOffsets map[partitionID][]int64) (map[string]*replayer, error) {
 	replayers := map[string]*replayer{}
 	if len(pendingOffsets) == 0 {
@@ -56,8 +57,8 @@ func (r *redrive) markSuperseded(ctx context.Context, pending []kafka.Span, pend
 	}
 	candidates, keys := map[*replayer][]candidate{}, 0
 	flush := func() error {
-		for h, list := range candidates {
-			if err := h.classifyCandidates(ctx, list); err != nil {
+		for rp, list := range candidates {
+			if err := rp.classifyCandidates(ctx, list); err != nil {
 				return err
 			}
 		}
@@ -67,22 +68,22 @@ func (r *redrive) markSuperseded(ctx context.Context, pending []kafka.Span, pend
 	}
 	classifier := r.newClassifier(new(pipeline.Meter))
 	err := r.eachMessage(ctx, pending, func(m *pipeline.Message) error {
-		v, err := classifier.convert(m)
-		l := v.letter
+		result, err := classifier.convert(m)
+		l := result.letter
 		route := r.routes[l.source.Topic]
-		if err != nil || len(v.outputs) == 0 || !route.Output.Compacted {
+		if err != nil || len(result.outputs) == 0 || !route.Output.Compacted {
 			return err
 		}
-		h := replayers[route.Output.Topic]
-		if h == nil {
-			h = r.newReplayer(route.Output, pendingOffsets)
-			replayers[route.Output.Topic] = h
+		rp := replayers[route.Output.Topic]
+		if rp == nil {
+			rp = r.newReplayer(route.Output, pendingOffsets)
+			replayers[route.Output.Topic] = rp
 		}
 		c := candidate{
 			at: m.Origin, source: partitionID{route.source.Name, l.source.Partition}, key: digestOf(l.Key), isTombstone: l.Value == nil,
-			position: rowPosition{offset: l.source.Offset, millis: l.time.UnixMilli(), hasPendingLetter: true}, rows: rowsOf(v.outputs),
+			position: rowPosition{offset: l.source.Offset, millis: l.time.UnixMilli(), hasPendingLetter: true}, rows: rowsOf(result.outputs),
 		}
-		candidates[h] = append(candidates[h], c)
+		candidates[rp] = append(candidates[rp], c)
 		if keys += len(c.rows); keys >= maxKeys {
 			return flush()
 		}
@@ -94,13 +95,13 @@ func (r *redrive) markSuperseded(ctx context.Context, pending []kafka.Span, pend
 	return replayers, flush()
 }
 
-// classifyCandidates gives each candidate its fate.
-func (h *replayer) classifyCandidates(ctx context.Context, candidates []candidate) error {
-	last, err := h.findLastRows(ctx, candidates)
+// classifyCandidates records the decision for each candidate.
+func (rp *replayer) classifyCandidates(ctx context.Context, candidates []candidate) error {
+	last, err := rp.findLastRows(ctx, candidates)
 	if errors.Is(err, kerr.TopicAuthorizationFailed) {
-		h.decisions.sourceError = "the target is compacted, so the source must show that no later message has the key: " + err.Error()
+		rp.decisions.sourceError = "the target is compacted, so the source must show that no later message has the key: " + err.Error()
 		for _, c := range candidates {
-			h.decisions.set(c.at, h.applyAssumeLatest(sourceDenied))
+			rp.decisions.set(c.at, rp.applyAssumeLatest(sourceDenied))
 		}
 		return nil
 	} else if err != nil {
@@ -108,7 +109,7 @@ func (h *replayer) classifyCandidates(ctx context.Context, candidates []candidat
 	}
 	for _, c := range candidates {
 		var withheld []int
-		written := h.writtenKeys
+		written := rp.writtenKeys
 		for i, row := range c.rows {
 			if row.isOverwritten || c.isOlderThan(last[row.key]) {
 				withheld = append(withheld, i)
@@ -119,22 +120,23 @@ func (h *replayer) classifyCandidates(ctx context.Context, candidates []candidat
 		if len(withheld) == len(c.rows) {
 			c.outcome = superseded
 		}
-		if c.outcome = h.applyAssumeLatest(c.outcome); c.outcome == converted {
-			if h.writtenKeys = written; len(withheld) > 0 {
-				h.decisions.withheld[c.at] = withheld
+		if c.outcome = rp.applyAssumeLatest(c.outcome); c.outcome == converted {
+			rp.writtenKeys = written
+			if len(withheld) > 0 {
+				rp.decisions.withheld[c.at] = withheld
 			}
 		}
-		h.decisions.set(c.at, c.outcome)
+		rp.decisions.set(c.at, c.outcome)
 	}
 	return nil
 }
 
-// applyAssumeLatest settles a doubt in the letter's favour, if the user asked for that.
-func (h *replayer) applyAssumeLatest(f outcome) outcome {
-	if h.AssumeLatest && (f == sourceExpired || f == sourceDenied) {
+// applyAssumeLatest treats a letter that cannot be verified as converted, if the user asked for that.
+func (rp *replayer) applyAssumeLatest(o outcome) outcome {
+	if rp.AssumeLatest && (o == sourceExpired || o == sourceDenied) {
 		return converted
 	}
-	return f
+	return o
 }
 
 // isOlderThan reports whether the last row of a key is from a later message than the candidate's.
@@ -145,17 +147,18 @@ func (c *candidate) isOlderThan(last rowPosition) bool {
 	return last.span != c.position.span || last.offset != c.position.offset
 }
 
-// findLastRows reads the sources from the candidates on. It sets their fates to what has become of their originals.
-func (h *replayer) findLastRows(ctx context.Context, candidates []candidate) (lastRows, error) {
-	if h.spans == nil {
-		if err := h.refreshSpans(ctx); err != nil {
+// findLastRows replays the sources from the earliest candidate on. It sets each candidate's
+// outcome by whether its original still exists.
+func (rp *replayer) findLastRows(ctx context.Context, candidates []candidate) (lastRows, error) {
+	if rp.spans == nil {
+		if err := rp.refreshSpans(ctx); err != nil {
 			return nil, err
 		}
 	}
 	last, bySpan, earliest := lastRows{}, map[int32][]*candidate{}, int64(math.MaxInt64)
 	for i := range candidates {
 		c := &candidates[i]
-		number, exists := h.spanIndexes[c.source]
+		number, exists := rp.spanIndexes[c.source]
 		c.outcome, c.offsetIsStale = sourceExpired, true
 		if exists {
 			c.position.span, bySpan[number] = number, append(bySpan[number], c)
@@ -166,12 +169,12 @@ func (h *replayer) findLastRows(ctx context.Context, candidates []candidate) (la
 		}
 	}
 
-	sinceEarliest := h.reader.ListAfter(time.UnixMilli(earliest))
+	sinceEarliest := rp.reader.ListAfter(time.UnixMilli(earliest))
 	starts := offsets{}
-	for number, span := range h.spans {
+	for number, span := range rp.spans {
 		if starts[span.Topic] == nil {
 			var err error
-			if starts[span.Topic], err = h.reader.Offsets(ctx, sinceEarliest, span.Topic, h.partitionsOf(span.Topic)...); err != nil {
+			if starts[span.Topic], err = rp.reader.Offsets(ctx, sinceEarliest, span.Topic, rp.partitionsOf(span.Topic)...); err != nil {
 				return nil, err
 			}
 		}
@@ -181,26 +184,27 @@ func (h *replayer) findLastRows(ctx context.Context, candidates []candidate) (la
 		if len(own) > 0 {
 			start = min(start, own[0].position.offset)
 		}
-		if err := h.replayPartition(ctx, int32(number), start, own, last); err != nil {
+		if err := rp.replayPartition(ctx, int32(number), start, own, last); err != nil {
 			return nil, err
 		}
 	}
 	return last, nil
 }
 
-// replayPartition offers the rows of one partition from an offset on, and among them those of its candidates, which are in order.
-func (h *replayer) replayPartition(ctx context.Context, number int32, start int64, candidates []*candidate, last lastRows) error {
-	span := h.spans[number]
-	// pass deals with the candidates up to a message, or with all that are left.
+// replayPartition updates last with the rows of one partition from an offset on, and with
+// those of its candidates, which must be sorted by offset.
+func (rp *replayer) replayPartition(ctx context.Context, number int32, start int64, candidates []*candidate, last lastRows) error {
+	span := rp.spans[number]
+	// resolveUpTo handles the candidates up to a message's offset, or with nil all that are left.
 	resolveUpTo := func(m *pipeline.Message, rows []rowDigest) {
 		var overwritten map[rowDigest]bool
 		for ; len(candidates) > 0 && (m == nil || candidates[0].position.offset <= m.Origin.Offset); candidates = candidates[1:] {
 			c := candidates[0]
-			if c.outcome, c.offsetIsStale = h.findOriginal(c, span, m); c.offsetIsStale || c.outcome == superseded {
+			if c.outcome, c.offsetIsStale = rp.findOriginal(c, span, m); c.offsetIsStale || c.outcome == superseded {
 				continue
 			}
 			if m != nil && m.Origin.Offset == c.position.offset {
-				c.position.millis = m.Time.UnixMilli() // the letter's own may be its broker's
+				c.position.millis = m.Time.UnixMilli() // the letter's timestamp may have been set by its broker
 				if overwritten == nil && len(rows) > 1 {
 					overwritten = findOverwritten(rows)
 				}
@@ -213,18 +217,18 @@ func (h *replayer) replayPartition(ctx context.Context, number int32, start int6
 			}
 		}
 	}
-	err := h.eachMessage(ctx, []kafka.Span{span.Since(start)}, func(m *pipeline.Message) error {
-		outputs, err := h.replay(*m)
+	err := rp.eachMessage(ctx, []kafka.Span{span.Since(start)}, func(m *pipeline.Message) error {
+		outputs, err := rp.replay(*m)
 		if err != nil {
 			return err
 		}
 		rows := rowsOf(outputs)
 		resolveUpTo(m, rows)
-		if h.wasLikelyWritten(m) {
-			last.update(digestOf(m.Key), h.positionOf(m))
+		if rp.wasLikelyWritten(m) {
+			last.update(digestOf(m.Key), rp.positionOf(m))
 		}
 		for _, row := range rows {
-			last.update(row.key, h.positionOf(m))
+			last.update(row.key, rp.positionOf(m))
 		}
 		return nil
 	})
@@ -234,8 +238,8 @@ func (h *replayer) replayPartition(ctx context.Context, number int32, start int6
 	return err
 }
 
-// findOverwritten returns the rows of one message that differ from its last with their key.
-// It goes by values, as older letters have no number, and a mended table may count otherwise.
+// findOverwritten returns the rows of one message that differ from its last row with the same key. It compares
+// values, because a letter may have no record number, and a corrected table may number the records differently.
 func findOverwritten(rows []rowDigest) map[rowDigest]bool {
 	overwritten, last := map[rowDigest]bool{}, map[digest]rowDigest{}
 	for _, r := range slices.Backward(rows) {
@@ -247,11 +251,11 @@ func findOverwritten(rows []rowDigest) map[rowDigest]bool {
 	return overwritten
 }
 
-// findOriginal says what has become of a candidate's original, given the first message
-// at its offset or later, or nil. It is a stray if that offset is not its own.
-func (h *replayer) findOriginal(c *candidate, span kafka.Span, m *pipeline.Message) (f outcome, offsetIsStale bool) {
-	source := h.routes[span.Topic].source
-	// Compaction removes a tombstone with nothing after it, so that one's absence shows nothing.
+// findOriginal reports whether a candidate's original message still exists, given the first
+// message at its offset or later, or nil if there is none.
+func (rp *replayer) findOriginal(c *candidate, span kafka.Span, m *pipeline.Message) (o outcome, offsetIsStale bool) {
+	source := rp.routes[span.Topic].source
+	// Compaction removes a tombstone even if no later message has its key, so a missing tombstone proves nothing.
 	switch offset := c.position.offset; {
 	case offset >= span.To:
 		return sourceExpired, true
@@ -262,12 +266,12 @@ func (h *replayer) findOriginal(c *candidate, span kafka.Span, m *pipeline.Messa
 			return superseded, false
 		}
 		return sourceExpired, true
-	case digestOf(m.Key) != c.key || m.Time.UnixMilli() != c.position.millis && h.letters[c.at.Topic].KeepsTimestamps():
+	case digestOf(m.Key) != c.key || m.Time.UnixMilli() != c.position.millis && rp.letters[c.at.Topic].KeepsTimestamps():
 		return sourceExpired, true
 	}
-	// A key from a column may have had a later row in a partition that retention has cut further.
+	// A key from a column may have had a later row in another partition, which retention has already deleted.
 	isOld := source.Retention() > 0 && time.Since(m.Time) > source.Retention()
-	if isOld && h.conversion.Rekeys() && slices.ContainsFunc(h.spans, func(s kafka.Span) bool { return s != span && s.From > 0 }) {
+	if isOld && rp.conversion.Rekeys() && slices.ContainsFunc(rp.spans, func(s kafka.Span) bool { return s != span && s.From > 0 }) {
 		return sourceExpired, false
 	}
 	return converted, false

@@ -10,11 +10,11 @@ import (
 	"github.com/streamserde/streamserde/sink"
 )
 
-// sinks are those of one consumer.
+// sinks holds the sinks that write through one consumer's client.
 type sinks struct {
 	outputs   map[string]pipeline.Sink // by source topic
 	letters   map[string]pipeline.Sink // by dead-letter topic
-	bookmarks *bookmarks               // nil where none can be kept
+	bookmarks *bookmarks               // nil if there is no topic for them
 	bookmark  pipeline.Sink
 }
 
@@ -32,16 +32,16 @@ func (r *redrive) newSinks(client *kgo.Client, store *bookmarks) *sinks {
 	return s
 }
 
-// A worker writes what comes of the letters that the group's offset is to pass.
+// A worker writes the rows of the letters that the group's offset is to pass, and requeues those that still fail.
 type worker struct {
 	*classifier
 	*sinks
 }
 
-// chunkBytes bounds the rows in hand, as a batch of small letters can make wide ones.
+// chunkBytes bounds the rows in memory, as a batch of small letters can give large rows.
 const chunkBytes = 1 << 20
 
-// Process implements [consumer.Worker]. It waits for the answer to each piece but the last.
+// Process implements [consumer.Worker]. It waits for the acknowledgement of each chunk but the last.
 func (w *worker) Process(batch []pipeline.Message, done func(error)) (n int, tally pipeline.Tally, err error) {
 	for {
 		answer := make(chan error, 1)
@@ -58,7 +58,7 @@ func (w *worker) Process(batch []pipeline.Message, done func(error)) (n int, tal
 	}
 }
 
-// processChunk is Process for as many of the letters as make pieceBytes of rows.
+// processChunk is Process for as many of the letters as give chunkBytes of rows.
 func (w *worker) processChunk(batch []pipeline.Message, done func(error)) (n int, tally pipeline.Tally, err error) {
 	writes := map[pipeline.Sink][]pipeline.Message{}
 	letterOf := map[pipeline.Sink][]pipeline.Origin{} // for each message of writes
@@ -67,22 +67,22 @@ func (w *worker) processChunk(batch []pipeline.Message, done func(error)) (n int
 	}
 	for size := 0; n < len(batch) && size < chunkBytes; n++ {
 		m := &batch[n]
-		var v classification
-		if v, err = w.classify(m); err != nil {
+		var result classification
+		if result, err = w.classify(m); err != nil {
 			break
 		}
 		letters := w.letters[m.Origin.Topic]
-		if v.outcome.isRequeuedWhole() {
-			add(letters, w.requeue(v.letter, nil), m.Origin)
+		if result.outcome.isRequeuedWhole() {
+			add(letters, w.requeue(result.letter, nil), m.Origin)
 		}
-		for _, row := range v.outputs {
+		for _, row := range result.outputs {
 			row.Refusable, size = true, size+len(row.Value)
-			add(w.sinks.outputs[v.letter.source.Topic], row, m.Origin)
+			add(w.sinks.outputs[result.letter.source.Topic], row, m.Origin)
 		}
-		for i := range v.rejected {
-			add(letters, w.requeue(v.letter, &v.rejected[i]), m.Origin)
+		for i := range result.rejected {
+			add(letters, w.requeue(result.letter, &result.rejected[i]), m.Origin)
 		}
-		tally = tally.Add(v.tally)
+		tally = tally.Add(result.tally)
 	}
 	if n > 0 && w.bookmarks != nil {
 		writes[w.bookmark] = []pipeline.Message{w.bookmarks.after(batch[n-1].Origin)}
@@ -104,7 +104,7 @@ func (w *worker) processChunk(batch []pipeline.Message, done func(error)) (n int
 // requeue returns a letter to write again, for one of its records that still fails or else for all of it.
 func (w *worker) requeue(l deadLetter, rejected *pipeline.Message) pipeline.Message {
 	letters := w.letters[l.Origin.Topic]
-	// A letter must outlast this write, even if its topic would by now refuse or delete its time.
+	// The letter must survive this write, even if its topic would by now refuse or expire its timestamp.
 	if probe := (pipeline.Message{Time: l.Time}); letters.Admit(&probe) != nil || probe.Expired {
 		l = l.withCurrentTime()
 	}
@@ -116,7 +116,7 @@ func (w *worker) requeue(l deadLetter, rejected *pipeline.Message) pipeline.Mess
 	explained := again
 	explained.Headers, explained.Refusable = l.headersFor(rejected), true
 	if letters.Admit(&explained) != nil || w.rejections.get(rejection{l.Origin, true}) != nil {
-		return again // better the old reason than a cut value
+		return again // the old reason is better than a truncated value
 	}
 	return explained
 }

@@ -9,13 +9,13 @@ const (
 	maxEntries    = 4096
 	maxCacheBytes = 32 << 20
 
-	// A refusal is remembered for a while, so that a run of junk costs one request.
+	// An error is cached for a while, so that many messages with one bad schema id cost one request.
 	errorTTL = 10 * time.Second
 )
 
-// A cache remembers a bounded number of answers. Those who ask the same thing at once share one.
+// A cache holds a bounded number of responses. Concurrent calls for one key share one request.
 type cache[K comparable, V any] struct {
-	sizeOf func(V) int // nil for small answers
+	sizeOf func(V) int // nil for small values
 
 	mu      sync.Mutex
 	entries map[K]*cacheEntry[V]
@@ -27,7 +27,7 @@ type cacheEntry[V any] struct {
 	value V
 	err   error
 
-	// These are under the memo's lock.
+	// The cache's lock guards these.
 	bytes   int
 	expires time.Time // zero for never
 }
@@ -60,7 +60,7 @@ func (m *cache[K, V]) finish(key K, entry *cacheEntry[V]) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch {
-	case m.entries[key] != entry: // it was pushed out meanwhile
+	case m.entries[key] != entry: // it was evicted meanwhile
 	case IsOutage(entry.err):
 		delete(m.entries, key)
 	case entry.err != nil:
@@ -69,7 +69,7 @@ func (m *cache[K, V]) finish(key K, entry *cacheEntry[V]) {
 		entry.bytes = m.sizeOf(entry.value)
 		m.bytes += entry.bytes
 	}
-	for other, old := range m.entries { // which are in no order
+	for other, old := range m.entries { // a map's order makes the eviction random
 		if len(m.entries) <= maxEntries && m.bytes <= maxCacheBytes {
 			break
 		}

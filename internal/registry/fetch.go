@@ -17,7 +17,7 @@ import (
 
 const maxReferences = 200
 
-// A storedSchema schema is a registry's answer. Unlike the library's, its type may be any.
+// A storedSchema is a schema as the registry returns it. Unlike the library's type, it accepts any schemaType.
 type storedSchema struct {
 	Subject    string               `json:"subject"` // which not every registry gives
 	ID         uint32               `json:"id"`
@@ -29,7 +29,7 @@ type storedSchema struct {
 // A location is the request for one schema.
 type location struct {
 	path    string
-	subject string // the query's, for an id
+	subject string // the query parameter that goes with an id
 	version bool
 }
 
@@ -88,7 +88,8 @@ func (c *Client) FindSchema(id serde.SchemaID) ([]string, error) {
 			if seen[at] {
 				continue
 			}
-			if seen[at] = true; len(seen) > maxReferences {
+			seen[at] = true
+			if len(seen) > maxReferences {
 				return fmt.Errorf("%w %s that can be used, as it refers to more than %d others", serde.ErrUnknownSchema, what, maxReferences)
 			}
 			referred, err := c.fetch(at, id.Subject, fmt.Sprintf("as version %d of subject %q, to which schema %s refers", ref.Version, ref.Subject, id))
@@ -109,7 +110,7 @@ func (c *Client) FindSchema(id serde.SchemaID) ([]string, error) {
 }
 
 // fetch gets a schema for a message of the subject's topic. The error wraps
-// [serde.ErrUnknownSchema] where the fault is that message's alone.
+// [serde.ErrUnknownSchema] if only that message is at fault.
 func (c *Client) fetch(at location, subject, what string) (storedSchema, error) {
 	return cachedCall(c, &c.schemas, fetchKey{at, subject}, func(ctx context.Context, api *sr.Client) (storedSchema, error) {
 		s, err := at.get(ctx, api)
@@ -141,9 +142,9 @@ type fetchKey struct {
 	subject string
 }
 
-// checkSubjectAccess tells a refusal of one schema from a refusal of the user, or a wrong address.
-// They can look alike: Redpanda answers 403 to an id that does not exist. So it asks afresh for
-// a schema that the topic is known to have, or else for its subject's latest.
+// checkSubjectAccess tells a refusal of one schema from a refusal of the user, or a wrong
+// address. They can look alike: Redpanda answers 403 to an id that does not exist. So it
+// requests, uncached, a schema that the topic is known to have, or else its subject's latest.
 func (c *Client) checkSubjectAccess(ctx context.Context, api *sr.Client, subject string) error {
 	var err error
 	if known, isKnown := c.knownSchemas.Load(subject); isKnown {
@@ -154,7 +155,7 @@ func (c *Client) checkSubjectAccess(ctx context.Context, api *sr.Client, subject
 			_, err = locate(serde.SchemaID{Subject: subject, Number: latest.ID}).get(ctx, api)
 		}
 	}
-	if isNotFound(err) { // which a registry tells only a user who may know
+	if isNotFound(err) { // a registry says that only to an authorized user
 		return nil
 	}
 	return err

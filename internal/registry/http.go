@@ -76,7 +76,7 @@ func isNotFound(err error) bool {
 	return ok && response.StatusCode == http.StatusNotFound && response.ErrorCode/100 == http.StatusNotFound
 }
 
-// isClientError reports whether the answer is a lasting no that is not about the login.
+// isClientError reports whether the response is a 4xx status that is neither transient nor about the login.
 func isClientError(err error) bool {
 	status := statusOf(err)
 	return status >= http.StatusBadRequest && status != http.StatusUnauthorized && !security.IsOutageStatus(status)
@@ -93,7 +93,7 @@ func (c *Client) notARegistry() error {
 	return fmt.Errorf("what answers at %s is not a schema registry; correct registry.url", c.settings.URL)
 }
 
-// explain sorts a request's failure into an outage, or a mistake with its likely fix.
+// explain turns a request's failure into an outage, or into an error with its likely fix.
 func (c *Client) explain(doing string, err error) error {
 	if err == nil {
 		return nil
@@ -119,7 +119,8 @@ func diagnose(err error) (what, fix string, isTransient bool) {
 	_, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, isClear := errors.AsType[tls.RecordHeaderError](err)
 	operation, _ := errors.AsType[*net.OpError](err)
-	switch what = excerpt(err.Error()); {
+	what = excerpt(err.Error())
+	switch {
 	case isUntrusted:
 		return what, "name its CA in registry.tls.ca_file, and check the host's name", false
 	case isClear || errors.Is(err, http.ErrSchemeMismatch):
@@ -130,7 +131,7 @@ func diagnose(err error) (what, fix string, isTransient bool) {
 		return "it does not speak plain HTTP", "check the port in registry.url, and whether that needs https://", false
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Sprintf("no answer within %v", callTimeout), "", true
-	default: // what is left is the network's, or an answer that makes no sense
+	default: // the rest are network errors and malformed responses
 		return what, "check registry.url", isTransport || operation != nil || errors.Is(err, io.ErrUnexpectedEOF)
 	}
 }
@@ -138,7 +139,7 @@ func diagnose(err error) (what, fix string, isTransient bool) {
 func diagnoseStatus(response *sr.ResponseError) (what, fix string, isTransient bool) {
 	status := response.StatusCode
 	what = fmt.Sprintf("%d %s", status, http.StatusText(status))
-	if response.ErrorCode != 0 && status != http.StatusUnauthorized { // a refusal of credentials may repeat them
+	if response.ErrorCode != 0 && status != http.StatusUnauthorized { // the message of a 401 may repeat the credentials
 		what += " (" + excerpt(response.Message) + ")"
 	}
 	switch status {
@@ -156,7 +157,7 @@ func diagnoseStatus(response *sr.ResponseError) (what, fix string, isTransient b
 	return what, fix, security.IsOutageStatus(status)
 }
 
-// excerpt makes a server's words fit to show.
+// excerpt shortens a server's messages and makes them safe to print.
 func excerpt(parts ...string) string {
 	const limit = 600
 	text := strings.Join(parts, "; ")

@@ -14,30 +14,30 @@ import (
 )
 
 const (
-	// callTimeout bounds a call with its quick retries. A consumer holds up its group's
-	// rebalances for that long, and its own stop.
+	// callTimeout bounds a call with its retries. A consumer can delay its group's rebalances,
+	// and its own stop, for that long.
 	callTimeout = 5 * time.Second
 	maxAttempts = 3
 
 	minBackoff, maxBackoff = 100 * time.Millisecond, 5 * time.Second
 )
 
-// An outage is a failure that can pass. It wraps nothing, so that no one takes it for a broker's.
+// An outage is a transient failure of the registry. It wraps nothing, so that it is never mistaken for a broker's.
 type outage struct {
 	what   string
-	repeat func() error // the call that met it; nil for one that is not remembered
+	repeat func() error // repeats the failed call; nil for a call that is not cached
 }
 
 func (o *outage) Error() string { return o.what }
 
-// IsOutage reports whether err holds a registry's failure that can pass.
+// IsOutage reports whether err wraps a transient failure of the registry.
 func IsOutage(err error) bool {
 	_, isOutage := errors.AsType[*outage](err)
 	return isOutage
 }
 
-// Await returns false at once unless err holds an outage. Otherwise it repeats the call
-// that failed until it is answered or ctx ends, and the client remembers that answer.
+// Await returns false at once unless err wraps an outage. Otherwise it repeats the call that
+// failed until it is answered or ctx ends, and the client caches that answer.
 func Await(ctx context.Context, err error, log *slog.Logger) bool {
 	first, isOutage := errors.AsType[*outage](err)
 	if !isOutage || first.repeat == nil {
@@ -66,7 +66,7 @@ func Await(ctx context.Context, err error, log *slog.Logger) bool {
 
 type request[V any] func(context.Context, *sr.Client) (V, error)
 
-// call makes a request, and tries again after a mere blip.
+// call makes a request, and retries an outage up to maxAttempts times in all.
 func call[V any](ctx context.Context, c *Client, r request[V]) (value V, err error) {
 	api, err := c.api()
 	if err != nil {
@@ -81,7 +81,7 @@ func call[V any](ctx context.Context, c *Client, r request[V]) (value V, err err
 	}
 }
 
-// cachedCall is call for an answer that is remembered.
+// cachedCall is call with a cache. It waits for an outage to end if the client was told to.
 func cachedCall[K comparable, V any](c *Client, m *cache[K, V], key K, r request[V]) (V, error) {
 	once := func() (V, error) {
 		return m.get(key, func() (V, error) { return call(context.Background(), c, r) })

@@ -1,5 +1,5 @@
-// Package registry is the client of a schema registry with Confluent's REST API. It
-// connects only when it is asked something, and asks each thing once.
+// Package registry is the client of a schema registry with Confluent's REST API. It connects
+// only when it is first needed, and caches the responses.
 package registry
 
 import (
@@ -26,8 +26,8 @@ type Settings struct {
 	AllowCleartext bool
 }
 
-// A Client is a [serde.SchemaFinder]. While the registry is away, its calls fail with
-// an error that [Await] knows, unless it was told to [Client.WaitOut] outages.
+// A Client is a [serde.SchemaFinder]. While the registry is unavailable, its calls fail with
+// an error that [Await] recognises, unless [Client.WaitOut] was called.
 type Client struct {
 	settings Settings
 	api      func() (*sr.Client, error)
@@ -35,15 +35,15 @@ type Client struct {
 	schemas  cache[fetchKey, storedSchema]
 	ids      cache[serde.Registration, uint32]
 	subjects cache[string, bool]
-	count    cache[struct{}, int] // of subjects
+	count    cache[struct{}, int] // the number of subjects
 
 	knownSchemas sync.Map // by subject, the location of a schema that one of its topic's messages had
 
-	wait     func(error) error // nil where outages are the caller's business
+	wait     func(error) error // nil if outages are returned to the caller
 	isDryRun bool
 }
 
-// New connects to nothing, and reads no file.
+// New returns a client. It makes no connection and reads no file.
 func New(settings Settings) *Client {
 	c := &Client{settings: settings}
 	c.api = sync.OnceValues(c.newAPI)
@@ -53,13 +53,13 @@ func New(settings Settings) *Client {
 
 func (c *Client) String() string { return "the schema registry at " + c.settings.URL }
 
-// WaitOut makes calls last through an outage, until ctx ends. It is for a command that
-// holds nothing that others wait for, and comes before any call. A nil client ignores it.
+// WaitOut makes calls block during an outage, until ctx ends. It is for a command that is in
+// no consumer group, and must come before any call. A nil client ignores it.
 func (c *Client) WaitOut(ctx context.Context, log *slog.Logger) {
 	if c == nil {
 		return
 	}
-	var waiting sync.Mutex // so that one warns for all
+	var waiting sync.Mutex // so that only one caller warns
 	c.wait = func(err error) error {
 		waiting.Lock()
 		defer waiting.Unlock()
@@ -79,8 +79,8 @@ func (c *Client) SetDryRun() {
 // errUnregistered is wrapped by the error for a schema that its subject lacks.
 var errUnregistered = errors.New("does not have the table's schema")
 
-// ID implements [serde.SchemaRegistry]. It looks before it registers, which takes no
-// permission to write and works on a registry that is read-only.
+// ID implements [serde.SchemaRegistry]. It looks the schema up before it registers it, which
+// needs no permission to write and works on a read-only registry.
 func (c *Client) ID(r serde.Registration) (uint32, error) {
 	return cachedCall(c, &c.ids, r, func(ctx context.Context, api *sr.Client) (uint32, error) {
 		id, err := c.lookUp(ctx, api, r)

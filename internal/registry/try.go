@@ -13,7 +13,7 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// Try says how [Client.ID] would fare, and changes nothing.
+// Try describes what [Client.ID] would do, and changes nothing.
 func (c *Client) Try(ctx context.Context, r serde.Registration) (string, error) {
 	return call(ctx, c, func(ctx context.Context, api *sr.Client) (string, error) {
 		id, err := c.lookUp(ctx, api, r)
@@ -36,9 +36,10 @@ func (c *Client) Try(ctx context.Context, r serde.Registration) (string, error) 
 	})
 }
 
-// checkCompatibility makes the check that registering would. In Confluent's registry that is the
-// one of all versions. Apicurio's holds every version to a level that asks only for the latest.
-// A registry may also lack it, as Redpanda's check of the latest follows a transitive level.
+// checkCompatibility makes the check that registering would. In Confluent's registry that is
+// the endpoint for all versions. Apicurio's applies that endpoint to every version even at a
+// level that is not transitive, so there the latest is checked instead. So it is where the
+// endpoint is missing: Redpanda's check of the latest follows a transitive level.
 func checkCompatibility(ctx context.Context, api *sr.Client, r serde.Registration) (sr.CheckCompatibilityResult, error) {
 	const latest, all = -1, -2
 	against := func(version int) (sr.CheckCompatibilityResult, error) {
@@ -61,7 +62,8 @@ type subjectConfig struct {
 	Level string `json:"compatibilityLevel"`
 }
 
-// subjectConfigOf is empty if the registry will not say, since to register takes no permission to ask.
+// subjectConfigOf returns a subject's mode or level. It returns nothing after an error,
+// since a user may be allowed to register schemas but not to read those.
 func subjectConfigOf(ctx context.Context, api *sr.Client, path, subject string) (s subjectConfig) {
 	if err := api.Do(sr.WithParams(ctx, sr.DefaultToGlobal), http.MethodGet, path+url.PathEscape(subject), nil, &s); err != nil {
 		return subjectConfig{}

@@ -11,10 +11,9 @@ import (
 	"github.com/streamserde/streamserde/sink/directory"
 )
 
-// bookmarksTopic starts with two underscores, so that no from.pattern matches it.
 func bookmarksTopic(group string) string { return "__" + kafka.SafeName(group) + "-offsets" }
 
-// prepareBookmarks returns the topic that keeps a copy of the group's commits, or nil where there can be none.
+// prepareBookmarks returns the topic that keeps a copy of the group's commits, or nil if it cannot be used.
 func (r *Runner) prepareBookmarks(ctx context.Context, cluster *kafka.Cluster, topo *topology) (*kafka.Topic, error) {
 	name := bookmarksTopic(r.cfg.Kafka.Group)
 	topic, err := r.openBookmarks(ctx, cluster, topo, name)
@@ -23,7 +22,7 @@ func (r *Runner) prepareBookmarks(ctx context.Context, cluster *kafka.Cluster, t
 		return topic, nil
 	case kafka.IsTransient(err) || ctx.Err() != nil:
 		return nil, err
-	case r.history != nil: // an earlier session has said so
+	case r.history != nil: // an earlier session has logged this
 		return nil, nil
 	}
 	r.log.Info("keeping no copy of the group's offsets, so --resume has none to go on from", "topic", name, "reason", err)
@@ -51,7 +50,7 @@ func (r *Runner) openBookmarks(ctx context.Context, cluster *kafka.Cluster, topo
 	return topic, nil
 }
 
-// bookmarksOf returns nil for a layout that has none.
+// bookmarksOf returns nil for a topology that has no bookmarks topic.
 func (r *Runner) bookmarksOf(topo *topology) *consumer.Bookmarks {
 	if topo.bookmarks == nil {
 		return nil
@@ -59,8 +58,8 @@ func (r *Runner) bookmarksOf(topo *topology) *consumer.Bookmarks {
 	return &consumer.Bookmarks{Topic: topo.bookmarks.Name, Reader: topo.reader, IfLost: r.IfLost}
 }
 
-// checkFirstRun stands in for the bookmarks. Without them, a group that has no offsets
-// while a target has rows cannot be told from one that has lost them.
+// checkFirstRun is the safeguard for a run without bookmarks. It refuses a group that has no
+// offsets while a target has rows, since the group may have lost them.
 func (r *Runner) checkFirstRun(ctx context.Context, topo *topology, bookmarks string) error {
 	if r.IfLost == consumer.StartAfresh {
 		return nil
@@ -69,7 +68,7 @@ func (r *Runner) checkFirstRun(ctx context.Context, topo *topology, bookmarks st
 	if written == "" {
 		return err
 	}
-	// Another instance commits before it writes, so the offsets are asked for last.
+	// Another instance commits before it writes, so the offsets are fetched after the targets are checked.
 	history, err := r.readHistory(ctx, topo)
 	if err != nil || !history.IsEmpty() {
 		return err

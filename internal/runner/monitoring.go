@@ -27,11 +27,11 @@ func (r *Runner) RunMonitored(ctx context.Context, terminal *monitor.Terminal) e
 
 	var background sync.WaitGroup
 	defer background.Wait()
-	probeCtx, stopProbing := context.WithCancel(context.WithoutCancel(ctx)) // stopping takes a while too
+	probeCtx, stopProbing := context.WithCancel(context.WithoutCancel(ctx)) // probing goes on while the run stops
 	defer stopProbing()
 	background.Go(func() { m.Run(probeCtx) })
 	if terminal != nil {
-		// The line goes at the first signal, as the second leaves no time to erase it.
+		// The status line is erased at the first signal, as the second leaves no time for that.
 		statusCtx, stopStatus := context.WithCancel(ctx)
 		defer stopStatus()
 		background.Go(func() { m.Show(statusCtx, terminal) })

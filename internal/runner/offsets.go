@@ -14,7 +14,7 @@ import (
 	"github.com/streamserde/streamserde/sink"
 )
 
-// readHistory waits for a coordinator that is away, as joining the group would.
+// readHistory returns the group's commits. It waits for an unavailable coordinator, as joining the group would.
 func (r *Runner) readHistory(ctx context.Context, topo *topology) (history *consumer.History, err error) {
 	warn := func(err error) { r.log.Warn("the group does not answer; waiting for it", "error", err) }
 	err = retry.Policy{If: kafka.IsTransient, Backoff: rejoinBackoff, Warn: warn}.Do(ctx, func() error {
@@ -39,7 +39,7 @@ func (topo *topology) checkTargetsKeptUp(history *consumer.History) error {
 	return nil
 }
 
-// CheckOffsets fails where a run of the pipelines would refuse the group's offsets, or miss them.
+// CheckOffsets fails if a run of the pipelines would refuse the group's offsets, or find that they are lost.
 func CheckOffsets(ctx context.Context, cluster *kafka.Cluster, cfg *config.Config, pipelines []config.Pipeline) error {
 	reader, err := cluster.NewReader(cfg.Limits.BatchBytes)
 	if err != nil {
@@ -66,7 +66,7 @@ func CheckOffsets(ctx context.Context, cluster *kafka.Cluster, cfg *config.Confi
 	return (&consumer.Bookmarks{Topic: name, Reader: reader}).Check(ctx, group, sources)
 }
 
-// targetName is what a commit calls the pipeline's target.
+// targetName is the name of the pipeline's target in a commit's metadata.
 func targetName(p config.Pipeline) string {
 	if p.Directory == nil {
 		return p.To
@@ -100,9 +100,9 @@ func (topo *topology) consumerSources() map[string]consumer.Source {
 	return sources
 }
 
-// findPlacements settles where the keys of each pipeline that writes a topic go.
+// findPlacements decides to which partitions the keys of each pipeline that writes a topic go.
 func (r *Runner) findPlacements(ctx context.Context, topo *topology, history *consumer.History) (map[feed]*sink.Placement, error) {
-	// Keys keep their places also where the offsets were lost, or reset from outside.
+	// The bookmarks keep keys in their partitions even if the offsets were lost, or reset by another tool.
 	readBookmarks := sync.OnceValues(func() (*consumer.History, error) {
 		return r.bookmarksOf(topo).Read(ctx, r.cfg.Kafka.Group, topo.consumerSources())
 	})

@@ -13,7 +13,7 @@ import (
 )
 
 // matchPipelines returns the pipelines that the config gives for the cluster's present
-// topics. While there are none it waits, and then reports that all of them are new.
+// topics. While no topic matches it waits, and then reports that all the sources are new.
 func (r *Runner) matchPipelines(ctx context.Context, cluster *kafka.Cluster) (pipelines []config.Pipeline, allNew bool, err error) {
 	if !r.cfg.HasPatterns() {
 		return r.cfg.Pipelines, false, nil
@@ -38,7 +38,8 @@ func (r *Runner) matchPipelines(ctx context.Context, cluster *kafka.Cluster) (pi
 		case r.untilEnd:
 			return nil, false, errors.New("no topic matches any from.pattern")
 		}
-		if r.waitingFor.Store(&wait); !pause.For(ctx, r.refreshEvery) {
+		r.waitingFor.Store(&wait)
+		if !pause.For(ctx, r.refreshEvery) {
 			return nil, false, ctx.Err()
 		}
 	}
@@ -58,7 +59,7 @@ func (r *Runner) logMatches(pipelines []config.Pipeline, excluded []string) {
 // watchForMatches returns [kafka.ErrChanged] once a new topic matches, or nil when ctx ends.
 func (r *Runner) watchForMatches(ctx context.Context, cluster *kafka.Cluster, topo *topology) error {
 	for r.cfg.HasPatterns() && !r.untilEnd && pause.For(ctx, r.refreshEvery) {
-		names, _ := cluster.TopicNames(ctx) // the cluster's own watch reports trouble
+		names, _ := cluster.TopicNames(ctx) // Cluster.Watch reports failures
 		pipelines, _, err := r.cfg.Resolve(names)
 		if err != nil {
 			return err

@@ -1,9 +1,8 @@
 // Package runner wires a config's pipelines to a cluster, and keeps them running.
 //
-// A run is a series of sessions. Before each, the pipelines are laid over the topics
-// that the cluster has (layout.go). The session then joins the group, with a consumer
-// and sinks of its own (session.go). The next begins when the topics change or the
-// work is interrupted.
+// A run is a series of sessions. First the pipelines' topics are resolved to a topology (topology.go). A
+// session then joins the group, with a consumer and sinks of its own (session.go). After a transient failure,
+// [RunSessions] starts another on the same topology. When the topics change, the topology is resolved again.
 package runner
 
 import (
@@ -43,7 +42,7 @@ type Runner struct {
 	build    string
 	untilEnd bool
 	log      *slog.Logger
-	// refreshEvery is how often the cluster's topics are held against the patterns, and the targets' limits read.
+	// refreshEvery is how often the cluster's topics are matched against the patterns, and the targets' limits are read.
 	refreshEvery time.Duration
 	// watchEvery is how often a run checks that its brokers and topics are still there.
 	watchEvery time.Duration
@@ -56,8 +55,8 @@ type Runner struct {
 	waitingFor atomic.Pointer[monitor.Wait]      // what holds up the next session, if anything
 }
 
-// New returns a run that has yet to connect. Build names the program's version, which
-// is committed beside unfinished files.
+// New returns a run that has yet to connect. Build is the program's version, which is part
+// of the digest that is committed while files are unfinished.
 func New(cfg *config.Config, build string, untilEnd bool, log *slog.Logger) *Runner {
 	r := &Runner{
 		cfg: cfg, build: build, untilEnd: untilEnd, log: log,
@@ -121,8 +120,8 @@ func RunSessions(ctx context.Context, delivery config.Delivery, log *slog.Logger
 	}
 }
 
-// awaitRegistry reports whether a session ended for the schema registry's outage, and if
-// so waits it out. That session has left the group, so nothing waits for us.
+// awaitRegistry reports whether a session ended because the schema registry was unavailable, and
+// if so waits for the registry. That session has left the group, so the wait delays no rebalance.
 func (r *Runner) awaitRegistry(ctx context.Context, err error) bool {
 	if !registry.IsOutage(err) {
 		return false
@@ -132,7 +131,7 @@ func (r *Runner) awaitRegistry(ctx context.Context, err error) bool {
 	return registry.Await(ctx, err, r.log)
 }
 
-// Messages returns how many the pipelines have delivered between them.
+// Messages returns how many messages all the pipelines have delivered.
 func (r *Runner) Messages() (count int64) {
 	for _, meter := range r.meters {
 		count += meter.Stats().Messages
@@ -158,7 +157,7 @@ func (r *Runner) logSummaries() {
 	}
 }
 
-// unlessStopped drops an error that only comes of being told to stop during start-up.
+// unlessStopped drops an error that only results from being told to stop during start-up.
 func unlessStopped(ctx context.Context, err error) error {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil

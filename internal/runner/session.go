@@ -12,8 +12,8 @@ import (
 	"github.com/streamserde/streamserde/sink"
 )
 
-// session joins the group and converts the layout's topics, with a consumer and sinks
-// of its own. It returns nil when the run is over.
+// session joins the group and converts the topology's sources, with a consumer and sinks of
+// its own. It returns nil when the run is over.
 func (r *Runner) session(ctx context.Context, cluster *kafka.Cluster, topo *topology) error {
 	dirs, err := r.openDirectories(topo)
 	if err != nil {
@@ -38,7 +38,7 @@ func (r *Runner) session(ctx context.Context, cluster *kafka.Cluster, topo *topo
 	change := stopWatching()
 
 	if errors.Is(change, kafka.ErrChanged) && err != nil {
-		// The stop was our own idea, so trouble that passes must not make it final.
+		// The session was stopped to pick up the change, so a transient failure while stopping must not end the run.
 		isTransient := kafka.IsTransient(err) || errors.Is(err, consumer.ErrUnacknowledged) || errors.Is(err, consumer.ErrInterrupted)
 		if !isTransient || ctx.Err() != nil {
 			return err
@@ -48,13 +48,14 @@ func (r *Runner) session(ctx context.Context, cluster *kafka.Cluster, topo *topo
 	return cmp.Or(change, err) // a deleted topic is the cause of whatever else failed
 }
 
-// watch returns a context that also ends when the cluster's topics cease to fit the
-// layout. Stop ends it in any case, and returns what was noticed, if anything.
+// watch returns a context that is also cancelled when the cluster's topics no longer match the
+// topology. Stop cancels it in any case, and returns the change that was noticed, if any.
 func (r *Runner) watch(ctx context.Context, cluster *kafka.Cluster, topo *topology) (_ context.Context, stop func() error) {
 	ctx, cancel := context.WithCancel(ctx)
 	watched := make(chan error, 3)
 	report := func(err error) {
-		if watched <- err; err != nil {
+		watched <- err
+		if err != nil {
 			cancel()
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/streamserde/streamserde/sink"
 )
 
-// A topology is a config's pipelines laid over a cluster's topics.
+// A topology is a config's pipelines, together with the topics that they read and write.
 type topology struct {
 	pipelines     []config.Pipeline // each with one source
 	topics        kafka.Topics
@@ -23,13 +23,12 @@ type topology struct {
 
 	placements map[feed]*sink.Placement
 	bookmarks  *kafka.Topic // nil where no copy of the commits is kept
-	// reader is the layout's own, as one takes a topic that is made again for an error.
+	// reader lasts only as long as the topology, because a reader fails on a topic that was recreated.
 	reader *kafka.Reader
 }
 
-// resolveTopicsWithRetry waits out trouble with a cluster that has served this run before.
-// At the start, the same trouble more likely means a mistake in the config. Topics that
-// change under its eyes are looked at again in any case.
+// resolveTopicsWithRetry retries transient failures once the run has had a session. Before that, such a failure
+// more likely means a mistake in the config. It always retries if the topics change while they are resolved.
 func (r *Runner) resolveTopicsWithRetry(ctx context.Context, cluster *kafka.Cluster) (topo *topology, err error) {
 	err = retry.Policy{
 		If: func(err error) bool {
@@ -44,7 +43,8 @@ func (r *Runner) resolveTopicsWithRetry(ctx context.Context, cluster *kafka.Clus
 	return topo, err
 }
 
-// resolveTopics finds the pipelines' topics, and creates those that it may. The caller must close the layout's reader.
+// resolveTopics finds the pipelines' topics, and creates those that it may. The caller must
+// close the topology's reader.
 func (r *Runner) resolveTopics(ctx context.Context, cluster *kafka.Cluster) (_ *topology, err error) {
 	topo := new(topology)
 	if topo.reader, err = cluster.NewReader(r.cfg.Limits.BatchBytes); err != nil {
@@ -127,7 +127,8 @@ func CheckTargets(ctx context.Context, cluster *kafka.Cluster, pipelines []confi
 func Needs(k *config.Kafka, pipelines []config.Pipeline) kafka.Needs {
 	needs := kafka.Needs{Create: k.CreateTopics, Group: k.Group, Transactions: k.Delivery == config.ExactlyOnce, Instance: k.Instance}
 	for _, route := range routesOf(pipelines) {
-		if needs.Read = append(needs.Read, route.From); route.To != "" {
+		needs.Read = append(needs.Read, route.From)
+		if route.To != "" {
 			needs.Write = append(needs.Write, route.To)
 		}
 	}

@@ -45,7 +45,7 @@ func (a *awsCredentials) retrieve(ctx context.Context) (aws.Auth, error) {
 	return aws.Auth{AccessKey: found.AccessKeyID, SecretKey: found.SecretAccessKey, SessionToken: found.SessionToken, UserAgent: "streamserde"}, nil
 }
 
-// awsError leaves out the SDK's words, which can quote a credential process's output.
+// awsError leaves out the SDK's message, which can quote a credential process's output.
 func awsError(err error) error {
 	failure := &Error{Credentials, "no AWS credentials could be had",
 		"set AWS_PROFILE or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or give the process a role; `aws sts get-caller-identity` shows the cause"}

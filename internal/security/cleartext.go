@@ -6,8 +6,8 @@ import (
 	"net/url"
 )
 
-// CheckBroker refuses a broker on the way to which the credentials could be read. It looks
-// up no name. SCRAM passes, as it sends nothing that can be replayed.
+// CheckBroker refuses a broker to which the credentials would go unencrypted. It resolves no
+// name. SCRAM is allowed, as it sends nothing that can be replayed.
 func (s Settings) CheckBroker(addr string) *Error {
 	host, _, _ := net.SplitHostPort(addr)
 	if s.TLS != nil || s.AllowCleartext || isLoopback(host) || s.SASL == nil || s.SASL.Mechanism == ScramSHA256 || s.SASL.Mechanism == ScramSHA512 {
@@ -16,8 +16,8 @@ func (s Settings) CheckBroker(addr string) *Error {
 	return cleartext("the credentials for "+string(s.SASL.Mechanism), addr, "set kafka.tls: true", "kafka.tls")
 }
 
-// CheckURL refuses an address on the way to which a secret could be read. Fix says how
-// to encrypt it, and key is the setting that allows it as it is.
+// CheckURL refuses an address to which a secret would go unencrypted. Fix says how to
+// encrypt it, and key is the setting that allows cleartext.
 func CheckURL(u *url.URL, secret, fix, key string) error {
 	if u.Scheme == "https" || isLoopback(u.Hostname()) {
 		return nil

@@ -17,7 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// AddressFix mends an address that the user gave.
+// AddressFix is the [Error.Fix] for a wrong address that the user gave.
 const AddressFix = "check kafka.brokers or --brokers"
 
 // Diagnose explains why a client's request to the broker at addr ended in cause.

@@ -35,12 +35,12 @@ func withoutPath(err error) error {
 	return err
 }
 
-// IsOutageStatus reports whether an HTTP status tells of trouble that can pass.
+// IsOutageStatus reports whether an HTTP status means a transient failure.
 func IsOutageStatus(status int) bool {
 	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
 }
 
-// A transientError is an [Error] that can pass. It is a [net.Error], which clients retry.
+// A transientError is an [Error] that a retry can get past. It is a [net.Error], which clients retry.
 type transientError struct{ cause *Error }
 
 func (o transientError) Error() string { return o.cause.Error() }

@@ -17,9 +17,9 @@ import (
 
 const (
 	tokenTimeout = 5 * time.Second
-	// renewBefore is how long before its end a token is replaced.
+	// renewBefore is how long before its expiry a token is replaced.
 	renewBefore = 10 * time.Second
-	// defaultTokenTTL is how long a token is used whose end the server does not state.
+	// defaultTokenTTL is how long a token is used if the server states no expiry.
 	defaultTokenTTL = 5 * time.Second
 )
 
@@ -65,8 +65,8 @@ func (f tokenFetcher) Token() (*oauth2.Token, error) {
 	return token, nil
 }
 
-// requestToken tries Basic authentication and then form fields. A server may refuse the way
-// that it does not take, so a refusal is final only if neither way met an outage.
+// requestToken tries Basic authentication and then form fields. A server may refuse the style
+// that it does not support, so a refusal is final only if neither attempt failed transiently.
 func requestToken(ctx context.Context, config *clientcredentials.Config) (*oauth2.Token, error) {
 	var failure error
 	for _, style := range []oauth2.AuthStyle{oauth2.AuthStyleInHeader, oauth2.AuthStyleInParams} {
@@ -92,7 +92,7 @@ var tokenFixes = map[string]string{
 	"unsupported_grant_type": "allow this client the client_credentials grant",
 }
 
-// tokenError repeats none of the server's own words, as it may echo the secret in any encoding.
+// tokenError repeats nothing of the server's response, which may echo the secret in any encoding.
 func tokenError(err error) error {
 	const checkURL = "check kafka.sasl.token_url"
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {

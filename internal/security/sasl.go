@@ -59,7 +59,8 @@ func (s *SASL) password() (string, error) {
 	return s.Password.Read()
 }
 
-// diagnosingMechanism marks what fails before the broker is asked, so that it is not taken for a refusal.
+// diagnosingMechanism explains failures that come before the broker is asked, so that they
+// are not mistaken for its refusal.
 type diagnosingMechanism struct{ sasl.Mechanism }
 
 func (m diagnosingMechanism) Authenticate(ctx context.Context, addr string) (sasl.Session, []byte, error) {

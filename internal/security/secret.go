@@ -11,8 +11,8 @@ import (
 // A Secret says where a password is kept. It never holds the password, so no way
 // of printing a config can show one.
 type Secret struct {
-	Key       string // the config's, for errors
-	Env, File string // one of them
+	Key       string // the config key, for errors
+	Env, File string // only one is set
 }
 
 // Read returns the present value, without a file's byte-order mark and last line end.
