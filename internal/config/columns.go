@@ -42,7 +42,7 @@ func (l *loader) unfold(n node) (string, bool) {
 			rest = strings.TrimPrefix(rest, "&"+n.Anchor)
 		}
 	}
-	passed := source[:len(source)-len(rest)]
+	skipped := source[:len(source)-len(rest)]
 
 	var laid strings.Builder
 	for value := n.Value; ; {
@@ -57,12 +57,12 @@ func (l *loader) unfold(n node) (string, bool) {
 		}
 		spaces := value[:len(value)-len(word)]
 		if laid.Len() == 0 || spaces != "" && strings.Contains(gap, "\n") {
-			spaces = blankOut(passed + gap)
+			spaces = blankOut(skipped + gap)
 		} else if strings.Contains(spaces, "\n") {
 			return n.Value, false
 		}
 		laid.WriteString(spaces + string(r))
-		value, rest, passed = word[size:], after, ""
+		value, rest, skipped = word[size:], after, ""
 	}
 }
 

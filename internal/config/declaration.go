@@ -42,7 +42,7 @@ func (l *loader) adopt(t *tableInProgress, d *declaration) bool {
 	for name, property := range d.Properties() {
 		if _, overridden := t.properties[name]; !overridden {
 			t.Properties[name], t.properties[name] = property.Value, at(property.At)
-			t.doubts[name] = property.Doubt
+			t.doubts[name] = property.Warning
 		}
 	}
 	return l.mistakes == before

@@ -51,7 +51,7 @@ func (s *script) find(name string) (*ddl.Table, error) {
 			return t, nil
 		}
 	}
-	if slices.ContainsFunc(s.Tables, func(t *ddl.Table) bool { return t.Answers(name) }) {
+	if slices.ContainsFunc(s.Tables, func(t *ddl.Table) bool { return t.HasName(name) }) {
 		return nil, fmt.Errorf("the script has a table %q in several databases; expected %s", name, oneOf(names))
 	}
 	return nil, fmt.Errorf("the script has no table %q; %s", name, propose(name, names))
@@ -69,12 +69,12 @@ func (l *loader) parseScript(path string, source []byte) *script {
 		return nil
 	}
 	s := &script{parsed, path}
-	for _, passed := range s.Passed {
+	for _, skipped := range s.Skipped {
 		more := ""
-		if passed.Count > 1 {
-			more = fmt.Sprintf(", and %d more like it", passed.Count-1)
+		if skipped.Count > 1 {
+			more = fmt.Sprintf(", and %d more like it", skipped.Count-1)
 		}
-		l.note(s.place(passed.First, ""), "passed over %s%s", passed.Kind, more)
+		l.note(s.place(skipped.First, ""), "passed over %s%s", skipped.Kind, more)
 	}
 	return s
 }

@@ -10,14 +10,14 @@ var (
 	boxedLine   = regexp.MustCompile(`(?m)^( *)\|(.*)\| *$`)
 
 	// The box's rules and heading, and what the shells print around a result.
-	shellChatter = regexp.MustCompile(`(?mi)^ *(?:\+-[-+]*\+|\| +createtab_stmt +\||createtab_stmt|OK|\d+ rows selected .*|Time taken: .*|(?:hive[^>\n]*|\d+: jdbc:[^>\n]*)> *show create table .*) *$`)
+	shellOutput = regexp.MustCompile(`(?mi)^ *(?:\+-[-+]*\+|\| +createtab_stmt +\||createtab_stmt|OK|\d+ rows selected .*|Time taken: .*|(?:hive[^>\n]*|\d+: jdbc:[^>\n]*)> *show create table .*) *$`)
 )
 
-// unbox takes away what beeline and the hive shell add to the output of SHOW
+// stripShellOutput removes what beeline and the hive shell add to the output of SHOW
 // CREATE TABLE. All that is left keeps its line and column.
-func unbox(text string) string {
+func stripShellOutput(text string) string {
 	if !boxedCreate.MatchString(text) && !strings.Contains(text, "\nTime taken: ") {
 		return text
 	}
-	return boxedLine.ReplaceAllString(shellChatter.ReplaceAllString(text, ""), "$1 $2")
+	return boxedLine.ReplaceAllString(shellOutput.ReplaceAllString(text, ""), "$1 $2")
 }

@@ -8,54 +8,42 @@ import (
 
 // columnList reads a statement's columns, in parentheses. Constraints are read
 // and dropped: Hive checks them on INSERT, and never on reading.
-func (p *parser) columnList() ([]serde.Field, error) {
+func (p *parser) columnList() (columns []serde.Field) {
 	open := p.token
-	if !p.accept("(") {
-		return nil, p.expected(`"(" and a list of columns`)
-	}
-	var columns []serde.Field
+	p.require("(", `"(" and a list of columns`)
 	declared := names{}
 	for {
 		if p.atTableConstraint() {
-			if err := p.constraints(); err != nil {
-				return nil, err
-			}
+			p.constraints()
 		} else {
 			name := p.token
-			column, err := p.column()
-			if err != nil {
-				return nil, err
-			}
-			if err := declared.add(p, name); err != nil {
-				return nil, err
-			}
-			columns = append(columns, column)
+			columns = append(columns, p.column())
+			declared.add(p, name)
 		}
-		switch comma := p.token; {
+		comma := p.token
+		switch {
 		case len(columns) == 0 && !comma.is(","):
-			return nil, p.fail(open, "this list has no column")
+			p.fail(open, "this list has no column")
 		case p.accept(")"):
-			return columns, nil
+			return columns
 		case !p.accept(","):
-			return nil, p.expected(`a comma or ")" after the column %.60q`, columns[len(columns)-1].Name)
+			p.expected(`a comma or ")" after the column %.60q`, columns[len(columns)-1].Name)
 		case p.token.is(")"):
-			return nil, p.fail(comma, "nothing follows this comma; remove it")
+			p.fail(comma, "nothing follows this comma; remove it")
 		}
 	}
 }
 
-func (p *parser) column() (serde.Field, error) {
-	column, err := p.field(0)
-	if err == nil {
-		err = p.constraints()
+func (p *parser) column() serde.Field {
+	column := p.field(0)
+	p.constraints()
+	if p.accept("comment") {
+		column.Comment = p.stringValue()
 	}
-	if err == nil && p.accept("comment") {
-		column.Comment, err = p.stringValue()
-	}
-	return column, err
+	return column
 }
 
-// atTableConstraint tells a constraint from a column that has its first word for a name.
+// atTableConstraint tells a constraint from a column that is named like one, such as check.
 func (p *parser) atTableConstraint() bool {
 	switch {
 	case p.token.isAny("primary", "foreign"):
@@ -67,8 +55,8 @@ func (p *parser) atTableConstraint() bool {
 	}
 }
 
-func (p *parser) constraints() (err error) {
-	for err == nil {
+func (p *parser) constraints() {
+	for {
 		switch {
 		case p.accept("constraint"):
 			p.take()
@@ -76,59 +64,54 @@ func (p *parser) constraints() (err error) {
 		case p.token.isAny("null", "enable", "disable", "validate", "novalidate", "enforced", "rely", "norely"):
 			p.take()
 		case p.acceptAll("primary", "key"), p.accept("unique"):
-			err = p.skipAnyGroup()
+			p.skipOptionalGroup()
 		case p.acceptAll("foreign", "key"), p.accept("check"):
-			err = p.skipGroup()
+			p.skipGroup()
 		case p.accept("references"):
 			for p.take(); p.accept("."); {
 				p.take()
 			}
-			err = p.skipAnyGroup()
+			p.skipOptionalGroup()
 		case p.accept("default"):
-			err = p.defaultValue()
+			p.defaultValue()
 		default:
-			return nil
+			return
 		}
 	}
-	return err
 }
 
 // defaultValue skips a constant such as -1.5E-3 or DATE '2024-02-29', or a call.
-func (p *parser) defaultValue() error {
+func (p *parser) defaultValue() {
 	taken := false
 	for p.token.isAny("-", "+", ".") || p.token.kind == literal || p.token.kind == word && !taken {
 		taken = p.take().kind != symbol
 	}
 	if !taken && !p.token.isAny("(", ",", ")") {
-		return p.expected("a default value")
+		p.expected("a default value")
 	}
-	return p.skipAnyGroup()
+	p.skipOptionalGroup()
 }
 
-func (p *parser) skipAnyGroup() error {
-	if !p.token.is("(") {
-		return nil
+func (p *parser) skipOptionalGroup() {
+	if p.token.is("(") {
+		p.skipGroup()
 	}
-	return p.skipGroup()
 }
 
-// skipGroup passes over parentheses and all that they hold.
-func (p *parser) skipGroup() error {
+// skipGroup skips a pair of parentheses and all that they hold.
+func (p *parser) skipGroup() {
 	open := p.token
-	if !p.accept("(") {
-		return p.expected(`"("`)
-	}
+	p.require("(", `"("`)
 	for depth := 1; depth > 0; {
 		switch t := p.take(); {
 		case t.kind == malformed:
-			return p.fail(t, "%s", t.text)
+			p.fail(t, "%s", t.text)
 		case t.kind == endOfText || t.is(";"):
-			return p.fail(open, "this parenthesis is never closed")
+			p.fail(open, "this parenthesis is never closed")
 		case t.is("("):
 			depth++
 		case t.is(")"):
 			depth--
 		}
 	}
-	return nil
 }

@@ -23,10 +23,22 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, e.Problem)
 }
 
-// errorAt places a problem at an offset in the text.
-func (l *lexer) errorAt(offset int, format string, args ...any) error {
+// failAt ends the parse with an error at an offset in the text. As in text/template's
+// parser, it panics, and [catch] turns the panic into the error that the caller gets.
+func (l *lexer) failAt(offset int, format string, args ...any) {
 	line, column := position(l.text, offset)
-	return &Error{Line: line, Column: column, Problem: fmt.Sprintf(format, args...), Excerpt: excerpt(l.text, offset)}
+	panic(&Error{Line: line, Column: column, Problem: fmt.Sprintf(format, args...), Excerpt: excerpt(l.text, offset)})
+}
+
+// catch must be deferred by every exported function that parses.
+func catch(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case *Error:
+		*err = cause
+	default:
+		panic(cause)
+	}
 }
 
 func position(text string, offset int) (line, column int) {

@@ -5,15 +5,15 @@ import (
 	"strings"
 )
 
-// A parser is a cursor over tokens, with one of look-ahead. The grammar is in
-// its methods, which stop at the first mistake.
+// A parser is a cursor over tokens, with one token of look-ahead. The grammar is in
+// its methods. The first mistake ends the parse; see [lexer.failAt].
 type parser struct {
 	lexer
 	token token // the next one to be taken
 
-	// In a script, a type that we lack spoils only its own table.
-	inScript bool
-	lacked   Text // the first in this statement
+	// In a script, an unsupported type makes only its own table unusable.
+	inScript    bool
+	unsupported Text // the first in this statement
 }
 
 func newParser(text string) *parser {
@@ -49,14 +49,18 @@ func (p *parser) acceptAll(texts ...string) bool {
 	return true
 }
 
-// expect takes the given keywords or symbols, or says which is missing.
-func (p *parser) expect(texts ...string) error {
+// expect takes the given keywords or symbols, and fails at the first that is missing.
+func (p *parser) expect(texts ...string) {
 	for i, text := range texts {
-		if !p.accept(text) {
-			return p.expected("%s", strings.ToUpper(strings.Join(texts[i:], " ")))
-		}
+		p.require(text, "%s", strings.ToUpper(strings.Join(texts[i:], " ")))
 	}
-	return nil
+}
+
+// require takes a keyword or symbol, or fails with a description of what was expected.
+func (p *parser) require(text, format string, args ...any) {
+	if !p.accept(text) {
+		p.expected(format, args...)
+	}
 }
 
 // peek returns the token after the next.
@@ -65,30 +69,35 @@ func (p *parser) peek() token {
 	return ahead.next()
 }
 
-// fail reports a problem at a token. A malformed token speaks for itself.
-func (p *parser) fail(at token, format string, args ...any) error {
+// fail ends the parse at a token. A malformed token supplies its own message.
+func (p *parser) fail(at token, format string, args ...any) {
 	if at.kind == malformed {
-		return p.errorAt(at.offset, "%s", at.text)
+		p.failAt(at.offset, "%s", at.text)
 	}
-	return p.errorAt(at.offset, format, args...)
+	p.failAt(at.offset, format, args...)
 }
 
-// expected reports that the next token is not what the grammar needs.
-func (p *parser) expected(format string, args ...any) error {
-	return p.fail(p.token, "expected %s, found %s", fmt.Sprintf(format, args...), p.token)
+// expected fails because the next token is not what the grammar needs.
+func (p *parser) expected(format string, args ...any) {
+	p.fail(p.token, "expected %s, found %s", fmt.Sprintf(format, args...), p.token)
 }
 
 // stringValue reads a string. Literals that follow one another are joined.
-func (p *parser) stringValue() (string, error) {
-	if p.token.isAny("‘", "’", "“", "”") {
-		return "", p.fail(p.token, "%s is a typographic quote; write ' in its place", p.token.text)
-	}
-	if p.token.kind != literal {
-		return "", p.expected("a string in quotes")
-	}
+func (p *parser) stringValue() string {
+	p.checkString()
 	var value []byte
 	for p.token.kind == literal {
 		value = append(value, p.take().text...)
 	}
-	return string(value), nil
+	return string(value)
+}
+
+// checkString fails unless a string comes next.
+func (p *parser) checkString() {
+	if p.token.isAny("‘", "’", "“", "”") {
+		p.fail(p.token, "%s is a typographic quote; write ' in its place", p.token.text)
+	}
+	if p.token.kind != literal {
+		p.expected("a string in quotes")
+	}
 }

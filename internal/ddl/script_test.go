@@ -172,8 +172,8 @@ func TestDoubts(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, property := range s.Tables[0].Properties() {
-			if (property.Doubt != "") != doubted {
-				t.Errorf("%s: the doubt is %q", written, property.Doubt)
+			if (property.Warning != "") != doubted {
+				t.Errorf("%s: the doubt is %q", written, property.Warning)
 			}
 		}
 	}

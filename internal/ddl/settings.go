@@ -15,35 +15,34 @@ const (
 	recordDelimiter      = "textinputformat.record.delimiter"
 )
 
-func (p *scriptParser) set() error {
+func (p *scriptParser) set() {
 	first := p.token
 	key, value, assigns := strings.Cut(p.rawStatement(false), "=")
 	key, value = withoutNamespace(strings.TrimSpace(key)), p.substitute(strings.TrimSpace(value))
 	if !assigns {
-		p.pass(first, "SET")
-		return nil
+		p.countSkipped(first, "SET")
+		return
 	}
 	p.settings[key] = Text{value, Offset(first.offset)}
 	switch key {
 	case recordDelimiter:
-		return p.fail(first, "this changes where every table's records end; remove it, and give the table the property %s", lineDelimiter)
+		p.fail(first, "this changes where every table's records end; remove it, and give the table the property %s", lineDelimiter)
 	case defaultFormat, defaultManagedFormat:
 		if _, known := fileFormats[strings.ToUpper(value)]; !known && !strings.EqualFold(value, "none") {
-			return p.fail(first, "unknown file format %.60q; %s", value, proposeFormat(value))
+			p.fail(first, "unknown file format %.60q; %s", value, proposeFormat(value))
 		}
 	case extendedBooleans:
 		if !strings.EqualFold(value, "true") && !strings.EqualFold(value, "false") {
-			return p.fail(first, "expected true or false and a semicolon, found %.60q", value)
+			p.fail(first, "expected true or false and a semicolon, found %.60q", value)
 		}
 	case defaultSerDe, binaryAsBase64:
 	default:
-		p.pass(first, "SET")
+		p.countSkipped(first, "SET")
 	}
-	return nil
 }
 
 func (p *scriptParser) reset() {
-	p.pass(p.token, "RESET")
+	p.countSkipped(p.token, "RESET")
 	keys := strings.Fields(p.rawStatement(false))
 	if len(keys) == 0 {
 		keys = []string{defaultFormat, defaultManagedFormat, defaultSerDe, extendedBooleans, binaryAsBase64}

@@ -106,85 +106,77 @@ func (p *scriptParser) fillStorage(t *Table, external bool) {
 }
 
 // fileFormat reads what follows STORED AS or SET FILEFORMAT.
-func (p *scriptParser) fileFormat(s *storageClauses) (err error) {
+func (p *scriptParser) fileFormat(s *storageClauses) {
 	if !p.accept("inputformat") {
 		name := strings.ToUpper(p.substitute(p.token.text))
 		if p.token.kind != word {
-			return p.expected("a format such as TEXTFILE, or INPUTFORMAT")
+			p.expected("a format such as TEXTFILE, or INPUTFORMAT")
 		}
 		if _, known := fileFormats[name]; !known {
-			return p.fail(p.token, "unknown file format %s; %s", p.token, proposeFormat(name))
+			p.fail(p.token, "unknown file format %s; %s", p.token, proposeFormat(name))
 		}
 		s.choose(name, Offset(p.take().offset))
-		return nil
+		return
 	}
-	if s.input, err = p.class(); err != nil {
-		return err
+	s.input = p.class()
+	p.expect("outputformat")
+	s.output = p.class()
+	if p.accept("serde") {
+		s.serde = p.class()
 	}
-	if err = p.expect("outputformat"); err != nil {
-		return err
+	for p.accept("inputdriver") || p.accept("outputdriver") {
+		p.class()
 	}
-	if s.output, err = p.class(); err == nil && p.accept("serde") {
-		s.serde, err = p.class()
-	}
-	for err == nil && (p.accept("inputdriver") || p.accept("outputdriver")) {
-		_, err = p.class()
-	}
-	return err
 }
 
-func (p *scriptParser) class() (Text, error) {
+func (p *scriptParser) class() Text {
 	start := p.token
-	name, err := p.stringValue()
-	if name = strings.TrimSpace(p.substitute(name)); err == nil && name == "" {
-		err = p.fail(start, "the class's name is empty")
+	name := strings.TrimSpace(p.substitute(p.stringValue()))
+	if name == "" {
+		p.fail(start, "the class's name is empty")
 	}
-	return Text{name, Offset(start.offset)}, err
+	return Text{name, Offset(start.offset)}
 }
 
 // A delimiterClause is a part of ROW FORMAT DELIMITED, and the properties that it sets.
-type delimiterClause struct{ words, properties []string }
-
-var delimiterClauses = []delimiterClause{
-	{[]string{"fields", "terminated", "by"}, []string{"field.delim", "serialization.format"}},
-	{[]string{"escaped", "by"}, []string{"escape.delim"}},
-	{[]string{"collection", "items", "terminated", "by"}, []string{"collection.delim"}},
-	{[]string{"map", "keys", "terminated", "by"}, []string{"mapkey.delim"}},
-	{[]string{"lines", "terminated", "by"}, []string{lineDelimiter}},
-	{[]string{"null", "defined", "as"}, []string{"serialization.null.format"}},
+type delimiterClause struct {
+	keywords   string
+	properties []string
 }
 
-func (p *scriptParser) rowFormat(t *Table, s *storageClauses) (err error) {
+var delimiterClauses = []delimiterClause{
+	{"FIELDS TERMINATED BY", []string{"field.delim", "serialization.format"}},
+	{"ESCAPED BY", []string{"escape.delim"}},
+	{"COLLECTION ITEMS TERMINATED BY", []string{"collection.delim"}},
+	{"MAP KEYS TERMINATED BY", []string{"mapkey.delim"}},
+	{"LINES TERMINATED BY", []string{lineDelimiter}},
+	{"NULL DEFINED AS", []string{"serialization.null.format"}},
+}
+
+func (p *scriptParser) rowFormat(t *Table, s *storageClauses) {
 	if p.accept("serde") {
-		s.serde, err = p.class()
-		return err
+		s.serde = p.class()
+		return
 	}
-	if !p.accept("delimited") {
-		return p.expected("DELIMITED or SERDE")
-	}
+	p.require("delimited", "DELIMITED or SERDE")
 	for seen := map[int]bool{}; ; {
-		i := slices.IndexFunc(delimiterClauses, func(c delimiterClause) bool { return p.token.is(c.words[0]) })
+		i := slices.IndexFunc(delimiterClauses, func(c delimiterClause) bool { return p.token.is(strings.Fields(c.keywords)[0]) })
 		if i < 0 {
-			return nil
+			return
 		}
 		c := delimiterClauses[i]
 		if seen[i] {
-			return p.fail(p.token, "this table already has %s; remove one", strings.ToUpper(strings.Join(c.words, " ")))
+			p.fail(p.token, "this table already has %s; remove one", c.keywords)
 		}
 		seen[i] = true
-		if err := p.expect(c.words...); err != nil {
-			return err
-		}
-		value, err := p.propertyValue(c.properties[0])
-		if err != nil {
-			return err
-		}
+		p.expect(strings.Fields(c.keywords)...)
+		value := p.propertyValue(c.properties[0])
 		if c.properties[0] == lineDelimiter && value.Value == "10" {
 			value.Value = "\n"
 		}
 		for _, key := range c.properties {
 			t.serdeProperties[key] = value
-			value.Doubt = "" // once is enough
+			value.Warning = "" // warn only once
 		}
 	}
 }

@@ -44,7 +44,7 @@ type Text struct {
 type Property struct {
 	Text
 	// Doubt, if set, says why the value may not be what its author meant.
-	Doubt string
+	Warning string
 }
 
 // Properties returns what the SerDe is given. As in Hive, TBLPROPERTIES win
@@ -68,13 +68,13 @@ func (t *Table) QualifiedName() string {
 	return t.Database + "." + t.Name.Value
 }
 
-// Answers reports whether name is the table's, with or without its database.
-func (t *Table) Answers(name string) bool {
+// HasName reports whether name is the table's, with or without its database.
+func (t *Table) HasName(name string) bool {
 	return strings.EqualFold(name, t.Name.Value) || strings.EqualFold(name, t.QualifiedName())
 }
 
-// copyLayout makes t LIKE another table, which passes on all but its TBLPROPERTIES.
-func (t *Table) copyLayout(from *Table) {
+// copyDefinition makes t LIKE another table, which passes on all but its TBLPROPERTIES.
+func (t *Table) copyDefinition(from *Table) {
 	t.Unusable = from.Unusable
 	t.Columns, t.ColumnsAt, t.PartitionedBy = slices.Clone(from.Columns), from.ColumnsAt, from.PartitionedBy
 	t.StoredAs, t.SerDe, t.InputFormat, t.OutputFormat, t.Handler = from.StoredAs, from.SerDe, from.InputFormat, from.OutputFormat, from.Handler

@@ -11,7 +11,7 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// maxDepth keeps the parser, and all that walks a type later, off the end of the stack.
+// maxDepth keeps the parser, and any code that later walks a type, from overflowing the stack.
 const maxDepth = 1000
 
 // Hive's bounds on the parameters of its types.
@@ -47,45 +47,47 @@ var foreignTypes = map[string]string{
 	"row": "struct<...>", "record": "struct<...>", "object": "struct<...>", "union": "uniontype<...>",
 }
 
-func (p *parser) dataType(depth int) (*serde.Type, error) {
+func (p *parser) dataType(depth int) *serde.Type {
 	if p.token.kind != word {
-		return nil, p.expected("a type")
+		p.expected("a type")
 	}
-	if problem := p.lackedType(); problem.Value != "" {
+	if problem := p.unsupportedType(); problem.Value != "" {
 		if !p.inScript {
-			return nil, p.errorAt(int(problem.At), "%s", problem.Value)
+			p.failAt(int(problem.At), "%s", problem.Value)
 		}
-		p.lacked = cmp.Or(p.lacked, problem)
-		return &serde.Type{Kind: serde.String}, nil
+		p.unsupported = cmp.Or(p.unsupported, problem)
+		return &serde.Type{Kind: serde.String}
 	}
 	name := p.take()
 	t := &serde.Type{Kind: kinds[strings.ToLower(name.text)]}
 	switch t.Kind {
 	case 0:
-		return nil, p.unknownType(name)
+		p.failUnknownType(name)
 	case serde.Decimal:
-		return t, p.precisionAndScale(t)
+		p.precisionAndScale(t)
 	case serde.Varchar:
-		return t, p.length(t, maxVarchar)
+		p.length(t, maxVarchar)
 	case serde.Char:
-		return t, p.length(t, maxChar)
+		p.length(t, maxChar)
 	case serde.Array, serde.Map, serde.Struct, serde.Union:
-		return t, p.members(t, depth+1)
-	case serde.Double:
-		p.accept("precision")
+		p.members(t, depth+1)
+	default:
+		if t.Kind == serde.Double {
+			p.accept("precision")
+		}
+		if p.token.is("(") {
+			p.fail(p.token, "%s takes no size; remove the parentheses", t)
+		}
+		if p.token.is("[") {
+			p.fail(p.token, "write array<%s>, not %[1]s[]", t)
+		}
 	}
-	switch {
-	case p.token.is("("):
-		return nil, p.fail(p.token, "%s takes no size; remove the parentheses", t)
-	case p.token.is("["):
-		return nil, p.fail(p.token, "write array<%s>, not %[1]s[]", t)
-	}
-	return t, nil
+	return t
 }
 
-// lackedType takes a type that Hive has and we lack, if one comes next, and
+// unsupportedType takes a Hive type that is not supported, if one comes next, and
 // says what to write in its place.
-func (p *parser) lackedType() Text {
+func (p *parser) unsupportedType() Text {
 	at := Offset(p.token.offset)
 	switch {
 	case p.acceptAll("timestamp", "with", "local", "time", "zone"), p.acceptAll("timestamp", "with", "time", "zone"), p.accept("timestamplocaltz"):
@@ -99,61 +101,52 @@ func (p *parser) lackedType() Text {
 	return Text{}
 }
 
-func (p *parser) unknownType(name token) error {
+func (p *parser) failUnknownType(name token) {
 	meant, ok := foreignTypes[strings.ToLower(name.text)]
 	if !ok {
 		meant, ok = suggest.Closest(name.text, slices.Sorted(maps.Keys(kinds)))
 	}
 	if ok {
-		return p.fail(name, "unknown type %s; did you mean %s?", name, meant)
+		p.fail(name, "unknown type %s; did you mean %s?", name, meant)
 	}
 	var all []string
 	for kind := serde.Boolean; kind <= serde.Union; kind++ {
 		all = append(all, kind.String())
 	}
-	return p.fail(name, "unknown type %s; the types are %s", name, strings.Join(all, ", "))
+	p.fail(name, "unknown type %s; the types are %s", name, strings.Join(all, ", "))
 }
 
-func (p *parser) precisionAndScale(t *serde.Type) (err error) {
+func (p *parser) precisionAndScale(t *serde.Type) {
 	if !p.accept("(") {
 		t.Precision = 10
-		return nil
+		return
 	}
-	if t.Precision, err = p.number("a decimal's precision", 1, maxPrecision); err != nil {
-		return err
-	}
+	t.Precision = p.number("a decimal's precision", 1, maxPrecision)
 	if p.accept(",") {
-		if t.Scale, err = p.number("this decimal's scale", 0, t.Precision); err != nil {
-			return err
-		}
+		t.Scale = p.number("this decimal's scale", 0, t.Precision)
 	}
-	return p.closing(")", t)
+	p.closing(")", t)
 }
 
-func (p *parser) length(t *serde.Type, most int) (err error) {
+func (p *parser) length(t *serde.Type, most int) {
 	if !p.accept("(") {
-		return p.fail(p.token, "%s needs a length, as in %[1]s(20); string needs none", t.Kind)
+		p.fail(p.token, "%s needs a length, as in %[1]s(20); string needs none", t.Kind)
 	}
-	if t.Length, err = p.number("the length of a "+t.Kind.String(), 1, most); err != nil {
-		return err
-	}
-	return p.closing(")", t)
+	t.Length = p.number("the length of a "+t.Kind.String(), 1, most)
+	p.closing(")", t)
 }
 
-func (p *parser) number(what string, least, most int) (int, error) {
+func (p *parser) number(what string, least, most int) int {
 	n, err := strconv.Atoi(p.token.text)
 	if p.token.kind != word || err != nil || n < least || n > most {
-		return 0, p.expected("%s, from %d to %d", what, least, most)
+		p.expected("%s, from %d to %d", what, least, most)
 	}
 	p.take()
-	return n, nil
+	return n
 }
 
-func (p *parser) closing(bracket string, t *serde.Type) error {
-	if !p.accept(bracket) {
-		return p.expected("%q to close the %s", bracket, t.Kind)
-	}
-	return nil
+func (p *parser) closing(bracket string, t *serde.Type) {
+	p.require(bracket, "%q to close the %s", bracket, t.Kind)
 }
 
 var containerExamples = map[serde.Kind]string{
@@ -164,53 +157,30 @@ var containerExamples = map[serde.Kind]string{
 }
 
 // members reads what stands in a container's angle brackets.
-func (p *parser) members(t *serde.Type, depth int) (err error) {
+func (p *parser) members(t *serde.Type, depth int) {
 	if depth > maxDepth {
-		return p.fail(p.token, "types are nested more than %d deep", maxDepth)
+		p.fail(p.token, "types are nested more than %d deep", maxDepth)
 	}
-	if !p.accept("<") {
-		return p.expected(`"<", as in %s`, containerExamples[t.Kind])
-	}
+	p.require("<", `"<", as in %s`, containerExamples[t.Kind])
 	switch t.Kind {
 	case serde.Array:
-		t.Elem, err = p.dataType(depth)
+		t.Elem = p.dataType(depth)
 	case serde.Map:
-		err = p.keyAndValue(t, depth)
+		key := p.token
+		if t.Key = p.dataType(depth); !t.Key.Kind.IsScalar() {
+			p.fail(key, "a map's key must be a scalar such as string or int, not %s", t.Key.Kind)
+		}
+		p.require(",", "a comma and the type of the values, as in %s", containerExamples[serde.Map])
+		t.Elem = p.dataType(depth)
 	case serde.Union:
-		err = p.alternatives(t, depth)
+		for more := true; more; more = p.accept(",") {
+			t.Fields = append(t.Fields, serde.Field{Type: p.dataType(depth)})
+		}
 	default:
-		if t.Fields, err = p.fields(depth); err == nil && !p.token.is(">") {
-			err = p.afterField(t.Fields, `a comma or ">"`)
+		t.Fields = p.fields(depth)
+		if !p.token.is(">") {
+			p.failAfterField(t.Fields, `a comma or ">"`)
 		}
 	}
-	if err != nil {
-		return err
-	}
-	return p.closing(">", t)
-}
-
-func (p *parser) keyAndValue(t *serde.Type, depth int) (err error) {
-	key := p.token
-	if t.Key, err = p.dataType(depth); err != nil {
-		return err
-	}
-	if !t.Key.Kind.IsScalar() {
-		return p.fail(key, "a map's key must be a scalar such as string or int, not %s", t.Key.Kind)
-	}
-	if !p.accept(",") {
-		return p.expected("a comma and the type of the values, as in %s", containerExamples[serde.Map])
-	}
-	t.Elem, err = p.dataType(depth)
-	return err
-}
-
-func (p *parser) alternatives(t *serde.Type, depth int) error {
-	for more := true; more; more = p.accept(",") {
-		alternative, err := p.dataType(depth)
-		if err != nil {
-			return err
-		}
-		t.Fields = append(t.Fields, serde.Field{Type: alternative})
-	}
-	return nil
+	p.closing(">", t)
 }

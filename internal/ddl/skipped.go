@@ -5,15 +5,16 @@ import (
 	"strings"
 )
 
-// Passed counts the statements of one kind that were passed over, as they have
-// no bearing on how a table is read.
-type Passed struct {
+// Skipped counts the statements of one kind that were skipped because they do not
+// affect how a table is read.
+type Skipped struct {
 	Kind  string // such as "LOAD DATA"
 	First Offset
 	Count int
 }
 
-// Statements that leave tables' definitions alone. Hive's shell takes a command
+// These statements do not change a table's definition.
+// Hive's shell takes a command
 // as raw text, in which /* may be part of a path.
 var (
 	commands = []string{"add", "delete", "list", "dfs", "reload", "exit", "quit"}
@@ -33,29 +34,28 @@ func (p *scriptParser) kindOfStatement() string {
 	return strings.ToUpper(kind)
 }
 
-func (p *scriptParser) pass(first token, kind string) {
-	i := slices.IndexFunc(p.script.Passed, func(passed Passed) bool { return passed.Kind == kind })
+func (p *scriptParser) countSkipped(first token, kind string) {
+	i := slices.IndexFunc(p.script.Skipped, func(skipped Skipped) bool { return skipped.Kind == kind })
 	if i < 0 {
-		i = len(p.script.Passed)
-		p.script.Passed = append(p.script.Passed, Passed{Kind: kind, First: Offset(first.offset)})
+		i = len(p.script.Skipped)
+		p.script.Skipped = append(p.script.Skipped, Skipped{Kind: kind, First: Offset(first.offset)})
 	}
-	p.script.Passed[i].Count++
+	p.script.Skipped[i].Count++
 }
 
-// passOver skips what is left of the statement that began with first.
-func (p *scriptParser) passOver(first token, kind string) error {
-	p.pass(first, kind)
+// skipStatement skips what is left of the statement that began with first.
+func (p *scriptParser) skipStatement(first token, kind string) {
+	p.countSkipped(first, kind)
 	quotesStatement := first.isAny("show", "explain")
 	for p.token.kind != endOfText && !p.token.is(";") {
 		if p.token.kind == malformed {
-			return p.expected("a semicolon")
+			p.expected("a semicolon")
 		}
 		if p.token.offset != first.offset && !quotesStatement && p.atDefinition() {
 			break
 		}
 		p.take()
 	}
-	return nil
 }
 
 // rawStatement takes the next token and returns the text after it. That ends at
