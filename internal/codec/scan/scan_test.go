@@ -22,8 +22,8 @@ func agree(t *testing.T, room []byte, length int, old, replacement string) {
 		t.Fatalf("Digits(%q) = %d, want %d", text, got, want)
 	}
 	want := prefix(func(b byte) bool { return ' ' <= b && b < 0x80 && b != '"' && b != '\\' })
-	if got := Plain(text); got != want {
-		t.Fatalf("Plain(%q) = %d, want %d", text, got, want)
+	if got, portable := Plain(text), plainByWord(text); got != want || portable != want {
+		t.Fatalf("Plain(%q) = %d, and %d by words; want %d", text, got, portable, want)
 	}
 	if got, want := Index(text, 0, '|'), prefix(func(b byte) bool { return b != '|' }); got != want {
 		t.Fatalf("Index(%q) = %d, want %d", text, got, want)

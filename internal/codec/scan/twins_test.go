@@ -65,6 +65,17 @@ func randomNested(rng *rand.Rand, b Bounds, inJSON bool, after string) ([]ReadOp
 
 var scratch = make([]Cell, 2*maxOps)
 
+// skipUnlessAssembly ends a test that compares the assembly with the portable code.
+// Without assembly both sides are the same function, so the test must not pass as a comparison.
+// It still runs first, because a read past the guarded page or too few cells can fail it.
+func skipUnlessAssembly(tb testing.TB) {
+	tb.Helper()
+	if !hasAVX2 {
+		tb.Skip("only memory bounds were checked, as there is no assembly to compare; " +
+			"the tests of serde/json, serde/lazysimple and internal/codec/regex compare the portable code with the slow paths")
+	}
+}
+
 // twinsAgree holds the routines that this machine uses equal to the portable ones, on
 // a record with noise in it. Each works on memory that ends where a page does, with
 // just the promised slack. It returns the cells that were read.
@@ -131,6 +142,7 @@ func TestTwinsAgree(t *testing.T) {
 	if min(taken[FormNull], taken[FormText], taken[FormNested]) < 3000 {
 		t.Errorf("too few cells of some form were taken: %v", taken)
 	}
+	skipUnlessAssembly(t)
 }
 
 func FuzzTwinsAgree(f *testing.F) {
@@ -142,6 +154,7 @@ func FuzzTwinsAgree(f *testing.F) {
 		input = input[:min(len(input), 1000)]
 		twinsAgree(t, pages, seed, input, slack)
 		matchersAgree(t, pages[0], randomMatchOps(rand.New(rand.NewPCG(seed, 0))), input, slack)
+		skipUnlessAssembly(t)
 	})
 }
 
@@ -189,6 +202,7 @@ func TestMatchersAgree(t *testing.T) {
 		}
 	}
 	if through < 10_000 {
-		t.Errorf("only %d ways got through", through)
+		t.Errorf("only %d matches succeeded", through)
 	}
+	skipUnlessAssembly(t)
 }
