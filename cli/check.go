@@ -80,7 +80,7 @@ func summarizeConfig(w io.Writer, cfg *config.Config) {
 	}
 	for _, p := range cfg.Pipelines {
 		show.Printf(w, "pipeline %s: %s (%s) -> %s (%s); %s", p.Name,
-			p.From, cmp.Or(p.FromTable, "JSON"), p.Target(), cmp.Or(p.ToTable, "JSON"), fateOfBadRecords(p))
+			p.From, cmp.Or(p.FromTable, "JSON"), p.Target(), cmp.Or(p.ToTable, "JSON"), describeOnError(p))
 		if p.Unwritable != nil {
 			show.Printf(w, "  run will refuse it until table %s is mended", p.ToTable)
 		} else if columns := p.Conversion.LeftOut(); len(columns) > 0 {
@@ -94,7 +94,7 @@ func summarizeConfig(w io.Writer, cfg *config.Config) {
 		show.Count(len(cfg.Tables), "table"), show.Count(len(cfg.Pipelines), "pipeline"), show.Count(len(cfg.Warnings), "warning"))
 }
 
-func fateOfBadRecords(p config.Pipeline) string {
+func describeOnError(p config.Pipeline) string {
 	switch p.OnError {
 	case pipeline.Skip:
 		return "bad records are skipped"

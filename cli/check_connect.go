@@ -89,13 +89,15 @@ func checkRegistry(ctx context.Context, w io.Writer, cfg *config.Config, pipelin
 	for _, p := range pipelines {
 		if source, isFramed := registrationOf(cfg, p.FromTable, p.From); isFramed {
 			isThere, err := cfg.Registry.HasSubject(source.Subject)
-			if problems = append(problems, err); err == nil && !isThere {
+			problems = append(problems, err)
+			if err == nil && !isThere {
 				show.Printf(w, "pipeline %s: the registry has no subject %s; if the topic has messages, check that it is theirs", p.Name, source.Subject)
 			}
 		}
 		if target, isFramed := registrationOf(cfg, p.ToTable, p.To); isFramed {
 			outcome, err := cfg.Registry.Try(ctx, target)
-			if problems = append(problems, err); err == nil {
+			problems = append(problems, err)
+			if err == nil {
 				show.Printf(w, "pipeline %s: %s", p.Name, outcome)
 			}
 		}

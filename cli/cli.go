@@ -36,7 +36,7 @@ type usageError struct{ err error }
 func (e usageError) Error() string { return e.err.Error() }
 func (e usageError) Unwrap() error { return e.err }
 
-// errStopped is for a command with an end, which a signal kept it from.
+// errStopped reports that a signal stopped a command before it finished its work.
 var errStopped = errors.New("stopped before the end; run it again for the rest")
 
 // errReported is a failure that the command has already explained.
@@ -81,7 +81,7 @@ line or the config. A bad record gives 1 in decode, encode and load.`,
 	return root
 }
 
-// addHelp adds cobra's help command, which would succeed for a word that names nothing.
+// addHelp adds cobra's help command, and makes it fail for an unknown command.
 func addHelp(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	help, _, _ := root.Find([]string{"help"})
@@ -94,7 +94,7 @@ func addHelp(root *cobra.Command) {
 
 // execute runs root, explains its error, and returns the exit status.
 func execute(root *cobra.Command) int {
-	// Whatever is refused before a command starts is a mistake in usage.
+	// Any error before a command starts is a usage error.
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
 		err := readFlags(cmd.Flags())

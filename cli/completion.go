@@ -12,7 +12,7 @@ import (
 	"github.com/streamserde/streamserde/internal/support/show"
 )
 
-// addCompletion gives root cobra's completion command, and files only where they are asked for.
+// addCompletion adds cobra's completion command. File names are offered only where a flag or command asks for them.
 func addCompletion(root *cobra.Command) {
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	root.InitDefaultCompletionCmd()

@@ -54,11 +54,11 @@ beside what came of it, and ends by itself. It leaves nothing behind.`,
 }
 
 func demo(ctx context.Context, out io.Writer, log *slog.Logger) error {
-	played := make([]*playedExample, len(demoExamples))
+	results := make([]*exampleResult, len(demoExamples))
 	failures := make([]error, len(demoExamples))
 	var examples sync.WaitGroup
 	for i, e := range demoExamples {
-		examples.Go(func() { played[i], failures[i] = playExample(ctx, e.file, log) })
+		examples.Go(func() { results[i], failures[i] = runExample(ctx, e.file, log) })
 	}
 	examples.Wait()
 	if err := errors.Join(failures...); err != nil {
@@ -68,21 +68,21 @@ func demo(ctx context.Context, out io.Writer, log *slog.Logger) error {
 	page := demoPage{out}
 	page.opening()
 	for i, e := range demoExamples {
-		page.example(i+1, e, played[i])
+		page.example(i+1, e, results[i])
 	}
 	page.closing()
 	return nil
 }
 
-// A playedExample is a config and what its topics held after it ran. Each
+// A exampleResult is a config and the contents of its topics after it ran. Each
 // message has the number of its record in the feed as its key.
-type playedExample struct {
+type exampleResult struct {
 	config *config.Config
 	topics map[string][]*kgo.Record
 }
 
-// playExample takes an example's feeds through its pipelines, on a broker of its own.
-func playExample(ctx context.Context, file string, log *slog.Logger) (*playedExample, error) {
+// runExample takes an example's feeds through its pipelines, on a broker of its own.
+func runExample(ctx context.Context, file string, log *slog.Logger) (*exampleResult, error) {
 	cfg, err := config.LoadFS(configs.FS, file)
 	if err != nil {
 		return nil, err
@@ -113,8 +113,8 @@ func playExample(ctx context.Context, file string, log *slog.Logger) (*playedExa
 		}
 		messages = run.Messages()
 	}
-	topics, err := readEverything(ctx, broker.Addr())
-	return &playedExample{cfg, topics}, err
+	topics, err := readAllTopics(ctx, broker.Addr())
+	return &exampleResult{cfg, topics}, err
 }
 
 // writeFeed writes a topic's sample feed, and after it the bad records if it has any.
@@ -150,8 +150,8 @@ func writeFeed(ctx context.Context, client *kgo.Client, topic string, reader *pi
 	return client.ProduceSync(ctx, records...).FirstErr()
 }
 
-// readEverything returns the messages of a broker that has had no transaction or deletion.
-func readEverything(ctx context.Context, addr string) (map[string][]*kgo.Record, error) {
+// readAllTopics returns the messages of a broker that has had no transaction or deletion.
+func readAllTopics(ctx context.Context, addr string) (map[string][]*kgo.Record, error) {
 	client, err := kgo.NewClient(kgo.SeedBrokers(addr), kgo.DisableClientMetrics(), kgo.ConsumeRegex(), kgo.ConsumeTopics(".*"))
 	if err != nil {
 		return nil, err

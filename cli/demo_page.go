@@ -29,14 +29,14 @@ These messages have just gone through Kafka brokers that run inside this program
 `)
 }
 
-func (d demoPage) example(number int, e example, played *playedExample) {
+func (d demoPage) example(number int, e example, results *exampleResult) {
 	fmt.Fprintf(d.out, "\n%d. %s\n   configs/%s\n", number, e.title, e.file)
-	for _, p := range played.config.Pipelines {
+	for _, p := range results.config.Pipelines {
 		fmt.Fprintln(d.out)
 		d.beside(p.From+sideOf(p.FromTable), "  ", []string{p.Target() + sideOf(p.ToTable)})
 		d.beside(strings.Repeat("-", inputWidth), "  ", []string{strings.Repeat("-", outputWidth)})
-		for _, input := range played.topics[p.From] {
-			d.message(p, input, played.topics)
+		for _, input := range results.topics[p.From] {
+			d.message(p, input, results.topics)
 		}
 	}
 }

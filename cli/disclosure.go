@@ -18,7 +18,7 @@ func (f *logFlags) registerValues(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.values, "log-values", false, "also log why each bad record is bad, which quotes the record")
 }
 
-// disclosure returns what the log may tell of records. Its peek commands name the program and
+// disclosure decides how much of a record the log may show. Its peek commands name the program and
 // the config as this command line did, and the brokers if those are not the config's.
 func (f *logFlags) disclosure(cmd *cobra.Command, cfg *config.Config) pipeline.Disclosure {
 	common := []string{os.Args[0], "peek", "-c", cfg.Path}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/internal/support/suggest"
 )
 
@@ -28,7 +29,7 @@ func (v *checkedValue) Set(text string) error {
 	return nil
 }
 
-// expected is the error of a value that is not of this form.
+// expected is the error for an invalid flag value. It describes the valid ones.
 type expected string
 
 func (e expected) Error() string { return "expected " + string(e) }
@@ -41,8 +42,7 @@ func checkedFlag(cmd *cobra.Command, name, byDefault, usage string, read func(te
 // choiceFlag adds a flag that takes one of a few words, in any letter case. What into
 // holds is the default.
 func choiceFlag(cmd *cobra.Command, into *string, name, usage string, choices ...string) {
-	last := len(choices) - 1
-	list := strings.Join(choices[:last], ", ") + " or " + choices[last]
+	list := show.OneOf(choices)
 	checkedFlag(cmd, name, *into, usage+": "+list, func(text string) error {
 		if *into = strings.ToLower(text); !slices.Contains(choices, *into) {
 			return expected(list)
@@ -71,7 +71,7 @@ const excludesAnnotation = "streamserde_excludes"
 
 // exclude says that two flags cannot be given together.
 func exclude(cmd *cobra.Command, a, b string) {
-	cmd.MarkFlagsMutuallyExclusive(a, b) // for completion; readFlags words the error
+	cmd.MarkFlagsMutuallyExclusive(a, b) // for completion; readFlags reports the error
 	annotations := cmd.Flag(a).Annotations
 	annotations[excludesAnnotation] = append(annotations[excludesAnnotation], b)
 }
@@ -104,13 +104,13 @@ func aboutFlag(name, text string, err error) error {
 	return nil
 }
 
-// forms say what each of the library's types of flag takes.
+// forms describes the values that each of pflag's types accepts.
 var forms = map[string]expected{
 	"bool": "true or false", "int": "a whole number", "int32": "a whole number", "float64": "a number",
 	"int32Slice": "a comma-separated list of whole numbers", "stringSlice": "a comma-separated list",
 }
 
-// explainFlagError words the library's errors as readFlags words ours.
+// explainFlagError rewrites pflag's errors to match those of readFlags.
 func explainFlagError(cmd *cobra.Command, err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		if form, isKnown := forms[invalid.GetFlag().Value.Type()]; isKnown {
@@ -120,7 +120,7 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-		if meant, isSlip := suggest.Closest(unknown.GetSpecifiedName(), names); isSlip {
+		if meant, isTypo := suggest.Closest(unknown.GetSpecifiedName(), names); isTypo {
 			return fmt.Errorf("%w; did you mean --%s?", err, meant)
 		}
 	}

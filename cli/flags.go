@@ -25,7 +25,7 @@ func (f *configFlag) register(cmd *cobra.Command) {
 	complete(cmd, "config", cobra.FixedCompletions([]string{"yaml", "yml", "hql", "sql", "ddl", "q"}, cobra.ShellCompDirectiveFilterFileExt))
 }
 
-// noArguments is for a command that takes none, where one is likely the config.
+// noArguments refuses positional arguments. A stray one is most likely the config's path.
 func (f *configFlag) noArguments(cmd *cobra.Command, args []string) error {
 	switch {
 	case len(args) == 0:
@@ -43,11 +43,11 @@ func (f *configFlag) load(cmd *cobra.Command) (*config.Config, error) {
 		return nil, usageError{errors.New("name a config file with -c, as in: " + cmd.CommandPath() + " -c feeds.yaml")}
 	}
 	cfg, err := config.LoadWith(f.path, f.override)
-	return announce(cmd, cfg, err)
+	return printWarnings(cmd, cfg, err)
 }
 
-// announce prints the warnings of a config that was just loaded.
-func announce(cmd *cobra.Command, cfg *config.Config, err error) (*config.Config, error) {
+// printWarnings prints the warnings of a config that was just loaded.
+func printWarnings(cmd *cobra.Command, cfg *config.Config, err error) (*config.Config, error) {
 	if err != nil {
 		return nil, usageError{err}
 	}
@@ -64,7 +64,7 @@ func (f *brokersFlag) register(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.list, "brokers", nil, "use this comma-separated `list` of host:port in place of kafka.brokers")
 }
 
-// apply puts the flag in place of the config's brokers, and wants one or the other.
+// apply puts the flag in place of the config's brokers, and fails if there is neither.
 // A flag that is given but empty, as from an unset shell variable, must not fall
 // back on the config's cluster.
 func (f *brokersFlag) apply(cmd *cobra.Command, cfg *config.Config) (err error) {
@@ -107,7 +107,7 @@ func (f *tableFlags) load(cmd *cobra.Command) (*config.Config, error) {
 	f.config.override = config.Override{Table: f.name, Mode: modes[f.mode]}
 	if f.preset != "" {
 		cfg, err := config.LoadPreset(f.preset, f.config.override)
-		return announce(cmd, cfg, err)
+		return printWarnings(cmd, cfg, err)
 	}
 	return f.config.load(cmd)
 }
@@ -131,7 +131,7 @@ func outputFlag(cmd *cobra.Command, into *string) {
 	fileFlag(cmd, into, "output", "o", "write to this `file` in place of stdout, compressed if its name says so")
 }
 
-// requireTopic is for a command that must read or write one.
+// requireTopic fails unless --topic was given.
 func requireTopic(cmd *cobra.Command, verb string) error {
 	if !cmd.Flags().Changed("topic") {
 		return fmt.Errorf("name the topic to %s, as in: --topic orders.raw", verb)

@@ -26,7 +26,7 @@ type loadFlags struct {
 	table   tableFlags
 	brokers brokersFlag
 	logs    logFlags
-	job     load.Job // as far as flags fill it in as they are
+	job     load.Job // some flags are stored straight into it
 
 	registry *registry.Client // of the table that --to names
 
@@ -116,7 +116,7 @@ func (f *loadFlags) run(cmd *cobra.Command, args []string, log *slog.Logger, ter
 	case errors.As(err, new(load.UsageError)):
 		return usageError{err}
 	case err != nil && summary != nil:
-		return fmt.Errorf("%w\n%s", err, howToGoOn(job, err))
+		return fmt.Errorf("%w\n%s", err, resumeAdvice(job, err))
 	case err == nil && summary.Bad > 0:
 		return errReported
 	default:
@@ -185,7 +185,8 @@ func (f *loadFlags) configure(cmd *cobra.Command) error {
 		return usageError{err}
 	}
 	job.AllowsExpired = f.expired == "allow"
-	if job.Kafka = cfg.Kafka; f.delivery != "" {
+	job.Kafka = cfg.Kafka
+	if f.delivery != "" {
 		job.Kafka.Delivery = deliveries[f.delivery]
 	}
 	switch {

@@ -13,7 +13,8 @@ import (
 )
 
 func printLoadSummary(stderr io.Writer, job *load.Job, s *load.Summary, took time.Duration) {
-	switch sent := show.Count(s.Messages-s.Earlier, "message"); {
+	sent := show.Count(s.Messages-s.Earlier, "message")
+	switch {
 	case s.WasFinished:
 		show.Printf(stderr, "sent nothing: by %s, this load has already finished", job.Checkpoint)
 	case s.Earlier > 0:
@@ -40,8 +41,8 @@ func printLoadSummary(stderr io.Writer, job *load.Job, s *load.Summary, took tim
 	}
 }
 
-// howToGoOn is for a load that ended early.
-func howToGoOn(job *load.Job, cause error) string {
+// resumeAdvice tells the user how to continue a load that ended early.
+func resumeAdvice(job *load.Job, cause error) string {
 	switch {
 	case job.Checkpoint != "" && errors.Is(cause, load.ErrStopped):
 		return "run the same command again to resume"

@@ -46,8 +46,8 @@ func (f *logFlags) withLog(cmd *cobra.Command, do func(*slog.Logger, *monitor.Te
 		return do(slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), options)), terminal)
 	}
 
-	// Whatever reads these logs wants no other kind of line, from the config's
-	// warnings to the last error.
+	// A reader of JSON logs expects nothing else, so the config's warnings and the
+	// final error are logged as JSON too.
 	log := slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), options))
 	cmd.SetErr(slog.NewLogLogger(log.Handler(), slog.LevelWarn).Writer())
 	err := do(log, nil)
@@ -58,7 +58,7 @@ func (f *logFlags) withLog(cmd *cobra.Command, do func(*slog.Logger, *monitor.Te
 	return errors.Join(errReported, err)
 }
 
-// logResult writes a command's summary, which no level holds back.
+// logResult writes a command's summary, whatever the log level.
 func logResult(ctx context.Context, log *slog.Logger, message string, attrs ...slog.Attr) {
 	record := slog.NewRecord(time.Now(), slog.LevelInfo, message, 0)
 	record.AddAttrs(attrs...)

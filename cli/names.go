@@ -10,11 +10,11 @@ import (
 	"github.com/streamserde/streamserde/pipeline"
 )
 
-// choose returns where a name is among the config's names of one kind, which a flag
-// chooses from. No name means the only one.
+// choose returns the index of the table or pipeline that a flag names. An empty name
+// selects the only one.
 func choose(cfg *config.Config, kind, flag, name string, names []string) (int, error) {
 	all := strings.Join(names, ", ")
-	switch meant, isSlip := suggest.Closest(name, names); {
+	switch meant, isTypo := suggest.Closest(name, names); {
 	case len(names) == 0:
 		return 0, fmt.Errorf("%s has no %ss", cfg.Path, kind)
 	case name == "" && len(names) == 1:
@@ -23,7 +23,7 @@ func choose(cfg *config.Config, kind, flag, name string, names []string) (int, e
 		return 0, fmt.Errorf("%s has several %ss; choose one with %s: %s", cfg.Path, kind, flag, all)
 	case slices.Contains(names, name):
 		return slices.Index(names, name), nil
-	case isSlip:
+	case isTypo:
 		return 0, fmt.Errorf("%s has no %s %q; did you mean %q?", cfg.Path, kind, name, meant)
 	default:
 		return 0, fmt.Errorf("%s has no %s %q; it has %s", cfg.Path, kind, name, all)

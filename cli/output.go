@@ -12,9 +12,9 @@ import (
 // An outputFile is created at its first write, so that a command which fails before
 // its first row does not empty the file of that name.
 type outputFile struct {
-	name    string
-	writer  io.Writer // nil until then, unless it is stdout
-	closeIt func() error
+	name   string
+	writer io.Writer // nil until then, unless it is stdout
+	close  func() error
 }
 
 func (o *outputFile) create() error {
@@ -29,7 +29,7 @@ func (o *outputFile) create() error {
 	if err != nil {
 		return errors.Join(err, file.Close())
 	}
-	o.writer, o.closeIt = compressed, func() error { return cmp.Or(compressed.Close(), file.Close()) }
+	o.writer, o.close = compressed, func() error { return cmp.Or(compressed.Close(), file.Close()) }
 	return nil
 }
 
@@ -42,8 +42,8 @@ func (o *outputFile) Write(p []byte) (int, error) {
 
 // Close leaves an empty file if nothing was written.
 func (o *outputFile) Close() error {
-	if err := o.create(); err != nil || o.closeIt == nil {
+	if err := o.create(); err != nil || o.close == nil {
 		return err
 	}
-	return o.closeIt()
+	return o.close()
 }

@@ -157,20 +157,20 @@ func (f *peekFlags) readOffset(text string) error {
 	return nil
 }
 
-// readFrom also takes the words of kafka.start.
+// readFrom also accepts earliest and latest, as kafka.start does.
 func (f *peekFlags) readFrom(text string) (err error) {
 	switch strings.ToLower(text) {
 	case "start", "earliest":
 	case "end", "latest":
 		f.fromEnd = true
 	default:
-		f.since, err = parseMoment(text, time.Now())
+		f.since, err = parseTimeOrAge(text, time.Now())
 	}
 	return err
 }
 
-// parseMoment reads a time, which is in UTC unless it has an offset, or an age.
-func parseMoment(text string, now time.Time) (time.Time, error) {
+// parseTimeOrAge reads a time, which is in UTC unless it has an offset, or an age.
+func parseTimeOrAge(text string, now time.Time) (time.Time, error) {
 	age, err := time.ParseDuration(text)
 	if days, dayErr := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); dayErr == nil && strings.HasSuffix(text, "d") {
 		age, err = time.Duration(days)*24*time.Hour, nil

@@ -81,7 +81,7 @@ func TestParseMoment(t *testing.T) {
 		"1h30m": "2024-03-02 10:30:00", "-15m": "2024-03-02 11:45:00", "2d": "2024-02-29 12:00:00", "1960-01-01": "0001-01-01 00:00:00",
 		"0": "", "17": "", "d": "", "2024-02-30": "", "yesterday": "",
 	} {
-		got, err := parseMoment(text, now)
+		got, err := parseTimeOrAge(text, now)
 		if (err != nil) != (want == "") || err == nil && got.UTC().Format(time.DateTime) != want {
 			t.Errorf("%s: got %v, %v; want %q", text, got, err, want)
 		}

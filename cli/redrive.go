@@ -19,7 +19,7 @@ type redriveFlags struct {
 	config  configFlag
 	brokers brokersFlag
 	logs    logFlags
-	request redrive.Request // as far as flags fill it in as they are
+	request redrive.Request // some flags are stored straight into it
 
 	pipeline, through string
 }
@@ -64,13 +64,14 @@ func (f *redriveFlags) run(cmd *cobra.Command, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(f.pick(cfg), f.brokers.apply(cmd, cfg)); err != nil {
+	if err := errors.Join(f.choosePipelines(cfg), f.brokers.apply(cmd, cfg)); err != nil {
 		return usageError{err}
 	}
 
 	ctx, release := stopOnSignal(cmd.Context(), log)
 	defer release()
-	if cfg.Registry.WaitOut(ctx, log); f.request.DryRun {
+	cfg.Registry.WaitOut(ctx, log)
+	if f.request.DryRun {
 		cfg.Registry.SetDryRun()
 	}
 	f.request.Config, f.request.Log, f.request.Disclosure = cfg, log, f.logs.disclosure(cmd, cfg)
@@ -100,8 +101,8 @@ func (f *redriveFlags) report(cmd *cobra.Command, summary *redrive.Summary, log 
 	}
 }
 
-// pick gives the request its pipelines, if the config has all that its redrive needs.
-func (f *redriveFlags) pick(cfg *config.Config) error {
+// choosePipelines sets the request's pipelines, and checks that the config allows a redrive.
+func (f *redriveFlags) choosePipelines(cfg *config.Config) error {
 	p, err := findPipeline(cfg, f.pipeline)
 	if p == nil {
 		return err
@@ -122,7 +123,7 @@ func (f *redriveFlags) pick(cfg *config.Config) error {
 	return errors.Join(problems...)
 }
 
-// divert gives p's letters the conversion and the output of another pipeline.
+// divert sends p's dead letters through the pipeline that --through names.
 func (f *redriveFlags) divert(cfg *config.Config, p *config.Pipeline) error {
 	other, err := findPipeline(cfg, f.through)
 	switch {
@@ -137,7 +138,7 @@ func (f *redriveFlags) divert(cfg *config.Config, p *config.Pipeline) error {
 	return nil
 }
 
-// refuseRedrive says how to get the dead letters of a pipeline that writes files into them.
+// refuseRedrive returns the error for a pipeline that writes files, with the workaround.
 func refuseRedrive(p *config.Pipeline) error {
 	letters := cmp.Or(p.DeadLetter, p.From+".dlq")
 	return fmt.Errorf("pipeline %s writes files, which redrive cannot; give a copy of it a config and a kafka.group of their own, with from.topic: %s, "+

@@ -23,7 +23,7 @@ func (r fileReporter) Notice(line int, text string) {
 	show.Printf(r.stderr, "%s:%d: %s", r.name, line, text)
 }
 
-// summarize is empty when every record became a row as it stood.
+// summarize returns the counts, or "" if every record became a row unchanged.
 func summarize(stats pipeline.Stats, empties string) string {
 	var notes []string
 	note := func(what string, count int64) {
@@ -42,7 +42,7 @@ func summarize(stats pipeline.Stats, empties string) string {
 	return fmt.Sprintf("rows: %d, %s", stats.Rows, strings.Join(notes, ", "))
 }
 
-// describeChanges returns a phrase for each count of what the tables let change.
+// describeChanges returns a phrase for each count of changed values.
 func describeChanges(stats pipeline.Stats) (phrases []string) {
 	for change, count := range stats.Changes {
 		what := string(change.Kind)

@@ -116,7 +116,7 @@ func (f *runFlags) run(cmd *cobra.Command, log *slog.Logger, terminal *monitor.T
 	return err
 }
 
-// checkRunnable finds what a config may lack for other commands, but not for this one.
+// checkRunnable checks what run needs of a config and other commands do not.
 func checkRunnable(cfg *config.Config) error {
 	var problems []error
 	if len(cfg.Pipelines) == 0 {

@@ -64,11 +64,11 @@ func TestEveryExampleRunsFromTopicToTopic(t *testing.T) {
 			if len(cfg.Pipelines) == 0 {
 				t.Skip("it has only tables")
 			}
-			played, err := playExample(t.Context(), file, kafkatest.NewLog(t).Logger)
+			results, err := runExample(t.Context(), file, kafkatest.NewLog(t).Logger)
 			kafkatest.Must(t, err)
 			wantTopic := func(topic string, want []string) {
 				var got []string
-				for _, r := range played.topics[topic] {
+				for _, r := range results.topics[topic] {
 					got = append(got, string(r.Value))
 				}
 				if !slices.Equal(got, want) {
@@ -89,7 +89,7 @@ func TestEveryExampleRunsFromTopicToTopic(t *testing.T) {
 					want = exampleLines(t, "testdata/"+feed+".jsonl")
 				} else if !p.Conversion.WritesText() {
 					want = exampleLines(t, "testdata/"+feed+".jsonl")
-					readBack(t, cfg.Table(p.ToTable), played.topics[p.To])
+					readBack(t, cfg.Table(p.ToTable), results.topics[p.To])
 				}
 				if len(want) == 0 {
 					t.Fatalf("nothing says what %s should hold", p.To)

@@ -8,9 +8,9 @@ import (
 	"syscall"
 )
 
-// stopSignals returns those that ask for a clean stop.
+// stopSignals returns the signals that ask for a clean stop.
 func stopSignals() []os.Signal {
-	if signal.Ignored(syscall.SIGHUP) { // as under nohup, which asking for it would undo
+	if signal.Ignored(syscall.SIGHUP) { // subscribing to it would undo nohup
 		return []os.Signal{os.Interrupt, syscall.SIGTERM}
 	}
 	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// checkSharedTopics holds the topics that a pipeline writes against those of the ones before it.
+// checkSharedTopics compares the topics that a pipeline writes with those of earlier pipelines.
 func (l *loader) checkSharedTopics(d pipelineDraft, deadLetter placed[string], earlier []Pipeline) {
 	from, to := d.from.topic, d.to.topic
 	if i := slices.IndexFunc(earlier, func(p Pipeline) bool { return p.To == deadLetter.value }); i >= 0 && deadLetter.ok && deadLetter.value != to.value {
@@ -14,17 +14,17 @@ func (l *loader) checkSharedTopics(d pipelineDraft, deadLetter placed[string], e
 	if i := slices.IndexFunc(earlier, func(p Pipeline) bool { return p.DeadLetter == to.value }); i >= 0 && to.ok {
 		l.fail(to.at, "the output would be mixed with the bad records of pipeline %s in %s; write to another topic", earlier[i].Name, to.value)
 	}
-	if i := slices.IndexFunc(earlier, func(p Pipeline) bool { return p.From == from.value && p.To == to.value && !d.sharesOutWith(p) }); i >= 0 && from.ok && to.ok {
+	if i := slices.IndexFunc(earlier, func(p Pipeline) bool { return p.From == from.value && p.To == to.value && !d.dividesWith(p) }); i >= 0 && from.ok && to.ok {
 		l.warn(to.at, "pipeline %s also takes %s to %s, so a message that both can read is written twice", earlier[i].Name, from.value, to.value)
 	}
 }
 
-// sharesOutWith reports whether both pipelines pick their records.
-func (d *pipelineDraft) sharesOutWith(other Pipeline) bool {
+// dividesWith reports whether both pipelines select their records with from.match.
+func (d *pipelineDraft) dividesWith(other Pipeline) bool {
 	return d.from.match.ok && (other.Conversion == nil || !other.Conversion.TakesAll())
 }
 
-// checkSharedDirectory holds a pipeline's directory against those of the ones before it.
+// checkSharedDirectory compares a pipeline's directory with those of earlier pipelines.
 func (l *loader) checkSharedDirectory(d pipelineDraft, p Pipeline, earlier []Pipeline) {
 	at := d.to.directory.path.at
 	for _, other := range earlier {
@@ -32,14 +32,14 @@ func (l *loader) checkSharedDirectory(d pipelineDraft, p Pipeline, earlier []Pip
 		case p.Directory == nil || other.Directory == nil || p.Directory.Path != other.Directory.Path:
 		case p.ToTable != other.ToTable:
 			l.warn(at, "pipeline %s writes another table there, and a query would read the files of both as one", other.Name)
-		case p.From == other.From && !d.sharesOutWith(other):
+		case p.From == other.From && !d.dividesWith(other):
 			l.warn(at, "pipeline %s also takes %s there, so a message that both can read is written twice", other.Name, p.From)
 		}
 	}
 }
 
-// checkClaims looks at the pipelines that share out a topic's records.
-func (l *loader) checkClaims(drafts []placed[pipelineDraft], pipelines []Pipeline) {
+// checkMatchFraming checks that pipelines which divide a topic by from.match cut its messages alike.
+func (l *loader) checkMatchFraming(drafts []placed[pipelineDraft], pipelines []Pipeline) {
 	for i, p := range pipelines {
 		for j, earlier := range pipelines[:i] {
 			match := drafts[i].value.from.match
@@ -67,7 +67,7 @@ func (l *loader) connect(f flow, from, to placed[string], fix string) {
 	f[from.value] = append(f[from.value], to.value)
 }
 
-// route returns the topics on a way from one to another, last first, or nil.
+// route returns the topics on a path from one to another, in reverse order, or nil.
 func (f flow) route(from, to string, visited map[string]bool) []string {
 	if from == to {
 		return []string{to}

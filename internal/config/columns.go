@@ -70,7 +70,7 @@ func isEscapedQuote(n node, gap string) bool {
 	return n.doubleQuoted() && strings.TrimSpace(gap) == `\`
 }
 
-// blankOut keeps only the room that text takes.
+// blankOut replaces everything but line ends with spaces.
 func blankOut(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '\n' {

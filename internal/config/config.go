@@ -17,7 +17,7 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A Config is a file that has no mistakes.
+// A Config is a file that has been checked and compiled.
 type Config struct {
 	Path      string
 	Kafka     Kafka
@@ -27,7 +27,7 @@ type Config struct {
 	Tables    []*pipeline.Table // in the file's order; at least one
 	Pipelines []Pipeline
 	Warnings  []Problem
-	Notes     []Problem // of the statements that were passed over
+	Notes     []Problem // about DDL statements that were skipped
 
 	// Declared holds the CREATE TABLE of each table that has one.
 	Declared map[*pipeline.Table]*ddl.Table
@@ -47,7 +47,7 @@ type Kafka struct {
 	SessionTimeout, TransactionTimeout time.Duration
 }
 
-// Delivery is the promise made for each message.
+// Delivery is the delivery guarantee.
 type Delivery uint8
 
 const (

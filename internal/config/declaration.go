@@ -10,15 +10,15 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A declaration is a table as a script has it.
+// A declaration is a table as a DDL script declares it.
 type declaration struct {
 	*ddl.Table
 	script *script
 }
 
-// adopt fills in what the config leaves to the declaration, and reports whether
+// applyDDL fills in what the config leaves to the declaration, and reports whether
 // the two together say how the table is read.
-func (l *loader) adopt(t *tableInProgress, d *declaration) bool {
+func (l *loader) applyDDL(t *tableInProgress, d *declaration) bool {
 	before := l.mistakes
 	subject := "table " + d.Name.Value
 	at := func(offset ddl.Offset) node { return d.script.place(offset, subject) }
@@ -30,7 +30,7 @@ func (l *loader) adopt(t *tableInProgress, d *declaration) bool {
 	if !t.has("serde") {
 		t.SerDe = d.SerDe.Value
 	}
-	if !l.adoptClasses(t, d, at) {
+	if !l.applyClasses(t, d, at) {
 		return false
 	}
 	if !t.has("columns") {
@@ -42,19 +42,19 @@ func (l *loader) adopt(t *tableInProgress, d *declaration) bool {
 	for name, property := range d.Properties() {
 		if _, overridden := t.properties[name]; !overridden {
 			t.Properties[name], t.properties[name] = property.Value, at(property.At)
-			t.doubts[name] = property.Warning
+			t.ddlWarnings[name] = property.Warning
 		}
 	}
 	return l.mistakes == before
 }
 
-// adoptClasses checks that each Java class is one that this binary knows, or
-// has a stand-in in the config.
-func (l *loader) adoptClasses(t *tableInProgress, d *declaration, at func(ddl.Offset) node) bool {
+// applyClasses checks that each Java class is one that this binary knows, or
+// has a replacement in the config.
+func (l *loader) applyClasses(t *tableInProgress, d *declaration, at func(ddl.Offset) node) bool {
 	before := l.mistakes
 	snippet := func(keys ...string) string { return l.snippet(t, d, keys) }
 	format, known := serde.Lookup(t.SerDe)
-	switch why := outOfReach(d.Table); {
+	switch why := whyUnreadable(d.Table); {
 	case why != "" && !t.has("serde") && (!known || d.Handler.Value != "" || !t.has("framing")):
 		l.failWith(t.at, snippet("serde: lazysimple"), "%s; if the data reaches you as text, name its SerDe beside the DDL:", why)
 		return false

@@ -10,8 +10,8 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// maxFilingName leaves room for several pipelines' names in a commit's metadata.
-const maxFilingName = 100
+// maxArchiveName leaves room for several pipelines' names in a commit's metadata.
+const maxArchiveName = 100
 
 // A Directory is where a pipeline writes files, in place of a topic.
 type Directory struct {
@@ -21,7 +21,7 @@ type Directory struct {
 	FileAge     time.Duration
 	Compression string // the files' last extension, or empty
 
-	isAstray bool // a group gave no name for a folder
+	hasInvalidName bool // a pattern's group gave an empty folder name, or only dots
 }
 
 type directoryDraft struct {
@@ -58,8 +58,8 @@ func (l *loader) directory(d pipelineDraft, tables tableSet) *Directory {
 	if d.to.key != "" || d.to.timestamp != "" {
 		l.fail(files.path.at, "a row in a file has no key and no timestamp of its own; remove to.key and to.timestamp")
 	}
-	if len(d.name.value) > maxFilingName {
-		l.fail(d.name.at, "the name of a pipeline that writes files is stored with its offsets; shorten it to %d bytes", maxFilingName)
+	if len(d.name.value) > maxArchiveName {
+		l.fail(d.name.at, "the name of a pipeline that writes files is stored with its offsets; shorten it to %d bytes", maxArchiveName)
 	}
 	if table := tables[d.to.table.value]; table != nil && files.compression.value != "" {
 		def := table.Definition()

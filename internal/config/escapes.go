@@ -10,7 +10,7 @@ import (
 // literal reads text in which every character counts, as written.
 var literal = reader[string]{form: text.form, read: func(l *loader, n node, into *string) {
 	for _, found := range nulAndDigits.FindAllString(n.Value, -1) {
-		// The source tells this slip from a NUL that was meant, as in "\x001".
+		// The source tells this mistake from a NUL that was meant, as in "\x001".
 		if digits := found[1:]; strings.Contains(l.source, `\0`+digits) {
 			code, _ := strconv.ParseUint(digits, 8, 8)
 			l.fail(n, `YAML reads "\0%s" as NUL and then %[1]q; write "\x%02x"`, digits, code)
@@ -41,7 +41,7 @@ var (
 )
 
 // unescape resolves \001, \u0001, \t, \n and \r in the value of n, unless it
-// stood in double quotes, where YAML has had its turn at the backslashes.
+// stood in double quotes, where YAML has already resolved the escapes.
 func (l *loader) unescape(n node, value string) string {
 	if n.doubleQuoted() {
 		return value
@@ -59,7 +59,7 @@ func (l *loader) unescape(n node, value string) string {
 			l.warn(n, `%s is four characters here, as an octal escape ends at \177; name a character as in '\u00fe'`, written)
 			return written
 		default:
-			r, _, _, _ := strconv.UnquoteChar(written, 0) // what is left, Go spells as Hive does
+			r, _, _, _ := strconv.UnquoteChar(written, 0) // Go and Hive agree on the remaining escapes
 			return string(r)
 		}
 	})

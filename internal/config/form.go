@@ -12,17 +12,17 @@ type Form struct {
 	Choices     func() []string // if set, the only words allowed; plug-ins add to some
 	AnyCase     bool            // a choice may be in any letter case
 	Least, Most int             // the range of a Number, a Size in bytes or a Duration in seconds
-	Pattern     string          // if set, a regular expression, for Go and JavaScript alike, that every right text matches
+	Pattern     string          // if set, a regular expression, for Go and JavaScript alike, that every valid text matches
 	Variables   bool            // ${VAR} is expanded before the rest applies
 
 	// Of a mapping with fixed keys:
-	Keys    []Key
-	JustOne []string // of these keys, one is given and no second
-	Switch  *Form    // a scalar that may stand in the mapping's place
+	Keys       []Key
+	ExactlyOne []string // exactly one of these keys must be given
+	Switch     *Form    // a scalar that may stand in the mapping's place
 
 	// Of a list, or of a mapping whose keys the user names:
-	Elem      *Form
-	OneWillDo bool // a list may be given as its only entry
+	Elem          *Form
+	AcceptsSingle bool // a list may be given as its only entry
 
 	NotEmpty bool
 }
@@ -51,11 +51,11 @@ type Key struct {
 	More string // further sentences for the manual and editors, with `code` marked
 	Form Form
 
-	Required bool
-	StandIn  string // a key that makes a required one needless
+	Required    bool
+	Alternative string // a key that can replace this required one
 
 	Default   string // what the loader reads where the key is absent
-	Otherwise string // in words, what holds where no one default does
+	Otherwise string // describes the default where it is not a single value
 }
 
 // FileForm describes a whole config.

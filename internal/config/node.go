@@ -27,7 +27,7 @@ func (n node) doubleQuoted() bool { return n.Style&yaml.DoubleQuotedStyle != 0 }
 
 func (n node) block() bool { return n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 }
 
-// child places the value of one of n's keys.
+// child returns the node for the value of one of n's keys.
 func (n node) child(key, value *yaml.Node) node {
 	name := resolve(key).Value
 	return node{Node: resolve(value), name: name, path: joinPath(n.path, name), line: key.Line}
@@ -96,7 +96,7 @@ func (l *loader) mergedMappings(merge node) []*yaml.Node {
 	return mappings
 }
 
-// entries is for a mapping whose own mistakes are reported where it is read.
+// entries is like [loader.entries], but reports no mistakes.
 func (n node) entries() []node { return new(loader).entries(n) }
 
 // has reports whether the first key of a dotted path is below n.

@@ -14,10 +14,10 @@ func (c *Config) HasPatterns() bool {
 }
 
 // Resolve returns the pipelines, with a copy of each that has a pattern for every
-// topic that it matches. A pattern never takes Kafka's own topics, nor those that
-// it passes over as named like an output or a dead-letter topic: reading those
-// could make a loop with no end.
-func (c *Config) Resolve(topics []string) (pipelines []Pipeline, passedOver []string, err error) {
+// topic that it matches. A pattern never takes Kafka's internal topics. Nor does it take
+// topics that are named like an output or a dead-letter topic, because reading those
+// could make an endless loop; it returns them as skipped.
+func (c *Config) Resolve(topics []string) (pipelines []Pipeline, skipped []string, err error) {
 	isOurs := c.ownTopics(topics)
 	for _, p := range c.Pipelines {
 		if p.Pattern == nil {
@@ -28,7 +28,7 @@ func (c *Config) Resolve(topics []string) (pipelines []Pipeline, passedOver []st
 			switch {
 			case !p.Pattern.MatchString(topic) || strings.HasPrefix(topic, "__"):
 			case isOurs(topic):
-				passedOver = append(passedOver, topic)
+				skipped = append(skipped, topic)
 			default:
 				matched := p.match(topic)
 				pipelines, err = append(pipelines, matched), errors.Join(err, matched.checkNames())
@@ -36,8 +36,8 @@ func (c *Config) Resolve(topics []string) (pipelines []Pipeline, passedOver []st
 		}
 	}
 	c.markSharedTargets(pipelines)
-	slices.Sort(passedOver)
-	return pipelines, slices.Compact(passedOver), err
+	slices.Sort(skipped)
+	return pipelines, slices.Compact(skipped), err
 }
 
 // match returns the pipeline for one of the topics that p's pattern matches.
@@ -50,8 +50,8 @@ func (p Pipeline) match(topic string) Pipeline {
 	if p.Directory != nil {
 		dir := *p.Directory
 		for _, reference := range groupReference.FindAllString(dir.Path, -1) {
-			// It could lead to the folder above, or to the one that all the others lie in.
-			dir.isAstray = dir.isAstray || strings.Trim(fill(reference), ".") == ""
+			// Such a name would select the parent folder, or the one that holds all the others.
+			dir.hasInvalidName = dir.hasInvalidName || strings.Trim(fill(reference), ".") == ""
 		}
 		dir.Path, p.Directory = fill(dir.Path), &dir
 	}
@@ -70,7 +70,7 @@ func (p Pipeline) checkNames() error {
 	var err error
 	if p.Directory == nil {
 		_, err = ParseTopic(p.To)
-	} else if p.Directory.isAstray {
+	} else if p.Directory.hasInvalidName {
 		err = errors.New("the part of its name that to.directory takes is empty, or only dots")
 	}
 	if p.DeadLetter != "" && err == nil {
@@ -85,8 +85,8 @@ func (p Pipeline) checkNames() error {
 	return nil
 }
 
-// ownTopics returns the test for a name that the config writes, or could. Going by
-// the name's form keeps an output out even after its source is deleted.
+// ownTopics returns a test for the topics that the config writes or could write. It also
+// matches the templates, so that an output stays excluded after its source is deleted.
 func (c *Config) ownTopics(topics []string) func(topic string) bool {
 	var names, forms []string
 	for _, p := range c.Pipelines {

@@ -8,20 +8,20 @@ import (
 
 func TestResolve(t *testing.T) {
 	topics := strings.Fields("__consumer_offsets catalogs gone.json logs logs.a logs.a.dlq logs.a.json logs.b raw.raw.x raw.x")
-	for _, c := range []struct{ pipeline, want, passedOver string }{
+	for _, c := range []struct{ pipeline, want, skipped string }{
 		{`from: {pattern: logs, table: t}, to: {topic: out}`, "logs>out,logs.dlq", ""},
 		{`from: {pattern: 'logs\.(.*)', table: t}, to: {topic: $0.json}`, "logs.a>logs.a.json,logs.a.dlq logs.b>logs.b.json,logs.b.dlq", "logs.a.dlq logs.a.json"},
 		{`from: {pattern: '(?:.*s|g.*)', table: t}, to: {topic: $0.json}, on_error: skip`, "catalogs>catalogs.json, logs>logs.json,", "gone.json"},
 		{`from: {pattern: 'raw\.(.*)', table: t}, to: {topic: $1}, dead_letter: bad`, "raw.raw.x>raw.x,bad", "raw.x"},
 	} {
-		pipelines, passedOver, err := mustParse(t, oneTable+"pipelines: [{name: p, "+c.pipeline+"}]").Resolve(topics)
+		pipelines, skipped, err := mustParse(t, oneTable+"pipelines: [{name: p, "+c.pipeline+"}]").Resolve(topics)
 		var routes []string
 		for _, p := range pipelines {
 			routes = append(routes, fmt.Sprintf("%s>%s,%s", p.From, p.To, p.DeadLetter))
 		}
 		wantEqual(t, "error", err, nil)
 		wantEqual(t, c.pipeline, strings.Join(routes, " "), c.want)
-		wantEqual(t, c.pipeline, strings.Join(passedOver, " "), c.passedOver)
+		wantEqual(t, c.pipeline, strings.Join(skipped, " "), c.skipped)
 	}
 }
 

@@ -88,7 +88,7 @@ var fromKeys = section(
 	optional("extra_keys", "what becomes of a key that is not a column, where the source is JSON", place(choice(when("refuse", false), when("ignore", true))),
 		func(s *sideDraft) *placed[bool] { return &s.ignoreExtraKeys }).byDefault("refuse").
 		more("`refuse` makes a bad record, since a misspelt key would blank a field. `ignore` leaves it out."),
-	optional("field", "the field of a JSON envelope that holds the text, such as message", filled(text),
+	optional("field", "the field of a JSON envelope that holds the text, such as message", nonEmptyText(text),
 		func(s *sideDraft) *string { return &s.field }),
 	optional("match", `the records to take, as in {prefix: "D"}`, place(notEmpty(list(testKeys))),
 		func(s *sideDraft) *placed[[]pipeline.Test] { return &s.match }).otherwise("all"),
@@ -96,8 +96,8 @@ var fromKeys = section(
 		func(s *sideDraft) *placed[[]pipeline.Test] { return &s.ignore }),
 )
 
-var testKeys = justOne([]string{"prefix", "pattern"}, section(
-	optional("prefix", "the text that the record begins with", filled(delimiter),
+var testKeys = exactlyOne([]string{"prefix", "pattern"}, section(
+	optional("prefix", "the text that the record begins with", nonEmptyText(delimiter),
 		func(t *pipeline.Test) *string { return &t.Prefix }),
 	optional("pattern", "a regular expression, in Go's syntax, that is found somewhere in the record", scalar(parseRecordPattern),
 		func(t *pipeline.Test) **regexp.Regexp { return &t.Pattern }),
@@ -117,9 +117,9 @@ var toKeys = section(
 		func(s *sideDraft) *placed[string] { return &s.directory.path }),
 	optional("table", "the table that writes the messages or files", place(text),
 		func(s *sideDraft) *placed[string] { return &s.table }).otherwise("JSON"),
-	optional("key", "the column that is each message's key", filled(text),
+	optional("key", "the column that is each message's key", nonEmptyText(text),
 		func(s *sideDraft) *string { return &s.key }).otherwise("the input's key"),
-	optional("timestamp", "the column that is each message's timestamp", filled(text),
+	optional("timestamp", "the column that is each message's timestamp", nonEmptyText(text),
 		func(s *sideDraft) *string { return &s.timestamp }).otherwise("the input's timestamp"),
 	optional("expired", "what becomes of a row whose timestamp column is already past the topic's retention", choice(when("refuse", false), when("allow", true)),
 		func(s *sideDraft) *bool { return &s.allowsExpired }).byDefault("refuse").

@@ -53,7 +53,7 @@ func (l *loader) compilePipelines(drafts []placed[pipelineDraft], tables tableSe
 		l.checkSharedDirectory(d, p, pipelines)
 		pipelines = append(pipelines, p)
 	}
-	l.checkClaims(drafts, pipelines)
+	l.checkMatchFraming(drafts, pipelines)
 	return pipelines
 }
 
@@ -128,7 +128,7 @@ func (l *loader) conversion(draft placed[pipelineDraft], tables tableSet) *pipel
 }
 
 // sideTable returns the table that a side names, or nil for JSON. It reports
-// false where there is a mistake, be it here or in the table.
+// false if the side or its table has a mistake.
 func (l *loader) sideTable(side sideDraft, tables tableSet) (*pipeline.Table, bool) {
 	if !side.table.ok {
 		return nil, !side.table.broken() && (side.topic.at.given() || side.pattern.at.given() || side.directory.path.at.given())

@@ -21,8 +21,8 @@ func unknownPreset(name string) error {
 	return fmt.Errorf("unknown ready table %q; %s", name, propose(name, preset.Names()))
 }
 
-// adoptPreset fills in what the config leaves to a ready table.
-func (l *loader) adoptPreset(t *tableInProgress, key placed[string]) {
+// applyPreset fills in what the config leaves to a ready table.
+func (l *loader) applyPreset(t *tableInProgress, key placed[string]) {
 	ready, _ := preset.Lookup(key.value)
 	if !t.has("serde") {
 		t.SerDe = ready.SerDe

@@ -85,7 +85,7 @@ func (l *loader) sortedProblems() []Problem {
 	return l.problems
 }
 
-// propose names the choice that a wrong word was meant to be, or else all of them.
+// propose suggests the choice that is closest to a wrong word, or else lists them all.
 func propose(word string, choices []string) string {
 	if meant, ok := suggest.Closest(word, choices); ok {
 		return fmt.Sprintf("did you mean %q?", meant)
@@ -95,17 +95,13 @@ func propose(word string, choices []string) string {
 
 func oneOf(choices []string) string {
 	const most = 12
-	switch last := len(choices) - 1; {
-	case last >= most:
+	if len(choices) > most {
 		return fmt.Sprintf("%s or one of %d more", strings.Join(choices[:most], ", "), len(choices)-most)
-	case last > 0:
-		return strings.Join(choices[:last], ", ") + " or " + choices[last]
-	default:
-		return strings.Join(choices, "")
 	}
+	return show.OneOf(choices)
 }
 
-// causes takes joined errors apart.
+// causes flattens errors that were joined with [errors.Join].
 func causes(err error) []error {
 	joined, ok := err.(interface{ Unwrap() []error })
 	if !ok {

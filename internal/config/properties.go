@@ -18,18 +18,18 @@ func (l *loader) unescapeDelimiters(t *tableInProgress, written []placed[string]
 	}
 }
 
-// voiceDoubts warns of what a script may not have meant, in the properties that are read.
-func (l *loader) voiceDoubts(t *tableInProgress, known []serde.Property) {
+// reportDDLWarnings reports a script's warnings about the properties that the table reads.
+func (l *loader) reportDDLWarnings(t *tableInProgress, known []serde.Property) {
 	for _, p := range known {
-		if doubt := t.doubts[p.Name]; doubt != "" {
-			at, problem := t.place(serde.Setting(p.Name, "%s", doubt))
+		if warning := t.ddlWarnings[p.Name]; warning != "" {
+			at, problem := t.place(serde.Setting(p.Name, "%s", warning))
 			l.warn(at, "%s", problem)
-			delete(t.doubts, p.Name) // it may be known twice
+			delete(t.ddlWarnings, p.Name) // known may list it twice
 		}
 	}
 }
 
-// readFiles reads those that a table's properties name, and reports whether it could.
+// readFiles reads the files that a table's properties name, and reports whether it could.
 func (l *loader) readFiles(t *tableInProgress, known []serde.Property) bool {
 	before := l.mistakes
 	t.Files = map[string]serde.File{}
@@ -59,7 +59,7 @@ func (l *loader) localFile(referrer, path string) (file serde.File, err error) {
 	return file, err
 }
 
-// propertyHint ends a warning with the property that name is a slip for, if any.
+// propertyHint ends a warning with the property that name is a typo for, if any.
 func propertyHint(name string, known []string) string {
 	if meant, ok := suggest.Closest(name, known); ok && meant != name {
 		return fmt.Sprintf("; did you mean %q?", meant)
@@ -67,7 +67,7 @@ func propertyHint(name string, known []string) string {
 	return ""
 }
 
-// Properties that Hive and its kin keep for themselves, which say nothing of how a record is read.
+// Hive, Spark, Glue and others keep these properties for themselves. They do not affect reading.
 var (
 	bookkeeping = []string{
 		"transient_lastddltime", "numfiles", "numfileserasurecoded", "numrows", "numpartitions", "rawdatasize", "totalsize",

@@ -15,8 +15,8 @@ type reader[V any] struct {
 	form Form
 	read func(l *loader, n node, into *V) // n is of the form's kind
 
-	// settle, if set, is told of every value, even one of the wrong kind.
-	settle func(v *V, n node, ok bool)
+	// settle, if set, is called for every value, even one of the wrong kind.
+	done func(v *V, n node, ok bool)
 }
 
 // into reads n, or reports why it cannot and leaves *v as it was.
@@ -33,7 +33,7 @@ func (r reader[V]) into(l *loader, n node, v *V) {
 		r.read(l, n, v)
 	case n.blank():
 		l.fail(n, `no value; punctuation needs quotes, as in "|", and empty text is ""`)
-	case r.form.OneWillDo && n.Kind == r.form.Elem.Kind:
+	case r.form.AcceptsSingle && n.Kind == r.form.Elem.Kind:
 		n.Node = &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{n.Node}}
 		r.read(l, n, v)
 	case n.Kind != r.form.Kind && (r.form.Switch == nil || n.Kind != yaml.ScalarNode):
@@ -41,8 +41,8 @@ func (r reader[V]) into(l *loader, n node, v *V) {
 	default:
 		r.read(l, n, v)
 	}
-	if r.settle != nil {
-		r.settle(v, n, l.mistakes == before)
+	if r.done != nil {
+		r.done(v, n, l.mistakes == before)
 	}
 }
 
@@ -50,7 +50,8 @@ func (r reader[V]) into(l *loader, n node, v *V) {
 func (r reader[V]) then(check func(l *loader, n node, v *V)) reader[V] {
 	return reader[V]{form: r.form, read: func(l *loader, n node, into *V) {
 		before := l.mistakes
-		if r.read(l, n, into); l.mistakes == before {
+		r.read(l, n, into)
+		if l.mistakes == before {
 			check(l, n, into)
 		}
 	}}
@@ -61,16 +62,16 @@ type key[T any] struct {
 	Key
 	read func(l *loader, n node, into *T)
 
-	// assume reads a default, which has no place in the file.
-	assume func(l *loader, n node, into *T)
+	// readDefault reads the default, which has no position in the file.
+	readDefault func(l *loader, n node, into *T)
 }
 
 // optional describes a key: its name, what it means, how it is read and where it is kept.
 func optional[T, V any](name, doc string, value reader[V], field func(*T) *V) key[T] {
 	return key[T]{
-		Key:    Key{Name: name, Doc: doc, Form: value.form},
-		read:   func(l *loader, n node, into *T) { value.into(l, n, field(into)) },
-		assume: func(l *loader, n node, into *T) { value.read(l, n, field(into)) },
+		Key:         Key{Name: name, Doc: doc, Form: value.form},
+		read:        func(l *loader, n node, into *T) { value.into(l, n, field(into)) },
+		readDefault: func(l *loader, n node, into *T) { value.read(l, n, field(into)) },
 	}
 }
 
@@ -81,7 +82,7 @@ func required[T, V any](name, doc string, value reader[V], field func(*T) *V) ke
 }
 
 func (k key[T]) unless(other string) key[T] {
-	k.StandIn = other
+	k.Alternative = other
 	return k
 }
 
@@ -110,7 +111,7 @@ func section[T any](keys ...key[T]) reader[T] {
 	return reader[T]{form: form, read: func(l *loader, n node, into *T) {
 		for _, k := range keys {
 			if k.Default != "" {
-				k.assume(l, node{Node: &yaml.Node{Kind: yaml.ScalarNode, Value: k.Default}, path: joinPath(n.path, k.Name), line: n.line}, into)
+				k.readDefault(l, node{Node: &yaml.Node{Kind: yaml.ScalarNode, Value: k.Default}, path: joinPath(n.path, k.Name), line: n.line}, into)
 			}
 		}
 		meant := map[string]bool{} // a misspelt key is not reported again as missing
@@ -125,14 +126,14 @@ func section[T any](keys ...key[T]) reader[T] {
 			l.fail(node{path: n.path, line: entry.line}, "unknown key %q; %s", entry.name, unknownKeyHint(n, entry, names))
 		}
 		for _, k := range keys {
-			if k.Required && !meant[k.Name] && (k.StandIn == "" || !meant[k.StandIn]) {
+			if k.Required && !meant[k.Name] && (k.Alternative == "" || !meant[k.Alternative]) {
 				l.fail(n, "add the key %q: %s", k.Name, k.Doc)
 			}
 		}
 	}}
 }
 
-// defaultsOf returns what a section comes to in a file that lacks it.
+// defaultsOf returns a section's values for a file that lacks it.
 func defaultsOf[T any](section reader[T]) (defaults T) {
 	section.read(&loader{}, node{Node: &yaml.Node{Kind: yaml.MappingNode}}, &defaults)
 	return defaults
@@ -149,9 +150,9 @@ func unknownKeyHint(parent, entry node, names []string) string {
 	}
 }
 
-// justOne wants one of a section's keys, and no second.
-func justOne[T any](names []string, r reader[T]) reader[T] {
-	r.form.JustOne = names
+// exactlyOne requires exactly one of the named keys.
+func exactlyOne[T any](names []string, r reader[T]) reader[T] {
+	r.form.ExactlyOne = names
 	return r.then(func(l *loader, n node, _ *T) {
 		given := 0
 		for _, name := range names {
@@ -168,11 +169,11 @@ func justOne[T any](names []string, r reader[T]) reader[T] {
 // list reads a sequence, or its only entry.
 func list[V any](elem reader[V]) reader[[]V] {
 	r := dashedList(elem)
-	r.form.OneWillDo = true
+	r.form.AcceptsSingle = true
 	return r
 }
 
-// dashedList is for a list that could be mistaken for a mapping of names.
+// dashedList reads a sequence only. It is for a list whose lone entry could be mistaken for a mapping of names.
 func dashedList[V any](elem reader[V]) reader[[]V] {
 	return reader[[]V]{form: Form{Kind: yaml.SequenceNode, Elem: &elem.form}, read: func(l *loader, n node, into *[]V) {
 		*into = make([]V, len(n.Content))
@@ -204,7 +205,7 @@ func notEmpty[V any](r reader[[]V]) reader[[]V] {
 	})
 }
 
-// A placed value remembers where it stood, for the checks that need other keys too.
+// A placed value remembers its position in the file, for the checks that need other keys too.
 type placed[V any] struct {
 	value V
 	at    node
@@ -215,8 +216,8 @@ func (p placed[V]) broken() bool { return p.at.given() && !p.ok }
 
 func place[V any](r reader[V]) reader[placed[V]] {
 	return reader[placed[V]]{
-		form:   r.form,
-		read:   func(l *loader, n node, into *placed[V]) { r.read(l, n, &into.value) },
-		settle: func(p *placed[V], n node, ok bool) { p.at, p.ok = n, ok },
+		form: r.form,
+		read: func(l *loader, n node, into *placed[V]) { r.read(l, n, &into.value) },
+		done: func(p *placed[V], n node, ok bool) { p.at, p.ok = n, ok },
 	}
 }

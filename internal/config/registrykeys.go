@@ -28,15 +28,16 @@ var registryKeys = section(
 )
 
 var registryTLS = tlsSwitch(func(r *registry.Settings, files *security.TLS) {
-	if r.AllowCleartext = files == nil; files != nil {
+	r.AllowCleartext = files == nil
+	if files != nil {
 		r.TLS = *files
 	}
 })
 
-// registryClient gives one even after a mistake, so that the tables report only their own.
+// registryClient gives a client even after a mistake, so that tables do not report a missing registry too.
 var registryClient = reader[*registry.Client]{form: registryKeys.form, read: func(l *loader, n node, into **registry.Client) {
 	settings := registry.Settings{Password: security.Secret{Key: n.path + ".password"}}
-	if l.isWhole(n) {
+	if l.checkInlineSecret(n) {
 		registryKeys.then((*loader).checkRegistry).read(l, n, &settings)
 	}
 	*into = registry.New(settings)

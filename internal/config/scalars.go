@@ -49,7 +49,7 @@ func (r reader[V]) within(least, most int) reader[V] {
 	return r
 }
 
-func filled(r reader[string]) reader[string] {
+func nonEmptyText(r reader[string]) reader[string] {
 	r.form.NotEmpty = true
 	return r.then(func(l *loader, n node, _ *string) {
 		if n.Value == "" {
@@ -105,12 +105,12 @@ func count(least, most int) reader[int] {
 }
 
 // duration reads one of at least a second.
-func duration(mostHours int) reader[time.Duration] {
-	most := time.Duration(mostHours) * time.Hour
+func duration(maxHours int) reader[time.Duration] {
+	most := time.Duration(maxHours) * time.Hour
 	return scalar(func(text string) (time.Duration, error) {
 		d, err := time.ParseDuration(text)
 		if err != nil || d < time.Second || d > most {
-			return 0, fmt.Errorf("%q is not a duration from 1s to %dh; write it as in 45s or 10m", text, mostHours)
+			return 0, fmt.Errorf("%q is not a duration from 1s to %dh; write it as in 45s or 10m", text, maxHours)
 		}
 		return d, nil
 	}).as(Duration, `^\+?(([0-9]+(\.[0-9]*)?|\.[0-9]+)([nuµμm]?s|m|h))+$`).within(1, int(most.Seconds()))

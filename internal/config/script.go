@@ -36,7 +36,8 @@ func (s *script) names() []string {
 	}
 	names := make([]string, len(s.Tables))
 	for i, t := range s.Tables {
-		if names[i] = t.Name.Value; uses[strings.ToLower(t.Name.Value)] > 1 {
+		names[i] = t.Name.Value
+		if uses[strings.ToLower(t.Name.Value)] > 1 {
 			names[i] = t.QualifiedName()
 		}
 	}
@@ -101,9 +102,9 @@ func (l *loader) loadScript(source []byte, cfg *Config) {
 		}
 		return
 	}
-	someReadable := slices.ContainsFunc(s.Tables, func(t *ddl.Table) bool { return outOfReach(t) == "" })
+	someReadable := slices.ContainsFunc(s.Tables, func(t *ddl.Table) bool { return whyUnreadable(t) == "" })
 	for i, name := range s.names() {
-		if why := outOfReach(s.Tables[i]); why != "" && someReadable {
+		if why := whyUnreadable(s.Tables[i]); why != "" && someReadable {
 			l.warn(s.place(s.Tables[i].Name.At, "table "+name), "left out: %s", why)
 		} else {
 			compile(name, s.Tables[i])
@@ -111,8 +112,8 @@ func (l *loader) loadScript(source []byte, cfg *Config) {
 	}
 }
 
-// outOfReach says why a table is not one of text that this binary might read, or returns "".
-func outOfReach(t *ddl.Table) string {
+// whyUnreadable says why this binary cannot read a table, or returns "".
+func whyUnreadable(t *ddl.Table) string {
 	format, known := serde.Lookup(t.SerDe.Value)
 	_, framed := serde.LookupFraming(t.InputFormat.Value)
 	switch {

@@ -32,7 +32,7 @@ var tlsFiles = tlsKeys.then(func(l *loader, n node, t *security.TLS) {
 
 var tlsOn = withVariables(boolean)
 
-// tlsSwitch takes true or false as well as keys. It gives set nil for false.
+// tlsSwitch reads true, false or the TLS keys. For false, it calls set with nil.
 func tlsSwitch[T any](set func(*T, *security.TLS)) reader[T] {
 	return reader[T]{form: Form{Kind: yaml.MappingNode, Keys: tlsKeys.form.Keys, Switch: &tlsOn.form}, read: func(l *loader, n node, into *T) {
 		files, on := &security.TLS{}, true
@@ -103,14 +103,14 @@ var saslSettings = reader[*security.SASL]{form: saslKeys.form, read: func(l *loa
 		Password:     security.Secret{Key: n.path + ".password"},
 		ClientSecret: security.Secret{Key: n.path + ".client_secret"},
 	}
-	if l.isWhole(n) {
+	if l.checkInlineSecret(n) {
 		saslKeys.then((*loader).checkSASL).read(l, n, *into)
 	}
 }}
 
-// isWhole is for a section with a secret. Inside { }, a password that is written out
-// can fall apart into keys, which would be named as unknown.
-func (l *loader) isWhole(n node) bool {
+// checkInlineSecret checks a section that has a secret. Inside { }, YAML can split a literal
+// password into keys, and the errors about those unknown keys would print it.
+func (l *loader) checkInlineSecret(n node) bool {
 	if n.Style&yaml.FlowStyle != 0 && slices.ContainsFunc(n.Content, func(v *yaml.Node) bool { return node{Node: v}.blank() }) {
 		l.fail(n, "a key has no value; inside { } a colon needs a space after it, and a value with a comma needs quotes")
 		return false
@@ -118,7 +118,7 @@ func (l *loader) isWhole(n node) bool {
 	return true
 }
 
-// secretKey takes only a variable, and keeps its name. It never repeats what it found.
+// secretKey takes only a variable, and keeps its name. Its errors never quote the value.
 func secretKey[T any](name, doc, owner string, field func(*T) *security.Secret) key[T] {
 	example := fmt.Sprintf("${%s_%s}", owner, strings.ToUpper(name))
 	form := Form{Kind: yaml.ScalarNode, Syntax: Secret, Pattern: `^\$\{` + variableName + `(:-)?\}$`}
@@ -131,10 +131,10 @@ func secretKey[T any](name, doc, owner string, field func(*T) *security.Secret) 
 	}}
 }
 
-// setsSecret matches a line of which a syntax error must quote nothing.
+// setsSecret matches a line that a syntax error must not quote.
 var setsSecret = regexp.MustCompile(`\b(password|client_secret)"?\s*:`)
 
-// checkSASL holds the keys against those that the mechanism uses.
+// checkSASL checks that the keys are those that the mechanism uses.
 func (l *loader) checkSASL(n node, s *security.SASL) {
 	var needed, allowed []string
 	secret, secretName := s.Password, "password"

@@ -16,7 +16,7 @@ type shapeDraft struct {
 }
 
 var shapeKeys = section(
-	optional("rename", "new names for columns, as in {old: new}", named(filled(text)),
+	optional("rename", "new names for columns, as in {old: new}", named(nonEmptyText(text)),
 		func(s *shapeDraft) *[]placed[string] { return &s.rename }),
 	optional("add", "further columns, each under its name", named(additionKeys),
 		func(s *shapeDraft) *[]placed[pipeline.Addition] { return &s.add }),
@@ -38,7 +38,7 @@ func (d shapeDraft) shape() pipeline.Shape {
 	return shape
 }
 
-var additionKeys = justOne([]string{"value", "source", "header", "field", "date_of"}, section(
+var additionKeys = exactlyOne([]string{"value", "source", "header", "field", "date_of"}, section(
 	optional("value", "a constant", withVariables(text), textFrom(pipeline.FromConstant)),
 	optional("source", "a part of the source message", choice(
 		when("topic", pipeline.FromTopic), when("partition", pipeline.FromPartition), when("offset", pipeline.FromOffset),

@@ -26,8 +26,8 @@ func (c *Config) markSharedTargets(resolved []Pipeline) {
 	}
 }
 
-// targetsOf returns the test for the names that a template can give under a pattern, and
-// whether it leaves out a part in which the pattern's matches can differ.
+// targetsOf returns a test for the topics that a template can give under a pattern.
+// Merges reports whether two sources can get the same target.
 func targetsOf(pattern *regexp.Regexp, template string) (mayWrite func(topic string) bool, merges bool) {
 	tree, _ := syntax.Parse(pattern.String(), syntax.Perl) // it has been compiled
 	groups := map[int]*syntax.Regexp{0: tree}

@@ -23,7 +23,7 @@ type tableInProgress struct {
 	pipeline.Definition
 	at               node
 	keys, properties map[string]node
-	doubts           map[string]string // by property
+	ddlWarnings      map[string]string // by property
 }
 
 func (t *tableInProgress) has(key string) bool { return t.keys[key].given() }
@@ -44,11 +44,11 @@ func (l *loader) compileTable(table placed[tableDraft], declared *declaration, l
 		return nil
 	}
 	t := l.begin(table, limits)
-	if declared != nil && !l.adopt(t, declared) {
+	if declared != nil && !l.applyDDL(t, declared) {
 		return nil
 	}
 	if draft.preset.ok {
-		l.adoptPreset(t, draft.preset)
+		l.applyPreset(t, draft.preset)
 	}
 	format, _ := serde.Lookup(t.SerDe)
 	known := pipeline.KnownProperties(format)
@@ -56,7 +56,7 @@ func (l *loader) compileTable(table placed[tableDraft], declared *declaration, l
 		known = slices.Concat(known, framing.Properties)
 	}
 	l.unescapeDelimiters(t, draft.properties.value, known)
-	l.voiceDoubts(t, known)
+	l.reportDDLWarnings(t, known)
 	if !l.readFiles(t, known) {
 		return nil
 	}
@@ -70,11 +70,11 @@ func (l *loader) compileTable(table placed[tableDraft], declared *declaration, l
 	return l.compile(t, known)
 }
 
-// begin takes what the config itself says of a table.
+// begin starts a table from the config's own keys, before any DDL or preset.
 func (l *loader) begin(table placed[tableDraft], limits serde.Limits) *tableInProgress {
 	draft := table.value
 	t := &tableInProgress{Definition: draft.Definition, at: table.at,
-		keys: map[string]node{}, properties: map[string]node{}, doubts: map[string]string{}}
+		keys: map[string]node{}, properties: map[string]node{}, ddlWarnings: map[string]string{}}
 	t.Name, t.Limits, t.Properties = table.at.name, limits, map[string]string{}
 	if l.registry != nil {
 		t.Registry = l.registry
@@ -97,7 +97,7 @@ func (l *loader) begin(table placed[tableDraft], limits serde.Limits) *tableInPr
 	return t
 }
 
-// supplyColumns deals with a table that lists none, which a pattern or a schema may make up for.
+// supplyColumns derives the columns of a table that lists none from its pattern or schema.
 func (l *loader) supplyColumns(t *tableInProgress, format *serde.Format, isDeclared bool) {
 	if format.Columns != nil {
 		var err error
@@ -117,7 +117,7 @@ func (l *loader) supplyColumns(t *tableInProgress, format *serde.Format, isDecla
 	}
 	for name := range t.keys {
 		if meant, _ := suggest.Closest(name, tableKeys.form.keyNames()); meant == "columns" || meant == "ddl" || meant == "preset" {
-			return // as is a misspelt key
+			return // the misspelt key is already reported
 		}
 	}
 	l.fail(t.at, `add the key "columns": %s`, columnsDoc)
@@ -167,8 +167,8 @@ func (l *loader) failTable(t *tableInProgress, err error) {
 	}
 }
 
-// place finds the property or key that a table's error names. For one that is
-// not set, it settles for the table.
+// place finds the property or key that a table's error names. If that is
+// not set, it returns the table's position.
 func (t *tableInProgress) place(err error) (at node, problem string) {
 	setting, ok := errors.AsType[*serde.SettingError](err)
 	if !ok {

@@ -48,7 +48,7 @@ func parseTopicTemplate(text string) (string, error) {
 	return text, nil
 }
 
-// groupReference is how a topic's name takes in a part of the source's: $1, or $0 for the whole.
+// groupReference matches a reference to a part of the source's name: $1, or $0 for the whole.
 var groupReference = regexp.MustCompile(`\$[0-9]`)
 
 func parsePattern(text string) (*regexp.Regexp, error) {
@@ -58,10 +58,11 @@ func parsePattern(text string) (*regexp.Regexp, error) {
 	return regexp.Compile("^(?:" + text + ")$")
 }
 
-// checkTemplate holds a topic's name against the pattern that it takes parts from, if any.
+// checkTemplate checks a topic name's group references against from.pattern.
 func (l *loader) checkTemplate(name placed[string], from sideDraft) {
 	before := l.mistakes
-	if l.checkGroups(name, from); l.mistakes == before && name.value == "$0" {
+	l.checkGroups(name, from)
+	if l.mistakes == before && name.value == "$0" {
 		l.fail(name.at, "$0 is the source itself; add something, as in $0.json")
 	}
 }

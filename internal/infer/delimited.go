@@ -10,7 +10,7 @@ import (
 )
 
 // delimited proposes a lazysimple or csv table.
-func (g *guess) delimited(l layout) error {
+func (g *guess) delimited(l dialectFit) error {
 	files := make([][]record, len(g.sample.files))
 	for i, f := range g.sample.files {
 		files[i] = l.split(f.text)
@@ -18,8 +18,8 @@ func (g *guess) delimited(l layout) error {
 	if l.separator != "" {
 		l.width = usualWidth(slices.Concat(files...))
 	}
-	if l.width > mostColumns {
-		return fmt.Errorf("the records have %d fields between %q, and infer proposes at most %d columns", l.width, l.separator, mostColumns)
+	if l.width > maxColumns {
+		return fmt.Errorf("the records have %d fields between %q, and infer proposes at most %d columns", l.width, l.separator, maxColumns)
 	}
 	header, rows, err := g.takeHeaders(files, l.width)
 	if err != nil {
@@ -60,9 +60,9 @@ func isInQuotes(value string) bool {
 	return len(value) > 1 && value[0] == '"' && value[len(value)-1] == '"'
 }
 
-func (g *guess) setDialect(l layout, rows []record) {
-	if l.rival != "" {
-		g.note("The separator might also be %q.", l.rival)
+func (g *guess) setDialect(l dialectFit, rows []record) {
+	if l.runnerUp != "" {
+		g.note("The separator might also be %q.", l.runnerUp)
 	}
 	switch l.separator {
 	case "":
@@ -75,7 +75,8 @@ func (g *guess) setDialect(l layout, rows []record) {
 		g.note("Fields are cut at each space, so a value that holds one will make a bad record.")
 	}
 	separatorKey, escapeKey := "field.delim", "escape.delim"
-	if g.SerDe = "lazysimple"; l.quote != 0 {
+	g.SerDe = "lazysimple"
+	if l.quote != 0 {
 		g.SerDe, separatorKey, escapeKey = "csv", "separatorChar", "escapeChar"
 	}
 	g.Properties[separatorKey] = l.separator

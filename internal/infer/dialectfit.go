@@ -11,49 +11,49 @@ import (
 	"unicode/utf8"
 )
 
-// A layout is a dialect, and how well it suits the first lines of a sample.
-type layout struct {
+// A dialectFit is a dialect, and how well it fits the first lines of a sample.
+type dialectFit struct {
 	dialect
 	width   int     // the usual number of fields
 	share   float64 // of the lines, those in records of that width
 	quoted  float64 // of the records, those with a quoted field
 	fitsTop bool    // whether the very first record has that width
 
-	rival string // another separator that is as regular
+	runnerUp string // another separator that is as regular
 }
 
-// findLayout returns the likeliest layout, which may be that of a single column.
-func findLayout(sample *Sample) layout {
+// findDialect returns the likeliest dialect, which may be that of a single column.
+func findDialect(sample *Sample) dialectFit {
 	heads := sample.heads()
 	lines := filledLines(heads...)
-	var layouts []layout
+	var fits []dialectFit
 	for _, separator := range separatorsIn(lines) {
 		if l := bestQuoting(separator, heads); l.isPlausible(lines) {
-			layouts = append(layouts, l)
+			fits = append(fits, l)
 		}
 	}
-	all := slices.Clone(layouts)
-	layouts = slices.DeleteFunc(layouts, func(l layout) bool {
-		return slices.ContainsFunc(all, func(other layout) bool { return l.yieldsTo(other, lines) })
+	all := slices.Clone(fits)
+	fits = slices.DeleteFunc(fits, func(l dialectFit) bool {
+		return slices.ContainsFunc(all, func(other dialectFit) bool { return l.yieldsTo(other, lines) })
 	})
-	if len(layouts) == 0 || isOneValueALine(lines) {
+	if len(fits) == 0 || isSingleColumn(lines) {
 		return bestQuoting("", heads)
 	}
-	slices.SortStableFunc(layouts, func(a, b layout) int { return cmp.Compare(b.score(), a.score()) })
-	best := layouts[0]
-	if len(layouts) > 1 && layouts[1].score()*2 >= best.score() {
-		best.rival = layouts[1].separator
+	slices.SortStableFunc(fits, func(a, b dialectFit) int { return cmp.Compare(b.score(), a.score()) })
+	best := fits[0]
+	if len(fits) > 1 && fits[1].score()*2 >= best.score() {
+		best.runnerUp = fits[1].separator
 	}
 	return best
 }
 
 // bestQuoting measures a separator with each way of quoting, and keeps the plainest that does best.
-func bestQuoting(separator string, texts []string) layout {
+func bestQuoting(separator string, texts []string) dialectFit {
 	best := measure(dialect{separator: separator}, texts)
 	holds := func(text string) bool {
 		return slices.ContainsFunc(texts, func(t string) bool { return strings.Contains(t, text) })
 	}
-	try := func(d dialect, winsTies func(layout) bool) {
+	try := func(d dialect, winsTies func(dialectFit) bool) {
 		if d.escapes && !holds(`\`) || d.quote == '\'' && !holds("'") {
 			return
 		}
@@ -61,12 +61,12 @@ func bestQuoting(separator string, texts []string) layout {
 			best = l
 		}
 	}
-	never := func(layout) bool { return false }
+	never := func(dialectFit) bool { return false }
 	if utf8.RuneCountInString(separator) <= 1 {
 		// Commas and semicolons are nearly always CSV, whose quotes may be yet to come.
-		try(dialect{separator: separator, quote: '"'}, func(l layout) bool { return l.quoted > 0 || separator == "," || separator == ";" })
-		try(dialect{separator: separator, quote: '\''}, func(l layout) bool { return l.quoted > 0.5 })
-		try(dialect{separator: separator, quote: '"', escapes: true}, func(l layout) bool { return l.quoted > 0 && best.quote == 0 })
+		try(dialect{separator: separator, quote: '"'}, func(l dialectFit) bool { return l.quoted > 0 || separator == "," || separator == ";" })
+		try(dialect{separator: separator, quote: '\''}, func(l dialectFit) bool { return l.quoted > 0.5 })
+		try(dialect{separator: separator, quote: '"', escapes: true}, func(l dialectFit) bool { return l.quoted > 0 && best.quote == 0 })
 		// A few broken records must not put quotes into the values of all the others.
 		if l := measure(dialect{separator: separator, quote: '"'}, texts); best.quote == 0 && l.quoted > 2*(best.share-l.share) && l.quoted > 0 {
 			best = l
@@ -78,12 +78,12 @@ func bestQuoting(separator string, texts []string) layout {
 	return best
 }
 
-func measure(d dialect, texts []string) layout {
+func measure(d dialect, texts []string) dialectFit {
 	var records []record
 	for _, text := range texts {
 		records = append(records, d.split(text)...)
 	}
-	l := layout{dialect: d, width: 1}
+	l := dialectFit{dialect: d, width: 1}
 	if len(records) == 0 {
 		return l
 	}
@@ -94,9 +94,10 @@ func measure(d dialect, texts []string) layout {
 	for _, r := range records {
 		lines := r.last - r.first + 1
 		if strings.HasPrefix(r.text, "#") && !r.fits(l.width) {
-			continue // a comment speaks for no layout
+			continue // a comment is no evidence for any dialect
 		}
-		if total += lines; r.fits(l.width) {
+		total += lines
+		if r.fits(l.width) {
 			fitting += lines
 		}
 	}
@@ -118,7 +119,7 @@ func usualWidth(records []record) int {
 	}
 	best := 2
 	for _, width := range slices.Sorted(maps.Keys(fitting)) {
-		// In a tie, the first record may be a header, and so knows best.
+		// In a tie, the first record may be a header, so its width wins.
 		if fitting[width] > fitting[best] || fitting[width] == fitting[best] && records[0].fits(width) && !records[0].fits(best) {
 			best = width
 		}
@@ -142,9 +143,9 @@ func weight(separator string) float64 {
 	}
 }
 
-func (l layout) isWeak() bool { return weight(l.separator) < 1 }
+func (l dialectFit) isWeak() bool { return weight(l.separator) < 1 }
 
-func (l layout) score() float64 {
+func (l dialectFit) score() float64 {
 	score := math.Pow(l.share, 4) * weight(l.separator) * float64(l.width-1)
 	if !l.fitsTop {
 		score /= 4
@@ -157,7 +158,7 @@ var (
 	commaMillis = regexp.MustCompile(`\d\d:\d\d:\d\d,\d{3}[ \]]`)
 )
 
-func (l layout) isPlausible(lines []string) bool {
+func (l dialectFit) isPlausible(lines []string) bool {
 	inMost := func(pattern *regexp.Regexp) bool { return countOf(lines, pattern.MatchString)*2 > len(lines) }
 	switch {
 	case l.separator == ":" && inMost(clock), l.separator == "," && inMost(commaMillis) && l.width == 2:
@@ -173,10 +174,10 @@ func (l layout) isPlausible(lines []string) bool {
 	}
 }
 
-// yieldsTo settles between two separators of which one holds the other. The longer
+// yieldsTo chooses between two separators of which one contains the other. The longer
 // wins if it is more regular, or as regular while some record has the shorter nowhere else.
-func (l layout) yieldsTo(other layout, lines []string) bool {
-	longerWins := func(long, short layout) bool {
+func (l dialectFit) yieldsTo(other dialectFit, lines []string) bool {
+	longerWins := func(long, short dialectFit) bool {
 		if long.share != short.share {
 			return long.share > short.share
 		}
@@ -205,8 +206,8 @@ func (l layout) yieldsTo(other layout, lines []string) bool {
 
 var decimalComma = regexp.MustCompile(`^-?\d[\d.]*,\d+$`)
 
-// isOneValueALine knows a column of times, or one of decimal commas under a single name.
-func isOneValueALine(lines []string) bool {
+// isSingleColumn recognises a column of times, or one of decimal commas under a single name.
+func isSingleColumn(lines []string) bool {
 	body := lines[min(1, len(lines)-1):]
 	return every(body, isTime) && !strings.ContainsAny(lines[0], ",;|\t") && strings.Trim(body[0], "0123456789") != "" ||
 		!strings.Contains(lines[0], ",") && every(body, decimalComma.MatchString)

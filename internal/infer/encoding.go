@@ -11,7 +11,7 @@ import (
 	"github.com/streamserde/streamserde/internal/support/show"
 )
 
-// decode settles the charset and the line end, and gives each file its text.
+// decode determines the charset and the line end, and gives each file its text.
 func (s *Sample) decode(name string) (err error) {
 	if len(s.files) == 0 {
 		return nil
@@ -35,7 +35,8 @@ func (s *Sample) decode(name string) (err error) {
 		s.lineEnd = "\r"
 	}
 	for _, f := range s.files {
-		if set := s.charset.For(f.raw); f.cut {
+		set := s.charset.For(f.raw)
+		if f.cut {
 			lineEnd, _ := set.Bytes(s.lineEnd)
 			f.trim(lineEnd, len(lineEnd))
 		}
@@ -52,7 +53,7 @@ func (s *Sample) toUTF8(raw []byte) string {
 	return string(raw)
 }
 
-// utf16Name knows UTF-16 by its mark, or by a NUL in most units.
+// utf16Name recognises UTF-16 by its mark, or by a NUL in most units.
 func utf16Name(raw []byte) string {
 	const utf32Start = "\xff\xfe\x00\x00"
 	if charset.HasUTF16Mark(raw) && !bytes.HasPrefix(raw, []byte(utf32Start)) {
@@ -84,7 +85,7 @@ func (s *Sample) guessByteCharset() (name string, err error) {
 		if isBinary(f.raw) {
 			return "", s.notText(f)
 		}
-		for word := range bytes.FieldsFuncSeq(f.raw[:max(len(f.raw)-f.unsure(), 0)], func(c rune) bool { return c < 'A' || c == '|' || c == '^' }) {
+		for word := range bytes.FieldsFuncSeq(f.raw[:max(len(f.raw)-f.partialLineBytes(), 0)], func(c rune) bool { return c < 'A' || c == '|' || c == '^' }) {
 			switch {
 			case !utf8.Valid(word):
 				invalid = append(invalid, word)
@@ -114,8 +115,8 @@ func (s *Sample) guessByteCharset() (name string, err error) {
 	return western, nil
 }
 
-// unsure returns how many bytes at the end may hold half a character.
-func (f *file) unsure() int {
+// partialLineBytes returns how many bytes follow the last line end, and so may end in half a character.
+func (f *file) partialLineBytes() int {
 	if !f.cut {
 		return 0
 	}
@@ -128,7 +129,7 @@ func isBinary(raw []byte) bool {
 	return nuls > 0 && (!utf8.Valid(raw) && nuls*1000 > len(raw) || nuls*20 > len(raw))
 }
 
-// notText words the error for a binary file. A table knows some kinds by name.
+// notText returns the error for a binary file. Reading it through a table names the well-known kinds.
 func (s *Sample) notText(f *file) error {
 	probe := &Sample{files: []*file{f}}
 	if _, err := probe.Try("tables: {any: {columns: line string}}", false); err != nil {

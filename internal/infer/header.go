@@ -77,7 +77,7 @@ func belowTitles(records []record, width int) int {
 	return 0
 }
 
-// standsAboveHeader knows a line of the right width that is set off from the header
+// standsAboveHeader recognises a line of the right width that is set off from the header
 // below it, or that names only groups of its columns.
 func standsAboveHeader(r record, below []record, width int) bool {
 	if len(below) < 2 || headerEvidence(below, width) <= 0 || slices.ContainsFunc(below[0].fields, isValue) {
@@ -182,7 +182,7 @@ var (
 	year = regexp.MustCompile(`^(19|20)\d\d$`)
 )
 
-// looksLikeNames judges a first record where no column's type gives it away.
+// looksLikeNames judges a first record by its words, where the columns' types are no evidence.
 func looksLikeNames(records []record, width int) bool {
 	names, signs := records[0].fields[:width], 0
 	for i, name := range names {

@@ -13,17 +13,17 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// Options settle what a sample may leave open.
+// Options decide what a sample may leave ambiguous.
 type Options struct {
 	Name     string // of the table
 	Header   *bool  // whether the files have a line of column names; nil to guess
 	DayFirst *bool  // whether 03/04/2024 is in April; nil to go by the sample
 }
 
-// mostColumns keeps a sample that is no table from costing minutes.
-const mostColumns = 4096
+// maxColumns keeps a sample that is not a table from taking minutes.
+const maxColumns = 4096
 
-// A guess is a table in the making.
+// A guess is a table that is being inferred.
 type guess struct {
 	*draft.Table
 	options Options
@@ -60,7 +60,7 @@ func (g *guess) findFormat() error {
 	if g.tryLog(withLevel) || g.tryPresets() {
 		return nil
 	}
-	l := findLayout(g.sample)
+	l := findDialect(g.sample)
 	if (l.separator == "" || l.share < 0.9 && weight(l.separator) <= 1) && g.tryLog(withoutLevel) {
 		return nil
 	}

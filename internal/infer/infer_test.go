@@ -285,7 +285,7 @@ func TestRefusals(t *testing.T) {
 		"a,b\n1,2\n\fb,a\n3,4\n":                      "differs",
 		"name,city\nAnn,Oslo\n\fcity,name\nRome,Bo\n": "differs",
 		"{\"a\":1,}\n{\"a\":2,}":                      "not one valid object",
-		strings.Repeat("1,", mostColumns) + "1":       "at most 4096 columns",
+		strings.Repeat("1,", maxColumns) + "1":        "at most 4096 columns",
 	} {
 		sample, err := sampleOf(t, 1<<20, strings.Split(input, "\f")...)
 		if err == nil {
@@ -318,7 +318,7 @@ func TestSampleIsBounded(t *testing.T) {
 }
 
 func TestSampleIsSpread(t *testing.T) {
-	contents := make([]string, 2*mostFiles)
+	contents := make([]string, 2*maxFiles)
 	for i := range contents {
 		contents[i] = fmt.Sprintf("%d,a\n", i)
 	}

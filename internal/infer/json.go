@@ -11,25 +11,25 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A shape gathers all that stood at one place in the JSON records.
-type shape struct {
+// A jsonStats collects the values found at one path in the JSON records.
+type jsonStats struct {
 	texts, numbers, booleans []string
 	arrays, objects          int
 
-	element *shape            // of the arrays
-	keys    []string          // of the objects, as first seen
-	members map[string]*shape // by key: in lower case as a table matches them, unless exact
-	entries int               // of all the objects together
+	element *jsonStats            // of the arrays
+	keys    []string              // of the objects, as first seen
+	members map[string]*jsonStats // by key: in lower case as a table matches them, unless exact
+	entries int                   // of all the objects together
 
-	exact    bool // keys that differ only in case are kept apart, here and within
-	hasTwins bool // one of the objects has two such keys
+	exact        bool // keys that differ only in case are kept apart, here and within
+	hasCaseClash bool // one of the objects has two such keys
 }
 
 // documentStart begins an array of objects, or an object that is spread over lines.
 var documentStart = regexp.MustCompile(`^(\[\s*\{\s*"|\{\s*\n\s*")`)
 
-// deepest is where nested values are left as their JSON text.
-const deepest = 32
+// maxDepth is the depth from which nested values are left as JSON text.
+const maxDepth = 32
 
 // tryJSON proposes a json table if most lines are objects.
 func (g *guess) tryJSON() (bool, error) {
@@ -37,7 +37,8 @@ func (g *guess) tryJSON() (bool, error) {
 	objects := slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
 		return !strings.HasPrefix(strings.TrimLeft(line, " \t"), "{") || !json.Valid([]byte(line))
 	})
-	if first := g.sample.files[0]; len(objects)*2 <= len(lines) || strings.TrimSpace(lines[0]) == "[" {
+	first := g.sample.files[0]
+	if len(objects)*2 <= len(lines) || strings.TrimSpace(lines[0]) == "[" {
 		text := strings.Trim(first.text, blanks)
 		if strings.ContainsAny(text[:1], "[{") && json.Valid([]byte(text)) || documentStart.MatchString(text) {
 			return false, fmt.Errorf("%s is JSON, but a table needs one object on each line; jq -c '.[]' makes that of an array, and jq -c . of objects", first.name)
@@ -49,15 +50,15 @@ func (g *guess) tryJSON() (bool, error) {
 	}
 	g.SerDe = "json"
 	root, err := gather(objects, false)
-	if err == nil && (root.hasTwins || root.nestsTwins()) {
+	if err == nil && (root.hasCaseClash || root.nestsCaseClash()) {
 		g.matchExactCase()
 		root, err = gather(objects, true)
 	}
 	if err != nil {
 		return false, err
 	}
-	if len(root.keys) > mostColumns {
-		return false, fmt.Errorf("the objects have %d different keys, and infer proposes at most %d columns", len(root.keys), mostColumns)
+	if len(root.keys) > maxColumns {
+		return false, fmt.Errorf("the objects have %d different keys, and infer proposes at most %d columns", len(root.keys), maxColumns)
 	}
 	for _, key := range root.keys {
 		if !isUsableKey(key) {
@@ -75,9 +76,9 @@ func (g *guess) tryJSON() (bool, error) {
 	return true, nil
 }
 
-// gather returns the shape of the objects together.
-func gather(objects []string, exact bool) (*shape, error) {
-	root := &shape{exact: exact}
+// gather collects the values of all the objects.
+func gather(objects []string, exact bool) (*jsonStats, error) {
+	root := &jsonStats{exact: exact}
 	for _, object := range objects {
 		decoder := json.NewDecoder(strings.NewReader(object))
 		decoder.UseNumber()
@@ -89,7 +90,7 @@ func gather(objects []string, exact bool) (*shape, error) {
 }
 
 // add reads one value.
-func (s *shape) add(decoder *json.Decoder) error {
+func (s *jsonStats) add(decoder *json.Decoder) error {
 	token, err := decoder.Token()
 	switch token := token.(type) {
 	case string:
@@ -107,9 +108,10 @@ func (s *shape) add(decoder *json.Decoder) error {
 	return err
 }
 
-func (s *shape) addArray(decoder *json.Decoder) error {
-	if s.arrays++; s.element == nil {
-		s.element = &shape{exact: s.exact}
+func (s *jsonStats) addArray(decoder *json.Decoder) error {
+	s.arrays++
+	if s.element == nil {
+		s.element = &jsonStats{exact: s.exact}
 	}
 	for decoder.More() {
 		if err := s.element.add(decoder); err != nil {
@@ -120,8 +122,8 @@ func (s *shape) addArray(decoder *json.Decoder) error {
 	return err
 }
 
-func (s *shape) addObject(decoder *json.Decoder) error {
-	spellings := map[*shape]string{}
+func (s *jsonStats) addObject(decoder *json.Decoder) error {
+	spellings := map[*jsonStats]string{}
 	for s.objects++; decoder.More(); s.entries++ {
 		token, err := decoder.Token()
 		if err != nil {
@@ -130,7 +132,7 @@ func (s *shape) addObject(decoder *json.Decoder) error {
 		key, _ := token.(string)
 		member := s.member(key)
 		if earlier, isSeen := spellings[member]; isSeen && earlier != key {
-			s.hasTwins = true
+			s.hasCaseClash = true
 		}
 		spellings[member] = key
 		if err := member.add(decoder); err != nil {
@@ -141,27 +143,27 @@ func (s *shape) addObject(decoder *json.Decoder) error {
 	return err
 }
 
-func (s *shape) member(key string) *shape {
+func (s *jsonStats) member(key string) *jsonStats {
 	folded := key
 	if !s.exact {
 		folded = foldName(key)
 	}
 	if s.members == nil {
-		s.members = map[string]*shape{}
+		s.members = map[string]*jsonStats{}
 	}
 	if s.members[folded] == nil {
-		s.keys, s.members[folded] = append(s.keys, key), &shape{exact: s.exact}
+		s.keys, s.members[folded] = append(s.keys, key), &jsonStats{exact: s.exact}
 	}
 	return s.members[folded]
 }
 
 // merge adds all that other has gathered.
-func (s *shape) merge(other *shape) {
+func (s *jsonStats) merge(other *jsonStats) {
 	s.texts, s.numbers, s.booleans = append(s.texts, other.texts...), append(s.numbers, other.numbers...), append(s.booleans, other.booleans...)
 	s.arrays, s.objects, s.entries = s.arrays+other.arrays, s.objects+other.objects, s.entries+other.entries
 	if other.element != nil {
 		if s.element == nil {
-			s.element = &shape{exact: s.exact}
+			s.element = &jsonStats{exact: s.exact}
 		}
 		s.element.merge(other.element)
 	}
@@ -170,18 +172,18 @@ func (s *shape) merge(other *shape) {
 	}
 }
 
-func (g *guess) jsonType(at place, s *shape, depth int) *serde.Type {
+func (g *guess) jsonType(at place, s *jsonStats, depth int) *serde.Type {
 	kinds := countOf([]int{len(s.texts), len(s.numbers), len(s.booleans), s.arrays, s.objects}, func(n int) bool { return n > 0 })
 	switch {
 	case kinds > 1:
 		g.remarkAt(at, "a string, as its values are of several kinds")
 		return stringType()
-	case depth == deepest:
+	case depth == maxDepth:
 		return stringType()
 	case s.arrays > 0:
 		return &serde.Type{Kind: serde.Array, Elem: g.jsonType(at, s.element, depth+1)}
 	case s.objects > 0 && s.isMap():
-		values := shape{exact: s.exact}
+		values := jsonStats{exact: s.exact}
 		for _, key := range s.keys {
 			values.merge(s.member(key))
 		}
@@ -200,11 +202,11 @@ func (g *guess) jsonType(at place, s *shape, depth int) *serde.Type {
 	}
 }
 
-// isMap reports whether the objects' keys are data: many and each seldom there,
+// isMap reports whether the objects' keys are data: many that are each rare,
 // or numbers and dates, or no names at all.
-func (s *shape) isMap() bool {
+func (s *jsonStats) isMap() bool {
 	const many = 20
-	return len(s.keys) > mostColumns || len(s.keys) > many && s.entries*5 < len(s.keys)*s.objects || every(s.keys, isValue) || !every(s.keys, isUsableKey)
+	return len(s.keys) > maxColumns || len(s.keys) > many && s.entries*5 < len(s.keys)*s.objects || every(s.keys, isValue) || !every(s.keys, isUsableKey)
 }
 
 func isUsableKey(key string) bool {

@@ -7,16 +7,16 @@ import (
 	"strings"
 )
 
-// Twins are keys of one JSON object that differ only in letter case. A table's names
-// cannot, so it has to match keys exactly, and map a name of its own to each.
+// Keys of one JSON object may differ only in letter case, but a table's names may not.
+// Such a table has to match keys exactly, and map a distinct name to each.
 
-// nestsTwins reports whether a struct within s has twins. A map keeps them apart as it is.
-func (s *shape) nestsTwins() bool {
+// nestsCaseClash reports whether a struct within s has such keys. A map keeps them apart anyway.
+func (s *jsonStats) nestsCaseClash() bool {
 	inner := slices.Collect(maps.Values(s.members))
 	if s.element != nil {
 		inner = append(inner, s.element)
 	}
-	return slices.ContainsFunc(inner, func(s *shape) bool { return s.hasTwins && !s.isMap() || s.nestsTwins() })
+	return slices.ContainsFunc(inner, func(s *jsonStats) bool { return s.hasCaseClash && !s.isMap() || s.nestsCaseClash() })
 }
 
 // keyNames gives each key a name that no other has. A mapping holds at every depth, so

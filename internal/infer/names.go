@@ -33,7 +33,7 @@ func (g *guess) nameColumns(header []string, width int) {
 			name = fmt.Sprintf("%s_%d", base, repeats[base]+1)
 		}
 		taken[foldName(name)], g.Columns[i].Name = true, name
-		if header != nil && !strings.EqualFold(name, joints.Replace(strings.TrimSpace(given))) {
+		if header != nil && !strings.EqualFold(name, underscores.Replace(strings.TrimSpace(given))) {
 			g.remark(i, "headed "+quote(given))
 		}
 	}
@@ -42,7 +42,7 @@ func (g *guess) nameColumns(header []string, width int) {
 // foldName makes equal the names that a table cannot tell apart.
 func foldName(name string) string { return strings.ToLower(strings.ToUpper(name)) }
 
-var joints = strings.NewReplacer(" ", "_", "-", "_")
+var underscores = strings.NewReplacer(" ", "_", "-", "_")
 
 // usableName keeps a name that is one word, and makes unit_price of "Unit Price ($)".
 func usableName(text string) string {

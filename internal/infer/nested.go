@@ -78,7 +78,7 @@ func structMembers(lists [][]string) [][]string {
 	typed := countOf(members, func(values []string) bool {
 		return slices.ContainsFunc(values, isValue) && !slices.ContainsFunc(values, func(v string) bool { return !isAbsent(v) && !isValue(v) })
 	})
-	if len(lists) < 2 || len(members) > mostColumns || typed == 0 || typed == len(members) {
+	if len(lists) < 2 || len(members) > maxColumns || typed == 0 || typed == len(members) {
 		return nil
 	}
 	return members

@@ -25,7 +25,7 @@ const (
 	spareDigits   = 4 // room for values ten thousand times the largest seen
 )
 
-// digits sums up the numerals of a column.
+// digits summarises the numerals of a column.
 type digits struct {
 	whole, scale int    // the most before and after the point
 	scales       bool   // whether the number after the point varies
@@ -99,7 +99,7 @@ func measureDigits(values []string) (d digits) {
 	return d
 }
 
-// spellings are those that a number would not give back.
+// spellings lists the forms of numeral that a number type would not write back.
 var spellings = []struct {
 	pattern *regexp.Regexp
 	why     string

@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	mostFiles = 32
-	lineEnds  = "\r\n\x15" // the last is EBCDIC's
-	blanks    = " \t\r\n" + charset.ByteOrderMark
+	maxFiles = 32
+	lineEnds = "\r\n\x15" // the last is EBCDIC's
+	blanks   = " \t\r\n" + charset.ByteOrderMark
 )
 
 // A Sample is the beginnings of some files.
@@ -32,7 +32,7 @@ type file struct {
 	name string
 	raw  []byte // as stored, in whole lines
 	text string // in UTF-8, with LF for each line end
-	cut  bool   // the file goes on
+	cut  bool   // the sample is only the start of the file
 }
 
 // A Source says where to take a sample.
@@ -43,9 +43,9 @@ type Source struct {
 	Charset string // empty to guess
 }
 
-// groups cuts the names into even runs. The first file that is not empty speaks for its run.
+// groups cuts the names into groups of even size. Each group's first non-empty file is sampled.
 func (s Source) groups() [][]string {
-	groups := make([][]string, min(len(s.Names), mostFiles))
+	groups := make([][]string, min(len(s.Names), maxFiles))
 	for i := range groups {
 		groups[i] = s.Names[i*len(s.Names)/len(groups) : (i+1)*len(s.Names)/len(groups)]
 	}
@@ -56,7 +56,7 @@ func (s Source) groups() [][]string {
 // over the list.
 func Take(source Source) (*Sample, error) {
 	s, groups := &Sample{offered: len(source.Names)}, source.groups()
-	for i, total := 0, 0; i < len(groups) && total < source.Bytes+longestLine; i++ {
+	for i, total := 0, 0; i < len(groups) && total < source.Bytes+maxLineBytes; i++ {
 		for _, name := range groups[i] {
 			f, err := source.read(name, source.Bytes/len(groups))
 			if err != nil {
@@ -77,7 +77,7 @@ func Take(source Source) (*Sample, error) {
 	return s, nil
 }
 
-var longestLine = serde.Limits{}.WithDefaults().RecordBytes
+var maxLineBytes = serde.Limits{}.WithDefaults().RecordBytes
 
 // read takes size bytes of text, and more if that is not even one line. It
 // returns a file to name even with an error.
@@ -91,20 +91,21 @@ func (s Source) read(name string, size int) (*file, error) {
 	var raw bytes.Buffer
 	for !f.cut {
 		_, err := io.CopyN(&raw, in.Content, int64(max(size, raw.Len())))
-		switch f.raw = raw.Bytes(); {
+		f.raw = raw.Bytes()
+		switch {
 		case errors.Is(err, io.EOF):
 			return f, nil
 		case err != nil:
 			return f, err
 		}
-		if f.cut = bytes.ContainsAny(f.raw, lineEnds); !f.cut && len(f.raw) >= longestLine {
-			return f, fmt.Errorf("there is no line end in its first %d MiB; for records of a fixed length, see docs/reference/fixed.md", longestLine>>20)
+		if f.cut = bytes.ContainsAny(f.raw, lineEnds); !f.cut && len(f.raw) >= maxLineBytes {
+			return f, fmt.Errorf("there is no line end in its first %d MiB; for records of a fixed length, see docs/reference/fixed.md", maxLineBytes>>20)
 		}
 	}
 	return f, nil
 }
 
-// trim drops the unfinished record at the end of a file that goes on. Within the
+// trim drops the unfinished record at the end of a truncated sample. Within the
 // last half, it prefers a line end that stands outside quotes.
 func (f *file) trim(lineEnd []byte, unit int) {
 	last, lastOutside, inQuotes := 0, 0, false
@@ -113,7 +114,8 @@ func (f *file) trim(lineEnd []byte, unit int) {
 			inQuotes = !inQuotes
 		}
 		if bytes.HasPrefix(f.raw[i:], lineEnd) {
-			if last = i + len(lineEnd); !inQuotes {
+			last = i + len(lineEnd)
+			if !inQuotes {
 				lastOutside = last
 			}
 		}
@@ -128,8 +130,8 @@ func (f *file) trim(lineEnd []byte, unit int) {
 
 // heads returns the first lines of a few files, which are enough to tell a format by.
 func (s *Sample) heads() (texts []string) {
-	const mostHeads, lines, size = 4, 250, 256 << 10
-	for _, f := range s.files[:min(len(s.files), mostHeads)] {
+	const maxHeads, lines, size = 4, 250, 256 << 10
+	for _, f := range s.files[:min(len(s.files), maxHeads)] {
 		blank := len(f.text) - len(strings.TrimLeft(f.text, blanks))
 		text := f.text[max(strings.LastIndexByte(f.text[:blank], '\n')+1, blank-size+1):] // never all blank
 		end, n := 0, 0
@@ -139,7 +141,7 @@ func (s *Sample) heads() (texts []string) {
 			}
 		}
 		if end > 2*size {
-			end = size // within a line, but so long a one tells enough
+			end = size // this cuts a line, but one that is long enough to judge by
 		}
 		texts = append(texts, text[:end])
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 // Declared returns the table for files that hold their own schema, or nil for text.
-// It leaves [Source.Stdin] fit to be read from its start.
+// Afterwards, [Source.Stdin] can still be read from its start.
 func (s *Source) Declared(name string) (*draft.Table, error) {
 	var first *declaration
 	table := new(draft.Table)
@@ -48,7 +48,7 @@ func (s *Source) Declared(name string) (*draft.Table, error) {
 	return table, nil
 }
 
-// A declaration is what a file says of itself. Text has no format and no columns.
+// A declaration is a file's own format and schema. Text has no format and no columns.
 type declaration struct {
 	file, format string
 	columns      []serde.Field

@@ -16,7 +16,7 @@ var punctuation = regexp.MustCompile(`\^A|\\001|\\u0001|\\x01|\\t|þ|[^\pL\pN\pM
 
 // separatorsIn returns those worth trying: the commonest that stand in many lines.
 func separatorsIn(lines []string) []string {
-	const longest, mostTried, enough = 5, 24, 4096
+	const longest, maxTried, enough = 5, 24, 4096
 	inLines := map[string]int{}
 	for _, line := range lines {
 		found := map[string]bool{}
@@ -42,7 +42,7 @@ func separatorsIn(lines []string) []string {
 	separators := slices.SortedFunc(maps.Keys(inLines), func(a, b string) int {
 		return cmp.Or(cmp.Compare(inLines[b], inLines[a]), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
 	})
-	return separators[:min(len(separators), mostTried)]
+	return separators[:min(len(separators), maxTried)]
 }
 
 func isWordPart(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) || unicode.IsMark(c) }

@@ -46,7 +46,7 @@ func timePattern(values []string) string {
 	return patterns[0]
 }
 
-// isCompactTime knows 20240229 for a date, but only in a column that is named like one.
+// isCompactTime takes 20240229 for a date, but only in a column that is named like one.
 func isCompactTime(l *leaf) bool {
 	return timeNames.hasWordOf(l.name) && strings.HasPrefix(timePattern(l.values), "yyyy")
 }
@@ -64,7 +64,8 @@ func (g *guess) typeTimes(leaves []*leaf) (others []*leaf) {
 	var dayFirst, monthFirst bool // whether some column can be read in only that order
 	for _, l := range leaves {
 		c := timeColumn{leaf: l, isDate: len(l.values[0]) <= 8 || !slices.ContainsFunc(l.values, hasTimeOfDay)}
-		if c.findPatterns(); len(c.patterns) == 0 {
+		c.findPatterns()
+		if len(c.patterns) == 0 {
 			others = append(others, l)
 			if n := min(len(l.values), 50); countOf(l.values[:n], isTime)*2 > n && !every(l.values[:n], numeral.MatchString) {
 				g.remarkAt(l.place, "a string, as no one pattern reads all its dates")
@@ -96,7 +97,7 @@ func hasTimeOfDay(value string) bool {
 }
 
 func (c *timeColumn) findPatterns() {
-	const mostShapes = 12
+	const maxForms = 12
 	if !dateShape.MatchString(c.values[0]) {
 		return
 	}
@@ -105,7 +106,7 @@ func (c *timeColumn) findPatterns() {
 		return
 	}
 	var exact, loose []string
-	for i, shapes := 0, (set{}); i < len(c.values) && len(shapes) < mostShapes; i++ {
+	for i, shapes := 0, (set{}); i < len(c.values) && len(shapes) < maxForms; i++ {
 		if shape := digitShape.Replace(c.values[i]); !shapes.has(shape) {
 			shapes[shape] = true
 			for _, pattern := range timefmt.Guess([]byte(c.values[i]), c.isDate) {
@@ -170,7 +171,8 @@ func (g *guess) addPattern(c timeColumn, pattern string, earlier []string) bool 
 		}
 		g.Properties[property] = list
 	}
-	if c.typ.Kind = kind; slices.ContainsFunc(c.values, offset.MatchString) {
+	c.typ.Kind = kind
+	if slices.ContainsFunc(c.values, offset.MatchString) {
 		g.remarkAt(c.place, "moved to UTC by its offset")
 	}
 	return true

@@ -12,7 +12,7 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A Trial is what came of reading a sample through a table.
+// A Trial is the result of reading a sample through a table.
 type Trial struct {
 	pipeline.Stats
 	Remarks []string // on the first few lines that gave no row, each with its place

@@ -17,9 +17,9 @@ func TestMain(m *testing.M) {
 }
 
 // testRig has the workloads' first lines in place of generated ones, so that it needs only Go.
-func testRig(t *testing.T) *rig {
+func testRig(t *testing.T) *harness {
 	t.Helper()
-	r := &rig{dir: t.TempDir(), bench: filepath.Join("..", ".."), rounds: 2}
+	r := &harness{dir: t.TempDir(), bench: filepath.Join("..", ".."), rounds: 2}
 	for _, name := range workloads {
 		text, err := os.ReadFile(filepath.Join(r.bench, "testdata", name))
 		must(t, err)
@@ -29,9 +29,9 @@ func testRig(t *testing.T) *rig {
 }
 
 // wantRightRows starts each entrant and checks its output.
-func wantRightRows(t *testing.T, r *rig, entrants []entrant) {
+func wantRightRows(t *testing.T, r *harness, candidates []candidate) {
 	t.Helper()
-	for _, e := range entrants {
+	for _, e := range candidates {
 		c, err := r.enter(t.Context(), e)
 		must(t, err)
 		c.stop()
@@ -42,25 +42,25 @@ func TestPlainGoGivesOurRows(t *testing.T) {
 	r := testRig(t)
 	for task, names := range map[string][]string{decode: workloads, encode: delimitedWorkloads} {
 		for _, name := range names {
-			entrants, err := r.onWorkload(t.Context(), task, name, ours, plainGo)
+			candidates, err := r.onWorkload(t.Context(), task, name, ours, plainGo)
 			must(t, err)
-			wantRightRows(t, r, entrants)
+			wantRightRows(t, r, candidates)
 		}
 	}
-	entrants, err := r.onSplitWide(t.Context())
+	candidates, err := r.onSplitWide(t.Context())
 	must(t, err)
-	wantRightRows(t, r, entrants[len(entrants)-1:])
+	wantRightRows(t, r, candidates[len(candidates)-1:])
 }
 
 func TestStoredFilesAreChecked(t *testing.T) {
 	r := testRig(t)
 	for _, task := range []string{toAvro, toParquet} {
-		entrants, err := r.onWorkload(t.Context(), task, "nested", ours)
+		candidates, err := r.onWorkload(t.Context(), task, "nested", ours)
 		must(t, err)
-		wantRightRows(t, r, entrants)
+		wantRightRows(t, r, candidates)
 
-		entrants[0].input.rows = bytes.Replace(entrants[0].input.rows, []byte(`"id":`), []byte(`"id":1`), 1)
-		if _, err := r.enter(t.Context(), entrants[0]); err == nil || !strings.HasPrefix(err.Error(), "row 1 differs") {
+		candidates[0].input.rows = bytes.Replace(candidates[0].input.rows, []byte(`"id":`), []byte(`"id":1`), 1)
+		if _, err := r.enter(t.Context(), candidates[0]); err == nil || !strings.HasPrefix(err.Error(), "row 1 differs") {
 			t.Errorf("%s: got %v for a changed row", task, err)
 		}
 	}
@@ -69,22 +69,22 @@ func TestStoredFilesAreChecked(t *testing.T) {
 func TestLogIsRepeatedAndRead(t *testing.T) {
 	r := testRig(t)
 	r.records = 100
-	entrants, err := r.onPublicLog(publicLog{
+	candidates, err := r.onPublicLog(publicLog{
 		Table: []byte(`{"columns": "n int, word string", "serde": "regex", "properties": {"input.regex": "(-|\\d+)(?: (.*))?"}}`),
 		Input: "1 a\r\n- \"b\"\r\n3",
 	})
 	must(t, err)
-	wantRightRows(t, r, entrants)
-	if got := entrants[0].input.records; got != 21 {
+	wantRightRows(t, r, candidates)
+	if got := candidates[0].input.records; got != 21 {
 		t.Errorf("got %d records, want 21", got)
 	}
 }
 
 func TestGreedyInputs(t *testing.T) {
 	r := testRig(t)
-	entrants, err := r.onGreedyWide(t.Context())
+	candidates, err := r.onGreedyWide(t.Context())
 	must(t, err)
-	wantRightRows(t, r, entrants)
+	wantRightRows(t, r, candidates)
 
 	line := []byte("a||" + strings.Repeat("b", 200) + "||||c\n")
 	if growth := float64(len(lengthen([][]byte{line}))) / float64(len(line)); growth < 9.9 || growth > 10.1 {
@@ -94,13 +94,13 @@ func TestGreedyInputs(t *testing.T) {
 
 func TestFaultyPeerEndsTheContest(t *testing.T) {
 	r := testRig(t)
-	entrants, err := r.onWorkload(t.Context(), decode, "orders", plainGo)
+	candidates, err := r.onWorkload(t.Context(), decode, "orders", plainGo)
 	must(t, err)
-	otherRows, mute := entrants[0], entrants[0]
+	otherRows, mute := candidates[0], candidates[0]
 	otherRows.input.rows = bytes.Replace(otherRows.input.rows, []byte("7000000041"), []byte("7000000014"), 1)
-	mute.command = func(context.Context, *rig) ([]string, error) { return []string{os.Args[0], "-test.list=^$"}, nil }
-	for want, e := range map[string]entrant{"Plain Go: row 42 differs": otherRows, "Plain Go: ": mute} {
-		if _, err := r.contest(t.Context(), []entrant{e}); err == nil || !strings.HasPrefix(err.Error(), want) {
+	mute.command = func(context.Context, *harness) ([]string, error) { return []string{os.Args[0], "-test.list=^$"}, nil }
+	for want, e := range map[string]candidate{"Plain Go: row 42 differs": otherRows, "Plain Go: ": mute} {
+		if _, err := r.measureInTurns(t.Context(), []candidate{e}); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

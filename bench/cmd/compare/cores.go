@@ -18,7 +18,7 @@ import (
 const copiesInLargeFile = 40
 
 // compareCores times the real decode command by the clock, on one core and on two.
-func (r *rig) compareCores(ctx context.Context) ([]result, error) {
+func (r *harness) compareCores(ctx context.Context) ([]result, error) {
 	binary := r.path("streamserde")
 	if _, err := outputOf(ctx, "go", "build", "-o", binary, "./cmd/streamserde"); err != nil {
 		return nil, err

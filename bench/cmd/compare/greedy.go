@@ -19,7 +19,7 @@ const (
 	longer        = 10 // how many times a short record goes into a long one
 )
 
-// The entrants of the greedy part, which are all streamserde.
+// The candidates of the greedy part, which are all streamserde.
 const (
 	classForm      = "`([^\\|]*)`"
 	greedyForm     = "`(.*)`"
@@ -28,7 +28,7 @@ const (
 	greedyLongMiss = "`(.*)`, ten times the record, no match"
 )
 
-func (r *rig) onGreedyWide(ctx context.Context) (entrants []entrant, err error) {
+func (r *harness) onGreedyWide(ctx context.Context) (candidates []candidate, err error) {
 	classJob, err := newJob(decode, r.tablesFile(), "wide", serde.Strict)
 	if err != nil {
 		return nil, err
@@ -52,8 +52,8 @@ func (r *rig) onGreedyWide(ctx context.Context) (entrants []entrant, err error) 
 		{classForm, classJob, short, true},
 		{greedyForm, greedyJob, short, true},
 		{greedyLong, greedyJob, long, true},
-		{greedyMiss, greedyJob, spoil(short), false},
-		{greedyLongMiss, greedyJob, spoil(long), false},
+		{greedyMiss, greedyJob, dropLastSeparator(short), false},
+		{greedyLongMiss, greedyJob, dropLastSeparator(long), false},
 	} {
 		var rows []byte
 		if e.matches {
@@ -65,12 +65,12 @@ func (r *rig) onGreedyWide(ctx context.Context) (entrants []entrant, err error) 
 		if err != nil {
 			return nil, err
 		}
-		entrants = append(entrants, entrant{peer{name: e.name, command: ours.command}, e.job, in})
+		candidates = append(candidates, candidate{peer{name: e.name, command: ours.command}, e.job, in})
 	}
-	return entrants, nil
+	return candidates, nil
 }
 
-func (r *rig) withGreedyGroups(j job) (job, error) {
+func (r *harness) withGreedyGroups(j job) (job, error) {
 	tables, err := os.ReadFile(j.Config)
 	path := r.path("greedy.yaml")
 	if err := errors.Join(err, os.WriteFile(path, bytes.ReplaceAll(tables, []byte("([^|]*)"), []byte("(.*)")), 0o644)); err != nil {
@@ -95,8 +95,8 @@ func lengthen(lines [][]byte) (text []byte) {
 	return text
 }
 
-// spoil leaves each line one separator short, so that a backtracker would try every way of cutting it.
-func spoil(text []byte) []byte {
+// dropLastSeparator leaves each line one separator short, so that a backtracker would try every way of cutting it.
+func dropLastSeparator(text []byte) []byte {
 	text = bytes.Clone(text)
 	for line := range bytes.Lines(text) {
 		line[bytes.LastIndex(line, []byte(wideSeparator))] = '/'

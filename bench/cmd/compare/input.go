@@ -22,7 +22,7 @@ type input struct {
 
 func (in input) recordSize() float64 { return float64(in.size) / float64(in.records) }
 
-func (r *rig) newInput(name string, content, rows []byte) (input, error) {
+func (r *harness) newInput(name string, content, rows []byte) (input, error) {
 	in := input{r.path(name + ".txt"), r.path(name + ".first.txt"), lineCount(content), len(content), rows}
 	first := content[:bytes.IndexByte(content, '\n')+1]
 	return in, errors.Join(os.WriteFile(in.path, content, 0o644), os.WriteFile(in.firstLine, first, 0o644))
@@ -31,7 +31,7 @@ func (r *rig) newInput(name string, content, rows []byte) (input, error) {
 func lineCount(text []byte) int { return bytes.Count(text, []byte("\n")) }
 
 // generate returns a workload's text, and makes it only once.
-func (r *rig) generate(ctx context.Context, workload string) ([]byte, error) {
+func (r *harness) generate(ctx context.Context, workload string) ([]byte, error) {
 	path := r.path(workload + ".generated")
 	if exists(path) {
 		return os.ReadFile(path)

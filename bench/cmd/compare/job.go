@@ -71,12 +71,7 @@ func (j *job) load() error {
 	if err != nil {
 		return err
 	}
-	j.table = cfg.Tables[0]
-	for _, table := range cfg.Tables {
-		if table.Definition().Name == j.Table {
-			j.table = table
-		}
-	}
+	j.table = cmp.Or(cfg.Table(j.Table), cfg.Tables[0])
 	return nil
 }
 

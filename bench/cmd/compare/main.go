@@ -64,7 +64,7 @@ func run() error {
 	}
 	defer os.RemoveAll(dir)
 
-	r := &rig{dir: dir, bench: "bench", records: *records, rounds: *rounds, turn: shortestTurn}
+	r := &harness{dir: dir, bench: "bench", records: *records, rounds: *rounds, turn: minTurn}
 	parts, err := r.parts()
 	if err != nil {
 		return err
@@ -93,7 +93,7 @@ func run() error {
 	return nil
 }
 
-func (r *rig) compareFiles(ctx context.Context, parts []part) error {
+func (r *harness) compareFiles(ctx context.Context, parts []part) error {
 	var outcomes []outcome
 	for _, p := range parts {
 		results, err := p.measure(ctx)
@@ -101,7 +101,7 @@ func (r *rig) compareFiles(ctx context.Context, parts []part) error {
 			return fmt.Errorf("%s: %w", p.name(), err)
 		}
 		outcomes = append(outcomes, outcome{p.group, p.workload, results})
-		log.Printf("%s: %s", p.name(), glance(results))
+		log.Printf("%s: %s", p.name(), progressLine(results))
 	}
 	printReport(os.Stdout, outcomes)
 	fmt.Printf("Medians of %d rounds of %s records, with the lowest and highest round. %s.\n\n", r.rounds, grouped(float64(r.records)), r.setting(ctx))

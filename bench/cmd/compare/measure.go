@@ -12,11 +12,11 @@ import (
 	"time"
 )
 
-// shortestTurn has a quick peer go over its file several times in a round.
-const shortestTurn = 200 * time.Millisecond
+// minTurn makes a fast peer convert its file several times in a round.
+const minTurn = 200 * time.Millisecond
 
-// A rig is what the parts of one run share.
-type rig struct {
+// A harness holds the state that the parts of one run share.
+type harness struct {
 	dir   string // for this run's files
 	bench string // holds tables.yaml and generate
 
@@ -26,27 +26,27 @@ type rig struct {
 	versionsFiles []string // of the peers that were run
 }
 
-func (r *rig) path(name string) string { return filepath.Join(r.dir, name) }
+func (r *harness) path(name string) string { return filepath.Join(r.dir, name) }
 
-// An entrant is a peer with its job and its file.
-type entrant struct {
+// A candidate is a peer with its job and its file.
+type candidate struct {
 	peer
 	job   job
 	input input
 }
 
-// A contestant is a running entrant.
-type contestant struct {
-	entrant
+// A runningCandidate is a candidate whose process has started.
+type runningCandidate struct {
+	candidate
 	*process
 	passes     []time.Duration // the mean of each round
 	outputSize int64
 }
 
-// contest has the entrants take turns, so that all meet the same machine.
-func (r *rig) contest(ctx context.Context, entrants []entrant) ([]result, error) {
-	var all []*contestant
-	for _, e := range entrants {
+// measureInTurns runs the candidates in turns, so that noise on the machine affects all alike.
+func (r *harness) measureInTurns(ctx context.Context, candidates []candidate) ([]result, error) {
+	var all []*runningCandidate
+	for _, e := range candidates {
 		c, err := r.enter(ctx, e)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", e.name, err)
@@ -74,12 +74,12 @@ func (r *rig) contest(ctx context.Context, entrants []entrant) ([]result, error)
 	return results, nil
 }
 
-func (r *rig) enter(ctx context.Context, e entrant) (*contestant, error) {
+func (r *harness) enter(ctx context.Context, e candidate) (*runningCandidate, error) {
 	command, err := e.command(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	c := &contestant{entrant: e}
+	c := &runningCandidate{candidate: e}
 	if c.process, err = start(ctx, command, e.job); err != nil {
 		return nil, err
 	}
@@ -90,8 +90,8 @@ func (r *rig) enter(ctx context.Context, e entrant) (*contestant, error) {
 	return c, nil
 }
 
-// prepare checks a contestant's rows and warms it up.
-func (r *rig) prepare(c *contestant) error {
+// prepare checks a candidate's rows and warms it up.
+func (r *harness) prepare(c *runningCandidate) error {
 	output := r.path("output")
 	defer os.Remove(output)
 	if _, err := c.convert(c.input.path, output); err != nil {
@@ -110,7 +110,7 @@ func (r *rig) prepare(c *contestant) error {
 }
 
 // repeat converts the file until that much CPU is spent, and returns the mean of a pass.
-func (c *contestant) repeat(least time.Duration) (time.Duration, error) {
+func (c *runningCandidate) repeat(least time.Duration) (time.Duration, error) {
 	var spent, passes time.Duration
 	for ; passes == 0 || spent < least; passes++ {
 		pass, err := c.convert(c.input.path, os.DevNull)
@@ -122,8 +122,8 @@ func (c *contestant) repeat(least time.Duration) (time.Duration, error) {
 	return spent / passes, nil
 }
 
-// result takes off what a file of one record costs, such as the planning of a statement.
-func (c *contestant) result() (result, error) {
+// result subtracts the cost of a one-record file, such as the planning of a statement.
+func (c *runningCandidate) result() (result, error) {
 	var overheads [3]time.Duration
 	peak, err := c.peakMiB()
 	for i := 0; err == nil && i < len(overheads); i++ {

@@ -27,7 +27,7 @@ var (
 	delimitedWorkloads = workloads[:3]
 )
 
-// A part is one contest.
+// A part is one comparison.
 type part struct {
 	group, workload string
 	measure         func(context.Context) ([]result, error)
@@ -35,41 +35,41 @@ type part struct {
 
 func (p part) name() string { return path.Join(p.group, p.workload) }
 
-func (r *rig) parts() (parts []part, err error) {
-	add := func(group, workload string, enter func(context.Context) ([]entrant, error)) {
+func (r *harness) parts() (parts []part, err error) {
+	add := func(group, workload string, enter func(context.Context) ([]candidate, error)) {
 		parts = append(parts, part{group, workload, func(ctx context.Context) ([]result, error) {
-			entrants, err := enter(ctx)
+			candidates, err := enter(ctx)
 			if err != nil {
 				return nil, err
 			}
-			return r.contest(ctx, entrants)
+			return r.measureInTurns(ctx, candidates)
 		}})
 	}
 	everyone := []peer{ours, hive, duckDB, clickHouse, plainGo}
 	for _, name := range workloads {
-		add(decoding, name, func(ctx context.Context) ([]entrant, error) { return r.onWorkload(ctx, decode, name, everyone...) })
+		add(decoding, name, func(ctx context.Context) ([]candidate, error) { return r.onWorkload(ctx, decode, name, everyone...) })
 	}
 	add(splitting, "wide", r.onSplitWide)
 	for _, name := range delimitedWorkloads {
-		add(encoding, name, func(ctx context.Context) ([]entrant, error) { return r.onWorkload(ctx, encode, name, everyone...) })
+		add(encoding, name, func(ctx context.Context) ([]candidate, error) { return r.onWorkload(ctx, encode, name, everyone...) })
 	}
 	for _, name := range workloads {
-		add(avroFiles, name, func(ctx context.Context) ([]entrant, error) { return r.onAvro(ctx, name) })
+		add(avroFiles, name, func(ctx context.Context) ([]candidate, error) { return r.onAvro(ctx, name) })
 	}
 	for _, name := range workloads {
-		add(parquetFiles, name, func(ctx context.Context) ([]entrant, error) { return r.onParquet(ctx, name) })
+		add(parquetFiles, name, func(ctx context.Context) ([]candidate, error) { return r.onParquet(ctx, name) })
 	}
 	logs, err := publicLogs()
 	for _, l := range logs {
-		add(patterns, l.Name, func(context.Context) ([]entrant, error) { return r.onPublicLog(l) })
+		add(patterns, l.Name, func(context.Context) ([]candidate, error) { return r.onPublicLog(l) })
 	}
 	add(greedy, "", r.onGreedyWide)
 	return append(parts, part{group: cores, measure: r.compareCores}), err
 }
 
-func (r *rig) tablesFile() string { return filepath.Join(r.bench, "tables.yaml") }
+func (r *harness) tablesFile() string { return filepath.Join(r.bench, "tables.yaml") }
 
-func (r *rig) onWorkload(ctx context.Context, task, workload string, peers ...peer) ([]entrant, error) {
+func (r *harness) onWorkload(ctx context.Context, task, workload string, peers ...peer) ([]candidate, error) {
 	j, err := newJob(task, r.tablesFile(), workload, serde.Strict)
 	if err != nil {
 		return nil, err
@@ -82,7 +82,7 @@ func (r *rig) onWorkload(ctx context.Context, task, workload string, peers ...pe
 }
 
 // onText gives every peer the same file: the text, or for encoding its rows.
-func (r *rig) onText(j job, text []byte, peers ...peer) (entrants []entrant, err error) {
+func (r *harness) onText(j job, text []byte, peers ...peer) (candidates []candidate, err error) {
 	rows, err := rowsOf(j, text)
 	if err != nil {
 		return nil, err
@@ -92,18 +92,18 @@ func (r *rig) onText(j job, text []byte, peers ...peer) (entrants []entrant, err
 	}
 	in, err := r.newInput("input", text, rows)
 	for _, p := range peers {
-		entrants = append(entrants, entrant{p, j, in})
+		candidates = append(candidates, candidate{p, j, in})
 	}
-	return entrants, err
+	return candidates, err
 }
 
 // onSplitWide lets the peers put the pattern aside and split at ||, while streamserde keeps it.
-func (r *rig) onSplitWide(ctx context.Context) ([]entrant, error) {
-	entrants, err := r.onWorkload(ctx, decode, "wide", ours, hive, duckDB, clickHouse, plainGo)
-	for i := range entrants {
-		entrants[i].job.splitWide()
+func (r *harness) onSplitWide(ctx context.Context) ([]candidate, error) {
+	candidates, err := r.onWorkload(ctx, decode, "wide", ours, hive, duckDB, clickHouse, plainGo)
+	for i := range candidates {
+		candidates[i].job.splitWide()
 	}
-	return entrants, err
+	return candidates, err
 }
 
 func (j *job) splitWide() { j.Pattern, j.Delimiter, j.Split = "", wideSeparator, true }

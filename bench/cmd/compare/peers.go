@@ -29,7 +29,7 @@ const (
 type peer struct {
 	name string
 	// command installs what is missing, and returns the arguments that go before the job.
-	command func(context.Context, *rig) ([]string, error)
+	command func(context.Context, *harness) ([]string, error)
 	// warmUp is the CPU that it spends on passes that are not measured.
 	warmUp time.Duration
 }
@@ -43,14 +43,14 @@ var (
 )
 
 func goPeer(name string) peer {
-	return peer{name: name, command: func(context.Context, *rig) ([]string, error) {
+	return peer{name: name, command: func(context.Context, *harness) ([]string, error) {
 		self, err := os.Executable()
 		return []string{self, serveCommand, name}, err
 	}}
 }
 
 func sqlPeer(name string) peer {
-	return peer{name: name, command: func(ctx context.Context, r *rig) ([]string, error) {
+	return peer{name: name, command: func(ctx context.Context, r *harness) ([]string, error) {
 		requirements, err := r.versions(requirementsFile)
 		if err != nil {
 			return nil, err
@@ -60,7 +60,7 @@ func sqlPeer(name string) peer {
 	}}
 }
 
-func hiveCommand(ctx context.Context, r *rig) ([]string, error) {
+func hiveCommand(ctx context.Context, r *harness) ([]string, error) {
 	pom, err := r.versions(pomFile)
 	if err != nil {
 		return nil, err
@@ -79,7 +79,7 @@ func hiveCommand(ctx context.Context, r *rig) ([]string, error) {
 }
 
 // versions reads a file of the peers' versions, and notes it for the report.
-func (r *rig) versions(file string) ([]byte, error) {
+func (r *harness) versions(file string) ([]byte, error) {
 	if !slices.Contains(r.versionsFiles, file) {
 		r.versionsFiles = append(r.versionsFiles, file)
 	}
@@ -87,7 +87,7 @@ func (r *rig) versions(file string) ([]byte, error) {
 }
 
 // setting names the machine, and the versions of what was run.
-func (r *rig) setting(ctx context.Context) string {
+func (r *harness) setting(ctx context.Context) string {
 	var facts []string
 	find := func(text []byte, pattern, template string) {
 		matcher := regexp.MustCompile(pattern)

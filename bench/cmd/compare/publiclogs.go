@@ -44,7 +44,7 @@ func publicLogs() (logs []publicLog, err error) {
 }
 
 // onPublicLog repeats the log's lines up to a fifth of a workload's length, as regexp is slow on them.
-func (r *rig) onPublicLog(l publicLog) ([]entrant, error) {
+func (r *harness) onPublicLog(l publicLog) ([]candidate, error) {
 	path, config, mode := r.path("log.hql"), l.DDL, serde.Strict
 	if l.DDL == "" {
 		path, config = r.path("log.yaml"), fmt.Sprintf("tables: {log: %s}", l.Table)

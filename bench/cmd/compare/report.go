@@ -37,12 +37,12 @@ func printSizes(w io.Writer, outcomes []outcome) {
 	for _, o := range outcomes {
 		our, their := o.results[0].outputSize, o.results[1].outputSize
 		printRow(w, "`"+o.workload+"`", fmt.Sprintf("%.1f", our), fmt.Sprintf("%.1f", their), fmt.Sprintf("%.2f", our/their),
-			fmt.Sprint("at most ", largestParquet), met[our/their <= largestParquet])
+			fmt.Sprint("at most ", maxParquetRatio), met[our/their <= maxParquetRatio])
 	}
 	fmt.Fprint(w, "\n")
 }
 
-// printCosts takes outcomes that have the same entrants.
+// printCosts takes outcomes that have the same candidates.
 func printCosts(w io.Writer, title string, outcomes []outcome) {
 	if len(outcomes) == 0 {
 		return
@@ -80,8 +80,8 @@ func grouped(figure float64) string {
 	return message.NewPrinter(language.English).Sprintf("%.0f", figure)
 }
 
-// glance is a line of progress.
-func glance(results []result) string {
+// progressLine summarises results in one line.
+func progressLine(results []result) string {
 	var each []string
 	for _, r := range results {
 		each = append(each, fmt.Sprintf("%s %s ns", r.name, grouped(r.cost())))

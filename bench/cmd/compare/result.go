@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// A result is what one entrant cost.
+// A result is what one candidate cost.
 type result struct {
 	name        string
 	nanoseconds []float64 // for each record, in each round

@@ -89,15 +89,15 @@ func converterBetween(from, to *pipeline.Table) (converter, error) {
 	conversion, err := pipeline.NewConversion(from, to, pipeline.Options{})
 	return func(in io.Reader, out io.Writer) error {
 		files := conversion.NewFileConverter(out)
-		return errors.Join(files.Convert(in, silence{}), files.Close())
+		return errors.Join(files.Convert(in, discardReports{}), files.Close())
 	}, err
 }
 
-// silence prints no bad records. Any that is not meant shows as a missing row.
-type silence struct{}
+// discardReports discards reports. An unexpected bad record shows up as a missing row.
+type discardReports struct{}
 
-func (silence) BadRecord(int, *serde.BadRecord) {}
-func (silence) Notice(int, string)              {}
+func (discardReports) BadRecord(int, *serde.BadRecord) {}
+func (discardReports) Notice(int, string)              {}
 
 func plainConverter(j job) (converter, error) {
 	table, choose := j.table.Definition().Table, plain.Decoder

@@ -49,19 +49,19 @@ func storedRows(j job, path string) ([]byte, error) {
 }
 
 // onAvro sets streamserde against itself.
-func (r *rig) onAvro(ctx context.Context, workload string) ([]entrant, error) {
-	entrants, err := r.onWorkload(ctx, toAvro, workload, ours, peer{name: ourJSON, command: ours.command})
+func (r *harness) onAvro(ctx context.Context, workload string) ([]candidate, error) {
+	candidates, err := r.onWorkload(ctx, toAvro, workload, ours, peer{name: ourJSON, command: ours.command})
 	if err == nil {
-		entrants[1].job.Task = decode
+		candidates[1].job.Task = decode
 	}
-	return entrants, err
+	return candidates, err
 }
 
 // onParquet gives DuckDB its cheapest way to read each workload.
-func (r *rig) onParquet(ctx context.Context, workload string) ([]entrant, error) {
-	entrants, err := r.onWorkload(ctx, toParquet, workload, ours, duckDB)
+func (r *harness) onParquet(ctx context.Context, workload string) ([]candidate, error) {
+	candidates, err := r.onWorkload(ctx, toParquet, workload, ours, duckDB)
 	if err == nil && workload == "wide" {
-		entrants[1].job.splitWide()
+		candidates[1].job.splitWide()
 	}
-	return entrants, err
+	return candidates, err
 }

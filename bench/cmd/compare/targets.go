@@ -14,8 +14,8 @@ type target struct {
 // aboutTenTimes leaves room for noise and for the caches. Quadratic growth would give 100.
 const aboutTenTimes = 12
 
-// largestParquet bounds the size of our file, as a multiple of DuckDB's.
-const largestParquet = 1.2
+// maxParquetRatio bounds the size of our file, as a multiple of DuckDB's.
+const maxParquetRatio = 1.2
 
 var met = map[bool]string{true: "yes", false: "**no**"}
 

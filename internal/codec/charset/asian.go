@@ -21,7 +21,7 @@ func within(code int, ranges ...int) bool {
 }
 
 // fill gives consecutive characters, from next on, to the unused codes from
-// first to last whose second byte is within trails. It returns the one after.
+// first to last whose second byte is within trails. It returns the next free character.
 func (t *table) fill(next rune, first, last int, trails ...int) rune {
 	for code := first; code <= last; code++ {
 		if t.runes[code] == none && within(code&0xff, trails...) {
@@ -75,14 +75,14 @@ func big5() Charset {
 func shiftJIS() Charset {
 	t := newTable(japanese.ShiftJIS, func(code int) bool { return within(code, 0, 0x7f, 0xa1, 0x84ff, 0x8800, 0xeaff) })
 	t.set(map[int]rune{0x815c: 0x2014, 0x8160: 0x301c, 0x8161: 0x2016, 0x817c: 0x2212, 0x8191: 0xa2, 0x8192: 0xa3, 0x81ca: 0xac})
-	t.like = map[rune]rune{'¥': '\\', '‾': '~'}
+	t.substitutes = map[rune]rune{'¥': '\\', '‾': '~'}
 	return Charset{Wider: "windows-31j", converter: t.index(nil)}
 }
 
 func windows31J() Charset {
 	t := newTable(japanese.ShiftJIS, func(code int) bool { return code != 0x80 })
 	t.fill(privateUse, 0xf040, 0xf9fc, 0x40, 0x7e, 0x80, 0xfc)
-	t.like = map[rune]rune{
+	t.substitutes = map[rune]rune{
 		'¥': '\\', '‾': '~', '¢': '￠', '£': '￡', '«': '≪', '¬': '￢', '¯': '￣', 'µ': 'μ', '·': '・', '¸': '，', '»': '≫', 'ゔ': 'ヴ',
 	}
 	return Charset{converter: t.index(func(code int) bool { return within(code, 0xed00, 0xeeff) })}

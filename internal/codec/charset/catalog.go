@@ -7,7 +7,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
-// An entry has a charset's name and its aliases, between spaces.
+// An entry has a charset's name and its aliases, separated by spaces.
 type entry struct {
 	names string
 	build func() Charset
@@ -76,7 +76,7 @@ func iso(part int, aliases string, base *charmap.Charmap) entry {
 func ebcdic(names string, base *charmap.Charmap, changes map[int]rune) entry {
 	return entry{names, func() Charset {
 		t := newTable(base, isSingle).set(map[int]rune{0x15: '\n'}).set(changes)
-		t.like = map[rune]rune{0x85: '\n'}
+		t.substitutes = map[rune]rune{0x85: '\n'}
 		return Charset{OtherLineEnd: 0x25, converter: t.index(nil)}
 	}}
 }

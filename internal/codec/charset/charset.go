@@ -33,7 +33,7 @@ type converter interface {
 	Decode(dst, text []byte) (_ []byte, invalid int)
 	// Encode appends UTF-8 text, with Java's substitute, mostly ?, for each
 	// character that the charset lacks. It returns the first such character, or -1.
-	Encode(dst, text []byte) (_ []byte, lacking rune)
+	Encode(dst, text []byte) (_ []byte, unmappable rune)
 	// Size returns how many bytes Encode gives a character.
 	Size(r rune) int
 }
@@ -76,8 +76,8 @@ func (c *Charset) Bytes(text string) ([]byte, bool) {
 	if c == nil {
 		return []byte(text), true
 	}
-	encoded, lacking := c.Encode(nil, []byte(text))
-	return encoded, lacking < 0
+	encoded, unmappable := c.Encode(nil, []byte(text))
+	return encoded, unmappable < 0
 }
 
 // IsSingleByte reports whether every character takes one byte.

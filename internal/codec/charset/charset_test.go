@@ -51,8 +51,8 @@ func TestEveryCharacterReadsBackOrIsLacking(t *testing.T) {
 	for _, entry := range catalog {
 		set, written := lookup(t, strings.Fields(entry.names)[0]), 0
 		for r := rune(0); r < 0x11000; r += 1 + r>>10 {
-			encoded, lacking := set.Encode(nil, []byte(string(r)))
-			if lacking >= 0 {
+			encoded, unmappable := set.Encode(nil, []byte(string(r)))
+			if unmappable >= 0 {
 				continue
 			}
 			if text, invalid := set.Decode(nil, encoded); string(text) != string(r) || invalid >= 0 {

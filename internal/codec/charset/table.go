@@ -9,16 +9,16 @@ import (
 // A table converts a charset whose characters take one byte or two. A code is
 // those bytes as a big-endian number.
 type table struct {
-	runes [1 << 16]rune // by code; none where there is no character
-	codes map[rune]uint16
-	like  map[rune]rune // what Java writes for a few characters that have no code
-	leads [256]bool     // the first bytes of pairs
+	runes       [1 << 16]rune // by code; none where there is no character
+	codes       map[rune]uint16
+	substitutes map[rune]rune // what Java writes for a few characters that have no code
+	leads       [256]bool     // the first bytes of pairs
 }
 
 const none = -1
 
-// newTable starts from x/text's version of a charset, keeping the codes that
-// has accepts. Pairs are looked for only if it accepts one.
+// newTable starts from x/text's version of a charset, keeping only the codes for
+// which has returns true.
 func newTable(base encoding.Encoding, has func(code int) bool) *table {
 	t, decoder := new(table), base.NewDecoder()
 	for code := range t.runes {
@@ -43,14 +43,14 @@ func (t *table) set(changes map[int]rune) *table {
 }
 
 // index finishes the table. A character with several codes gets the lowest,
-// unless spare says that this one is only for reading.
-func (t *table) index(spare func(code int) bool) *table {
+// unless decodeOnly says that this code is never written.
+func (t *table) index(decodeOnly func(code int) bool) *table {
 	t.codes = map[rune]uint16{}
 	for code, r := range t.runes {
 		if r == none {
 			continue
 		}
-		if earlier, taken := t.codes[r]; !taken || spare != nil && spare(int(earlier)) {
+		if earlier, taken := t.codes[r]; !taken || decodeOnly != nil && decodeOnly(int(earlier)) {
 			t.codes[r] = uint16(code)
 		}
 		t.leads[code>>8] = code > 0xff
@@ -70,7 +70,8 @@ func (t *table) Decode(dst, text []byte) (_ []byte, invalid int) {
 			}
 		}
 		if r == none {
-			if r = utf8.RuneError; invalid < 0 {
+			r = utf8.RuneError
+			if invalid < 0 {
 				invalid = start
 			}
 		}
@@ -79,25 +80,25 @@ func (t *table) Decode(dst, text []byte) (_ []byte, invalid int) {
 	return dst, invalid
 }
 
-func (t *table) Encode(dst, text []byte) (_ []byte, lacking rune) {
-	lacking = -1
+func (t *table) Encode(dst, text []byte) (_ []byte, unmappable rune) {
+	unmappable = -1
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
 		code, found := uint16(r), r < utf8.RuneSelf && t.runes[r] == r
 		if !found {
 			if code, found = t.codes[r]; !found {
 				code = '?' // in EBCDIC this byte is SUB
-				if like, found := t.like[r]; found {
-					code = t.codes[like]
+				if substitutes, found := t.substitutes[r]; found {
+					code = t.codes[substitutes]
 				}
-				if lacking < 0 {
-					lacking = r
+				if unmappable < 0 {
+					unmappable = r
 				}
 			}
 		}
 		dst, text = appendCode(dst, code), text[size:]
 	}
-	return dst, lacking
+	return dst, unmappable
 }
 
 func (t *table) Size(r rune) int {
@@ -105,8 +106,8 @@ func (t *table) Size(r rune) int {
 		return 1
 	}
 	code, found := t.codes[r]
-	if like, isLike := t.like[r]; !found && isLike {
-		code = t.codes[like]
+	if substitutes, hasSubstitute := t.substitutes[r]; !found && hasSubstitute {
+		code = t.codes[substitutes]
 	}
 	if code > 0xff {
 		return 2

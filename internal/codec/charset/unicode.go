@@ -46,10 +46,11 @@ func (u utf16Text) Decode(dst, text []byte) (_ []byte, invalid int) {
 	return dst, invalid
 }
 
-func (u utf16Text) Encode(dst, text []byte) (_ []byte, lacking rune) {
+func (u utf16Text) Encode(dst, text []byte) (_ []byte, unmappable rune) {
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
-		if first, second := utf16.EncodeRune(r); r > 0xffff {
+		first, second := utf16.EncodeRune(r)
+		if r > 0xffff {
 			dst, r = u.order.AppendUint16(dst, uint16(first)), second
 		}
 		dst, text = u.order.AppendUint16(dst, uint16(r)), text[size:]
@@ -59,7 +60,7 @@ func (u utf16Text) Encode(dst, text []byte) (_ []byte, lacking rune) {
 
 func (utf16Text) Size(r rune) int { return 2 * utf16.RuneLen(r) }
 
-// gb18030 is x/text's, less the private characters, which that gets wrong.
+// gb18030 wraps x/text's GB18030 and refuses private-use characters, which x/text gets wrong.
 type gb18030 struct{}
 
 func (g gb18030) Decode(dst, text []byte) (_ []byte, invalid int) {
@@ -76,19 +77,19 @@ func (g gb18030) Decode(dst, text []byte) (_ []byte, invalid int) {
 	return dst, -1
 }
 
-func (gb18030) Encode(dst, text []byte) (_ []byte, lacking rune) {
-	lacking = -1
+func (gb18030) Encode(dst, text []byte) (_ []byte, unmappable rune) {
+	unmappable = -1
 	text = bytes.Map(func(r rune) rune {
 		if r < privateUse || r > 0xf8ff {
 			return r
 		}
-		if lacking < 0 {
-			lacking = r
+		if unmappable < 0 {
+			unmappable = r
 		}
 		return '?'
 	}, text)
 	dst, _, _ = transform.Append(simplifiedchinese.GB18030.NewEncoder(), dst, text)
-	return dst, lacking
+	return dst, unmappable
 }
 
 func (gb18030) Size(r rune) int {
@@ -102,7 +103,7 @@ func (gb18030) Size(r rune) int {
 	}
 }
 
-// gb18030Sizes is worked out once, as encoding a character allocates.
+// gb18030Sizes is computed once, because encoding a character allocates.
 var gb18030Sizes = sync.OnceValue(func() (sizes *[1 << 16]uint8) {
 	sizes = new([1 << 16]uint8)
 	for r := range sizes {

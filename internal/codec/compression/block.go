@@ -27,7 +27,7 @@ const (
 	BlockDeflate                 // raw, with no zlib header
 	BlockGzip                    // one or more members
 	BlockLZ4                     // raw, with no framing
-	BlockHadoopSnappy            // in Hadoop's framing; it can only be expanded
+	BlockHadoopSnappy            // in Hadoop's framing; it can only be decompressed
 	BlockHadoopLZ4               // likewise
 )
 
@@ -35,18 +35,18 @@ func (c BlockCodec) String() string {
 	return [...]string{"none", "snappy", "zstd", "deflate", "gzip", "LZ4", "Hadoop's snappy", "Hadoop's LZ4"}[c]
 }
 
-// mostGrowth is more than the bytes that each codec can make of one.
-var mostGrowth = [...]int64{
+// maxRatio bounds each codec's compression ratio.
+var maxRatio = [...]int64{
 	BlockNone: 1, BlockSnappy: 32, BlockZstd: 1 << 16, BlockDeflate: 1040, BlockGzip: 1040, BlockLZ4: 256,
 	BlockHadoopSnappy: 32, BlockHadoopLZ4: 256,
 }
 
-// Both are safe for all goroutines at once, and too large to keep one of for each file.
+// These are shared: both are safe for concurrent use, and too large to keep for each file.
 var (
-	zstdExpander = sync.OnceValues(func() (*zstd.Decoder, error) {
+	zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
 	})
-	zstdShrinker = sync.OnceValues(func() (*zstd.Encoder, error) {
+	zstdEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
 		return zstd.NewWriter(nil, zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true), zstd.WithWindowSize(1<<20))
 	})
 )
@@ -55,7 +55,7 @@ var (
 // is ready for use, by one goroutine.
 type Blocks struct {
 	in       bytes.Reader
-	out      appender
+	out      bytes.Buffer
 	inflater io.ReadCloser
 	gunzip   *gzip.Reader
 	deflater *flate.Writer
@@ -65,10 +65,10 @@ type Blocks struct {
 
 // Decompress returns what packed holds, in room's memory if that is large enough. It fails
 // if that is more than limit bytes. It may allocate that many, though never more than
-// packed could hold. No error of its is [io.EOF].
+// packed could hold. It never returns [io.EOF].
 func (b *Blocks) Decompress(codec BlockCodec, room, packed []byte, limit int) ([]byte, error) {
-	limit = int(max(0, min(int64(limit), mostGrowth[codec]*int64(len(packed)))))
-	plain, err := b.expand(codec, room[:0], packed, limit)
+	limit = int(max(0, min(int64(limit), maxRatio[codec]*int64(len(packed)))))
+	plain, err := b.decompress(codec, room[:0], packed, limit)
 	switch {
 	case errors.Is(err, zstd.ErrDecoderSizeExceeded), err == nil && len(plain) > limit:
 		return nil, fmt.Errorf("a block of %s holds more than the %d bytes that it may", codec, limit)
@@ -80,7 +80,7 @@ func (b *Blocks) Decompress(codec BlockCodec, room, packed []byte, limit int) ([
 	return plain, nil
 }
 
-func (b *Blocks) expand(codec BlockCodec, room, packed []byte, limit int) ([]byte, error) {
+func (b *Blocks) decompress(codec BlockCodec, room, packed []byte, limit int) ([]byte, error) {
 	switch codec {
 	case BlockSnappy:
 		size, err := s2.DecodedLen(packed)
@@ -91,7 +91,7 @@ func (b *Blocks) expand(codec BlockCodec, room, packed []byte, limit int) ([]byt
 		}
 		return s2.Decode(slices.Grow(room, size)[:size], packed) // S2 takes all of snappy, and has the faster routine
 	case BlockZstd:
-		decoder, err := zstdExpander()
+		decoder, err := zstdDecoder()
 		if err != nil {
 			return nil, err
 		}
@@ -104,11 +104,11 @@ func (b *Blocks) expand(codec BlockCodec, room, packed []byte, limit int) ([]byt
 		}
 		return readUpTo(room, stream, limit)
 	case BlockLZ4:
-		return expandLZ4(room, packed, limit)
+		return decompressLZ4(room, packed, limit)
 	case BlockHadoopSnappy:
-		return b.expandChunks(BlockSnappy, room, packed, limit)
+		return b.decompressChunks(BlockSnappy, room, packed, limit)
 	case BlockHadoopLZ4:
-		return b.expandChunks(BlockLZ4, room, packed, limit)
+		return b.decompressChunks(BlockLZ4, room, packed, limit)
 	default:
 		return append(room, packed...), nil
 	}
@@ -136,7 +136,8 @@ func readUpTo(room []byte, stream io.Reader, limit int) ([]byte, error) {
 			room = slices.Grow(room, min(max(len(room), 4096), limit+1-len(room)))
 		}
 		n, err := stream.Read(room[len(room):cap(room)])
-		if room = room[:len(room)+n]; errors.Is(err, io.EOF) {
+		room = room[:len(room)+n]
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, err
@@ -145,8 +146,8 @@ func readUpTo(room []byte, stream io.Reader, limit int) ([]byte, error) {
 	return room, nil
 }
 
-// expandChunks reads what a [hadoopReader] does, from memory and with each chunk expanded in its place.
-func (b *Blocks) expandChunks(codec BlockCodec, room, packed []byte, limit int) ([]byte, error) {
+// decompressChunks reads the same framing as a [hadoopReader], but from memory and without copying.
+func (b *Blocks) decompressChunks(codec BlockCodec, room, packed []byte, limit int) ([]byte, error) {
 	for blockEnd := 0; len(packed) > 0 || len(room) < blockEnd; {
 		if len(packed) < 4 {
 			return nil, io.ErrUnexpectedEOF
@@ -160,7 +161,7 @@ func (b *Blocks) expandChunks(codec BlockCodec, room, packed []byte, limit int) 
 		case size > int64(len(packed)):
 			return nil, io.ErrUnexpectedEOF
 		default:
-			chunk, err := b.expand(codec, room[len(room):len(room):blockEnd], packed[:size], blockEnd-len(room))
+			chunk, err := b.decompress(codec, room[len(room):len(room):blockEnd], packed[:size], blockEnd-len(room))
 			if err != nil {
 				return nil, err
 			}
@@ -183,7 +184,7 @@ func (b *Blocks) Compress(codec BlockCodec, dst, plain []byte) ([]byte, error) {
 		dst = slices.Grow(dst, most)
 		return dst[:len(dst)+len(s2.EncodeSnappy(dst[len(dst):][:most], plain))], nil
 	case BlockZstd:
-		encoder, err := zstdShrinker()
+		encoder, err := zstdEncoder()
 		if err != nil {
 			return dst, err
 		}
@@ -193,13 +194,13 @@ func (b *Blocks) Compress(codec BlockCodec, dst, plain []byte) ([]byte, error) {
 			b.deflater, _ = flate.NewWriter(nil, flate.DefaultCompression) // only a level can be wrong
 		}
 		b.deflater.Reset(&b.out)
-		return b.pour(b.deflater, dst, plain)
+		return b.compressStream(b.deflater, dst, plain)
 	case BlockGzip:
 		if b.gzipper == nil {
 			b.gzipper = gzip.NewWriter(nil)
 		}
 		b.gzipper.Reset(&b.out)
-		return b.pour(b.gzipper, dst, plain)
+		return b.compressStream(b.gzipper, dst, plain)
 	case BlockLZ4:
 		if b.lz4 == nil {
 			b.lz4 = new(lz4.Compressor)
@@ -212,18 +213,11 @@ func (b *Blocks) Compress(codec BlockCodec, dst, plain []byte) ([]byte, error) {
 	}
 }
 
-// pour sends plain through a stream that writes to b.out.
-func (b *Blocks) pour(stream io.WriteCloser, dst, plain []byte) ([]byte, error) {
-	b.out = dst
+// compressStream appends plain to dst through a compressor that writes to b.out.
+func (b *Blocks) compressStream(stream io.WriteCloser, dst, plain []byte) ([]byte, error) {
+	b.out = *bytes.NewBuffer(dst)
 	_, err := stream.Write(plain)
 	err = errors.Join(err, stream.Close())
-	dst, b.out = b.out, nil
+	dst, b.out = b.out.Bytes(), bytes.Buffer{}
 	return dst, err
-}
-
-type appender []byte
-
-func (a *appender) Write(p []byte) (int, error) {
-	*a = append(*a, p...)
-	return len(p), nil
 }

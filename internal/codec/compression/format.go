@@ -18,25 +18,25 @@ import (
 type format struct {
 	name       string
 	extensions []string
-	// signatures begin a file of this format and no text. None holds a line end,
+	// signatures are magic numbers that no text begins with. None holds a line end,
 	// so a whole line is always enough to decide.
 	signatures []string
-	// unsigned is set where a file need not begin with a signature, and is known by its name.
-	unsigned bool
-	read     func(*bufio.Reader) (io.Reader, error)  // nil if it cannot be read
-	write    func(io.Writer) (io.WriteCloser, error) // nil if it cannot be written
+	// knownByName is set where a file need not begin with a signature.
+	knownByName bool
+	read        func(*bufio.Reader) (io.Reader, error)  // nil if it cannot be read
+	write       func(io.Writer) (io.WriteCloser, error) // nil if it cannot be written
 }
 
-// maxZstdWindow is also the most that the zstd tool allows unasked.
+// maxZstdWindow is also the default limit of the zstd tool.
 const maxZstdWindow = 128 << 20
 
 const snappySignature = "\xff\x06\x00\x00sNaPpY"
 
 var (
 	hadoopLZ4 = &format{
-		name: "Hadoop LZ4", extensions: []string{".hadoop.lz4"}, unsigned: true,
-		read:  func(r *bufio.Reader) (io.Reader, error) { return &hadoopReader{in: r, expand: expandLZ4}, nil },
-		write: func(w io.Writer) (io.WriteCloser, error) { return newHadoopWriter(w, newLZ4Shrinker()), nil },
+		name: "Hadoop LZ4", extensions: []string{".hadoop.lz4"}, knownByName: true,
+		read:  func(r *bufio.Reader) (io.Reader, error) { return &hadoopReader{in: r, decompress: decompressLZ4}, nil },
+		write: func(w io.Writer) (io.WriteCloser, error) { return newHadoopWriter(w, newLZ4Compressor()), nil },
 	}
 	standardLZ4 = &format{
 		name: "LZ4", extensions: []string{".lz4"}, signatures: []string{"\x04\x22\x4d\x18", "\x02\x21\x4c\x18"},
@@ -68,7 +68,7 @@ var formats = []*format{
 	zstandard,
 	{
 		// Of zlib's headers only the usual one is a signature: "x^" and "x\x01" may well begin a record.
-		name: "zlib", extensions: []string{".deflate", ".zlib", ".zz"}, signatures: []string{"\x78\x9c"}, unsigned: true,
+		name: "zlib", extensions: []string{".deflate", ".zlib", ".zz"}, signatures: []string{"\x78\x9c"}, knownByName: true,
 		read:  func(r *bufio.Reader) (io.Reader, error) { return newMembers(r, openZlib) },
 		write: func(w io.Writer) (io.WriteCloser, error) { return zlib.NewWriter(w), nil },
 	},
@@ -78,9 +78,11 @@ var formats = []*format{
 		write: newSnappyWriter,
 	},
 	{
-		name: "Hadoop snappy", extensions: []string{".snappy"}, unsigned: true,
-		read:  func(r *bufio.Reader) (io.Reader, error) { return &hadoopReader{in: r, expand: expandSnappy}, nil },
-		write: func(w io.Writer) (io.WriteCloser, error) { return newHadoopWriter(w, shrinkSnappy), nil },
+		name: "Hadoop snappy", extensions: []string{".snappy"}, knownByName: true,
+		read: func(r *bufio.Reader) (io.Reader, error) {
+			return &hadoopReader{in: r, decompress: decompressSnappy}, nil
+		},
+		write: func(w io.Writer) (io.WriteCloser, error) { return newHadoopWriter(w, compressSnappy), nil },
 	},
 	hadoopLZ4,
 	standardLZ4,
@@ -93,7 +95,7 @@ var formats = []*format{
 	{name: "tar", extensions: []string{".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.zst"}},
 }
 
-// bzip2Signatures go on to the first block's mark, or the end's, as "BZh9" alone is text.
+// bzip2Signatures include the magic of the first block or of the end, since "BZh9" alone is text.
 func bzip2Signatures() (signatures []string) {
 	for _, level := range "123456789" {
 		signatures = append(signatures, "BZh"+string(level)+"1AY&SY", "BZh"+string(level)+"\x17\x72\x45\x38\x50\x90")

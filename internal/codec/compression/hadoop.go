@@ -25,10 +25,10 @@ const (
 
 type hadoopReader struct {
 	in io.Reader
-	// expand decompresses a chunk into at most limit bytes, reusing room.
-	expand func(room, chunk []byte, limit int) ([]byte, error)
+	// decompress decompresses a chunk into at most limit bytes, reusing room.
+	decompress func(room, chunk []byte, limit int) ([]byte, error)
 
-	owed       int  // plain bytes that the block has yet to give
+	remaining  int  // uncompressed bytes left in the current block
 	afterEmpty bool // the last block was empty
 	chunk      bytes.Buffer
 	plain      []byte
@@ -38,7 +38,7 @@ type hadoopReader struct {
 func (r *hadoopReader) Read(p []byte) (int, error) {
 	for len(r.unread) == 0 {
 		next := r.nextChunk
-		if r.owed == 0 {
+		if r.remaining == 0 {
 			next = r.nextBlock
 		}
 		if err := next(); err != nil {
@@ -51,14 +51,14 @@ func (r *hadoopReader) Read(p []byte) (int, error) {
 }
 
 func (r *hadoopReader) nextBlock() (err error) {
-	if r.owed, err = r.size(); err != nil {
+	if r.remaining, err = r.size(); err != nil {
 		return err
 	}
 	// Hadoop may close a file with one empty block. More are the zeros that a crash leaves.
-	if r.owed == 0 && r.afterEmpty {
+	if r.remaining == 0 && r.afterEmpty {
 		return errors.New("a run of zero bytes stands in place of a block")
 	}
-	r.afterEmpty = r.owed == 0
+	r.afterEmpty = r.remaining == 0
 	return nil
 }
 
@@ -67,7 +67,8 @@ func (r *hadoopReader) nextChunk() error {
 	if size > maxChunk {
 		return fmt.Errorf("a chunk claims %d bytes, past the limit of %d MiB", size, maxChunk>>20)
 	}
-	if r.chunk.Reset(); err == nil {
+	r.chunk.Reset()
+	if err == nil {
 		_, err = io.CopyN(&r.chunk, r.in, int64(size)) // grows with what arrives, not with what is claimed
 	}
 	if errors.Is(err, io.EOF) {
@@ -75,14 +76,14 @@ func (r *hadoopReader) nextChunk() error {
 	} else if err != nil {
 		return err
 	}
-	// Neither codec makes more than 255 bytes of one.
-	if r.plain, err = r.expand(r.plain, r.chunk.Bytes(), int(min(int64(r.owed), maxChunk, 255*int64(size)))); err != nil {
+	// Neither codec has a compression ratio above 255.
+	if r.plain, err = r.decompress(r.plain, r.chunk.Bytes(), int(min(int64(r.remaining), maxChunk, 255*int64(size)))); err != nil {
 		return err
 	}
 	if len(r.plain) == 0 {
 		return errors.New("a chunk is empty")
 	}
-	r.owed -= len(r.plain)
+	r.remaining -= len(r.plain)
 	r.unread = r.plain
 	return nil
 }
@@ -99,7 +100,7 @@ func (r *hadoopReader) size() (int, error) {
 	return int(size), nil
 }
 
-func expandSnappy(room, chunk []byte, limit int) ([]byte, error) {
+func decompressSnappy(room, chunk []byte, limit int) ([]byte, error) {
 	if size, err := snappy.DecodedLen(chunk); err != nil {
 		return nil, err
 	} else if size > limit {
@@ -108,7 +109,7 @@ func expandSnappy(room, chunk []byte, limit int) ([]byte, error) {
 	return snappy.DecodeStrict(room[:cap(room)], chunk)
 }
 
-func expandLZ4(room, chunk []byte, limit int) ([]byte, error) {
+func decompressLZ4(room, chunk []byte, limit int) ([]byte, error) {
 	room = slices.Grow(room[:0], limit)[:limit]
 	n, err := lz4.UncompressBlock(chunk, room)
 	if err != nil {
@@ -117,35 +118,36 @@ func expandLZ4(room, chunk []byte, limit int) ([]byte, error) {
 	return room[:n], nil
 }
 
-// A shrinker compresses plain into room, which is large enough, and returns the size.
-type shrinker func(room, plain []byte) (int, error)
+// A chunkCompressor compresses plain into room, which is large enough, and returns the size.
+type chunkCompressor func(room, plain []byte) (int, error)
 
-func shrinkSnappy(room, plain []byte) (int, error) { return len(snappy.Encode(room, plain)), nil }
+func compressSnappy(room, plain []byte) (int, error) { return len(snappy.Encode(room, plain)), nil }
 
-func newLZ4Shrinker() shrinker {
+func newLZ4Compressor() chunkCompressor {
 	var compressor lz4.Compressor
 	return func(room, plain []byte) (int, error) { return compressor.CompressBlock(plain, room) }
 }
 
 // A hadoopWriter writes blocks of one chunk.
 type hadoopWriter struct {
-	out     io.Writer
-	shrink  shrinker
-	plain   []byte
-	block   []byte
-	started bool
-	err     error
+	out      io.Writer
+	compress chunkCompressor
+	plain    []byte
+	block    []byte
+	started  bool
+	err      error
 }
 
-func newHadoopWriter(out io.Writer, shrink shrinker) *hadoopWriter {
-	return &hadoopWriter{out: out, shrink: shrink, block: make([]byte, 2*writtenChunk)}
+func newHadoopWriter(out io.Writer, compress chunkCompressor) *hadoopWriter {
+	return &hadoopWriter{out: out, compress: compress, block: make([]byte, 2*writtenChunk)}
 }
 
 func (w *hadoopWriter) Write(p []byte) (written int, _ error) {
 	for written < len(p) && w.err == nil {
 		n := min(len(p)-written, writtenChunk-len(w.plain))
 		w.plain = append(w.plain, p[written:written+n]...)
-		if written += n; len(w.plain) == writtenChunk {
+		written += n
+		if len(w.plain) == writtenChunk {
 			w.flush()
 		}
 	}
@@ -157,7 +159,7 @@ func (w *hadoopWriter) flush() {
 	end := 4
 	if len(w.plain) > 0 {
 		var size int
-		if size, w.err = w.shrink(w.block[8:], w.plain); w.err != nil {
+		if size, w.err = w.compress(w.block[8:], w.plain); w.err != nil {
 			return
 		}
 		binary.BigEndian.PutUint32(w.block[4:], uint32(size))

@@ -38,7 +38,7 @@ func NewReader(name string, r io.Reader) (io.ReadCloser, error) {
 	return io.NopCloser(d), nil
 }
 
-// skippable follows the first byte of a frame of notes, with which zstd and LZ4 files may begin.
+// skippable follows the first byte of a skippable frame, with which zstd and LZ4 files may begin.
 const skippable = "\x2a\x4d\x18"
 
 // readHead reads until the bytes so far hold a signature, or can begin none.
@@ -46,7 +46,8 @@ func readHead(r io.Reader) (head []byte, ended bool, err error) {
 	head = make([]byte, 0, 512)
 	for mayBeginSignature(string(head)) {
 		n, err := r.Read(head[len(head):cap(head)])
-		if head = head[:len(head)+n]; errors.Is(err, io.EOF) {
+		head = head[:len(head)+n]
+		if errors.Is(err, io.EOF) {
 			return head, true, nil
 		} else if err != nil {
 			return nil, false, err
@@ -71,7 +72,8 @@ func identify(name, head string) (*format, error) {
 	named := byName(name)
 	f := bySignature(head)
 	if f == nil && head != "" && head[0]&0xf0 == 0x50 && strings.HasPrefix(head[1:], skippable) {
-		if f = zstandard; named == standardLZ4 {
+		f = zstandard
+		if named == standardLZ4 {
 			f = standardLZ4
 		}
 	}
@@ -83,7 +85,7 @@ func identify(name, head string) (*format, error) {
 		return nil, fmt.Errorf("the file is cut short: it has no bytes, and even an empty %s file has some", named.name)
 	case named == standardLZ4:
 		f = hadoopLZ4
-	case named.unsigned || named.read == nil:
+	case named.knownByName || named.read == nil:
 		f = named
 	case mayBeginSignature(head):
 		return nil, cutShort(named)
@@ -107,7 +109,7 @@ func bySignature(head string) *format {
 	return nil
 }
 
-// A decompressor puts the errors of every library in the same words.
+// A decompressor gives the errors of every library the same wording.
 type decompressor struct {
 	format *format
 	source source
@@ -120,7 +122,7 @@ func (d *decompressor) Read(p []byte) (n int, err error) {
 		return 0, d.err
 	}
 	n, err = d.out.Read(p)
-	if err == io.EOF && d.source.err == nil { // a wrapped EOF is a cut, not the end
+	if err == io.EOF && d.source.err == nil { // a wrapped EOF means truncation
 		d.err = io.EOF
 	} else if err != nil {
 		d.err = d.explain(err)

@@ -15,7 +15,7 @@ func newSnappyReader(r *bufio.Reader) (io.Reader, error) {
 	return s2.NewReader(r, s2.ReaderSkippableCB(0x80, refuse), s2.ReaderSkippableCB(0x81, refuse)), nil
 }
 
-// A snappyWriter gives even an empty file its signature, which the library leaves out.
+// A snappyWriter gives even an empty file a signature, which the library leaves out.
 type snappyWriter struct {
 	io.WriteCloser
 	out    io.Writer

@@ -20,7 +20,7 @@ const (
 	maxDepth     = 50
 )
 
-// token finds where grok differs from Java's regular expressions. It takes escapes and
+// token matches the places where grok differs from Java's syntax. It matches escapes and
 // counts too, so that no token is found within one.
 var token = regexp.MustCompile(`(?s)` + strings.Join([]string{
 	`%\{([A-Za-z_][^{}]*)\}`,      // a reference
@@ -31,8 +31,8 @@ var token = regexp.MustCompile(`(?s)` + strings.Join([]string{
 	`\\Q.*?(?:\\E|$)|\\[pPx]\{[^{}]*\}|\\.`,
 }, "|"))
 
-// inJava spells a token that refers to nothing as Java does.
-func inJava(t string) string {
+// toJavaSyntax translates a token that is not a reference into Java's syntax.
+func toJavaSyntax(t string) string {
 	switch {
 	case t == "{":
 		return `\{`
@@ -60,9 +60,9 @@ type capture struct {
 type origin uint8
 
 const (
-	named   origin = iota // by the table
+	named   origin = iota // named in the table's own pattern
 	builtIn               // within one of the library's patterns
-	unnamed               // a reference of the table's with no field, which goes by the pattern's name
+	unnamed               // a table's reference with no field, which takes the pattern's name
 )
 
 // groupName is what the capture of that index is called in the expansion.
@@ -74,6 +74,7 @@ type expander struct {
 	path     []string // the patterns being expanded
 	text     strings.Builder
 	captures []capture
+	hidden   map[int]bool // by index in captures; see hideCaptures
 }
 
 func expand(properties map[string]string) (*expander, error) {
@@ -88,9 +89,12 @@ func expand(properties map[string]string) (*expander, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &expander{custom: custom}
+	e := &expander{custom: custom, hidden: map[int]bool{}}
 	// In grok's own dialect (?m) lets a dot match a line break, as it always does here.
-	return e, e.write(strings.TrimPrefix(format, "(?m)"), named)
+	if err := e.write(strings.TrimPrefix(format, "(?m)"), named); err != nil {
+		return nil, err
+	}
+	return e, e.hideCaptures()
 }
 
 func parseCustom(text string) (map[string]string, error) {
@@ -128,7 +132,7 @@ func checkSyntax(pattern string) error {
 		switch {
 		case t[0] == '(':
 			return "(" + filler[1:]
-		case t[0] == '%', strings.HasPrefix(t, `\k<`), inJava(t) != t:
+		case t[0] == '%', strings.HasPrefix(t, `\k<`), toJavaSyntax(t) != t:
 			return filler
 		default:
 			return t
@@ -142,7 +146,7 @@ func checkSyntax(pattern string) error {
 	return err
 }
 
-// fail blames the innermost of the table's own patterns.
+// fail returns an error that names the innermost of the table's own patterns.
 func (e *expander) fail(format string, args ...any) error {
 	for _, name := range slices.Backward(e.path) {
 		if e.custom[name] != "" {
@@ -156,7 +160,8 @@ func (e *expander) write(pattern string, from origin) (err error) {
 	at := 0
 	for _, m := range token.FindAllStringSubmatchIndex(pattern, -1) {
 		e.text.WriteString(pattern[at:m[0]])
-		switch at = m[1]; {
+		at = m[1]
+		switch {
 		case m[2] >= 0:
 			err = e.reference(pattern[m[2]:m[3]], from)
 		case m[4] >= 0:
@@ -166,13 +171,14 @@ func (e *expander) write(pattern string, from origin) (err error) {
 		case pattern[m[0]] == '\\' && '1' <= pattern[m[0]+1] && pattern[m[0]+1] <= '9':
 			err = e.fail(`%s counts groups, and only named ones capture here; write \k<name>`, pattern[m[0]:at])
 		default:
-			e.text.WriteString(inJava(pattern[m[0]:at]))
+			e.text.WriteString(toJavaSyntax(pattern[m[0]:at]))
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if e.text.WriteString(pattern[at:]); e.text.Len() > maxExpansion {
+	e.text.WriteString(pattern[at:])
+	if e.text.Len() > maxExpansion {
 		return serde.Setting(KeyFormat, "grows past %d bytes as its patterns are expanded; refer to fewer, or repeat one with a count, as in %%{WORD}{8}", maxExpansion)
 	}
 	return nil

@@ -42,10 +42,6 @@ func Expand(table *serde.Table) (*Expansion, error) {
 	if err != nil {
 		return nil, err
 	}
-	hidden, err := e.hiddenCaptures()
-	if err != nil {
-		return nil, err
-	}
 	x := &Expansion{Text: e.text.String(), Groups: map[string]int{}}
 	groupOf, filled := map[string]int{}, map[int]bool{}
 	for _, column := range table.Columns {
@@ -62,7 +58,7 @@ func Expand(table *serde.Table) (*Expansion, error) {
 			x.Fields = append(x.Fields, c.field)
 			groupOf[key] = len(x.Fields)
 		}
-		if group := groupOf[key]; group > 0 && !hidden[i] && (c.origin != unnamed || !isField[key]) {
+		if group := groupOf[key]; group > 0 && !e.hidden[i] && (c.origin != unnamed || !isField[key]) {
 			x.Groups[groupName(i)], filled[group] = group, true
 		}
 	}
@@ -74,19 +70,15 @@ func Expand(table *serde.Table) (*Expansion, error) {
 	return x, nil
 }
 
-// Columns returns one for each field of a pattern, in order, for a table that lists none.
+// Columns returns a column for each field of a pattern, in order, for a table that lists none.
 func Columns(properties map[string]string) (columns []serde.Field, err error) {
 	e, err := expand(properties)
 	if err != nil {
 		return nil, err
 	}
-	hidden, err := e.hiddenCaptures()
-	if err != nil {
-		return nil, err
-	}
 	place := map[string]int{}
 	for i, c := range e.captures {
-		if c.origin == unnamed || hidden[i] {
+		if c.origin == unnamed || e.hidden[i] {
 			continue
 		}
 		typ, err := c.columnType()
@@ -124,38 +116,38 @@ func (c capture) columnType() (*serde.Type, error) {
 
 var notInName = regexp.MustCompile(`[^\pL\pN_]+`)
 
-// columnName makes url_path of both url.path and [url][path].
+// columnName turns both url.path and [url][path] into url_path.
 func columnName(field string) string {
 	return strings.Join(slices.DeleteFunc(notInName.Split(field, -1), func(part string) bool { return part == "" }), "_")
 }
 
 func fold(name string) string { return strings.ToLower(columnName(name)) }
 
-// hiddenCaptures deals with two captures of one field that can both take part in a match,
-// as a column has room for one value. It hides the one with the weaker claim, and fails
+// hideCaptures resolves two captures of one field that can both take part in a match,
+// since a column holds only one value. It hides the one with the higher origin, and fails
 // if the table named both.
-func (e *expander) hiddenCaptures() (map[int]bool, error) {
+func (e *expander) hideCaptures() error {
 	groups := map[string]int{}
 	for i := range e.captures {
 		groups[groupName(i)] = i + 1
 	}
 	tree, err := regex.Parse(e.text.String(), regex.Options{Groups: groups})
 	if bad, ok := errors.AsType[*regex.SyntaxError](err); ok {
-		return nil, serde.Setting(KeyFormat, "%s once its patterns are expanded; %s", bad.Problem, bad.Advice)
+		return serde.Setting(KeyFormat, "%s once its patterns are expanded; %s", bad.Problem, bad.Advice)
 	}
-	r := rivalry{captures: e.captures, hidden: map[int]bool{}}
+	r := conflicts{captures: e.captures, hidden: e.hidden}
 	r.within(tree)
-	return r.hidden, r.err
+	return r.err
 }
 
-type rivalry struct {
+type conflicts struct {
 	captures []capture
 	hidden   map[int]bool
 	err      error
 }
 
 // within returns the captures in n that are not hidden, by field.
-func (r *rivalry) within(n *regex.Node) map[string][]int {
+func (r *conflicts) within(n *regex.Node) map[string][]int {
 	found := map[string][]int{}
 	if n.Op == regex.OpCapture {
 		found[fold(r.captures[n.Group-1].field)] = []int{n.Group - 1}
@@ -165,14 +157,14 @@ func (r *rivalry) within(n *regex.Node) map[string][]int {
 			if n.Op == regex.OpAlternate || found[field] == nil {
 				found[field] = append(found[field], later...)
 			} else {
-				found[field] = r.settle(found[field], later)
+				found[field] = r.resolve(found[field], later)
 			}
 		}
 	}
 	return found
 }
 
-func (r *rivalry) settle(earlier, later []int) (winners []int) {
+func (r *conflicts) resolve(earlier, later []int) (winners []int) {
 	strongest := func(indexes []int) capture {
 		return r.captures[slices.MinFunc(indexes, func(a, b int) int { return cmp.Compare(r.captures[a].origin, r.captures[b].origin) })]
 	}

@@ -38,7 +38,7 @@ func matches(p *regex.Pattern, text string) bool {
 func TestWholeLibraryCompiles(t *testing.T) {
 	for name := range library() {
 		p := compile(t, "%{"+name+"}")
-		if _, basic := patterns.Default[name]; !p.IsScanned() && (basic || familiar[name] != "") {
+		if _, basic := patterns.Default[name]; !p.IsScanned() && (basic || logstashCompatible[name] != "") {
 			t.Errorf("%s does not get the scanner: %v %v", name, p.Unscanned(), p.Fallback())
 		}
 	}

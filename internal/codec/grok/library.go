@@ -14,7 +14,7 @@ var library = sync.OnceValue(func() map[string]string {
 		patterns.AWS, patterns.Bind9, patterns.Bro, patterns.Exim, patterns.Firewalls, patterns.HAProxy,
 		patterns.Httpd, patterns.Java, patterns.Junos, patterns.Maven, patterns.MCollective, patterns.MongoDB,
 		patterns.PostgreSQL, patterns.Rails, patterns.Redis, patterns.Ruby, patterns.Squid, patterns.Syslog,
-		patterns.Default, quicker, familiar,
+		patterns.Default, deterministic, logstashCompatible,
 	} {
 		maps.Copy(all, set)
 	}
@@ -30,9 +30,9 @@ const (
 	identifier = `[$_\p{Alpha}][$\w]*`
 )
 
-// quicker spells some patterns so that the next character settles each choice, which
-// lets the scanner take them without going back.
-var quicker = map[string]string{
+// deterministic rewrites some patterns so that the next character decides each choice, which
+// lets the scanner match them without backtracking.
+var deterministic = map[string]string{
 	"IPV4": `(?:` + octet + `\.){3}` + octet,
 	// The groups around a :: are not counted.
 	"IPV6": `(?:(?:` + hex + `:){6}(?:%{IPV4}|` + hex + `:` + hex + `)|(?:` + hexes + `)?::(?:(?:` + hex + `:)*%{IPV4}|` + hexes + `)?)(?:%[-.\w]+)?`,
@@ -45,9 +45,9 @@ var quicker = map[string]string{
 	"MONTHDAY": `0[1-9]|[12]\d?|3[01]?|[4-9]`,
 }
 
-// familiar has what tables from Logstash and Athena count on, and the imported patterns
+// logstashCompatible has what tables from Logstash and Athena rely on and the imported patterns
 // lack: some names, some spellings, and the older names of fields.
-var familiar = map[string]string{
+var logstashCompatible = map[string]string{
 	"HOST":      `%{HOSTNAME}`,
 	"MONTHNUM":  `0[1-9]|1[0-2]?|[2-9]`,
 	"MONTHNUM2": `0[1-9]|1[0-2]`,

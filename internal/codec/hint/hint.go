@@ -1,14 +1,63 @@
-// Package hint words what the formats say of a bad record: where the fault is, and a
+// Package hint helps the formats to explain a bad record: where the fault is, and a
 // guess at its cause. A guess never changes how a record is read.
 package hint
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/streamserde/streamserde/internal/support/show"
 )
 
-// usualSeparators has the longer ones first, as they hold the shorter.
+// A Count describes delimited text that has the wrong number of fields.
+type Count struct {
+	Text      []byte
+	Separator string
+	Got, Want int
+	EndsEmpty bool // there is one surplus field, and it is empty
+
+	Setting string // what to check, when Separator is nowhere in Text
+	Surplus string // the format's advice for too many fields
+	Likely  string // advice on another separator that fits, if one does
+}
+
+// Reason explains the fault. With too few fields, it is reported for the first missing column.
+func (c Count) Reason() string {
+	if c.Got < c.Want {
+		advice := "if the table has grown, set missing_columns: allow"
+		if c.Got == 1 {
+			advice = "check " + c.Setting + ", or " + advice
+		}
+		return fmt.Sprintf("missing: %s has %d of %d fields between %q; %s", show.Quote(c.Text), c.Got, c.Want, c.Separator, cmp.Or(c.Likely, advice))
+	}
+	advice := cmp.Or(c.Likely, c.Surplus)
+	if c.EndsEmpty {
+		advice = "the last is empty, so see trailing_delimiter"
+	}
+	return fmt.Sprintf("%s has %d fields between %q, and only %d are declared; %s", show.Quote(c.Text), c.Got, c.Separator, c.Want, advice)
+}
+
+// SetSeparator proposes a separator as the value of a property.
+func SetSeparator(property, separator string) string {
+	return fmt.Sprintf("its separator seems to be %q: set %s: %[1]q", separator, property)
+}
+
+// Unterminated explains a record that lacks a required trailing delimiter.
+func Unterminated(separator string) string {
+	return fmt.Sprintf("the record does not end with %q, as trailing_delimiter: always requires; it may be cut short", separator)
+}
+
+// Element returns the step to an array's element, for a bad record's column path.
+func Element(index int) string { return "[" + strconv.Itoa(index) + "]" }
+
+// Entry returns the step to a map's value.
+func Entry(key []byte) string { return "[" + show.Quote(key) + "]" }
+
+// usualSeparators lists the longer ones first, because they contain the shorter.
 var usualSeparators = []string{"||", "^^", "::", "^A", `\001`, "\x01", "\t", "|", ";", ",", "^", "~", "\x1f", ":", " "}
 
 // Separator returns a usual separator, other than current, that would cut

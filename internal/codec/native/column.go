@@ -33,7 +33,7 @@ func NewColumn(table *serde.Table, column string, typ *serde.Type) (*Column, err
 }
 
 // CanRead reports whether values stored as one scalar kind can be read as another. Each
-// must still fit. Nothing is read through a float that is not one.
+// must still fit. An exact number is read as a float only if none can lose digits.
 func CanRead(stored, as serde.Kind) bool {
 	isExact := stored.IsInteger() || stored == serde.Decimal
 	switch {
@@ -58,12 +58,12 @@ func CanRead(stored, as serde.Kind) bool {
 
 // Bool adds a boolean.
 func (c *Column) Bool(row *serde.Row, value bool) error {
-	return c.printed(row, strconv.AppendBool(row.Spare(), value), c.kind == serde.Boolean)
+	return c.addText(row, strconv.AppendBool(row.Spare(), value), c.kind == serde.Boolean)
 }
 
 // Int adds a signed integer.
 func (c *Column) Int(row *serde.Row, n int64) error {
-	return c.printed(row, strconv.AppendInt(row.Spare(), n, 10), c.safe > 0 && -c.safe <= n && n <= c.safe)
+	return c.addText(row, strconv.AppendInt(row.Spare(), n, 10), c.safe > 0 && -c.safe <= n && n <= c.safe)
 }
 
 // Float adds a value that was stored in bitSize bits. A float column takes the nearest
@@ -74,32 +74,32 @@ func (c *Column) Float(row *serde.Row, value float64, bitSize int) error {
 	} else if c.kind == serde.Float && math.Abs(value) <= math.MaxFloat32 {
 		value, bitSize = float64(float32(value)), 32 // by way of its text, a double would be rounded twice
 	}
-	return c.printed(row, scalar.AppendFloat(row.Spare(), value, bitSize), c.kind == serde.Double || c.kind == serde.Float && bitSize == 32)
+	return c.addText(row, scalar.AppendFloat(row.Spare(), value, bitSize), c.kind == serde.Double || c.kind == serde.Float && bitSize == 32)
 }
 
 // Decimal adds unscaled divided by ten to the power of scale. It serves for unsigned integers too.
 func (c *Column) Decimal(row *serde.Row, unscaled serde.Int128, scale int) error {
-	const largestScale = 255
-	if scale < 0 || scale > largestScale {
-		return serde.Bad(serde.FaultValue, "a decimal has the scale %d, which is outside 0 to %d", scale, largestScale)
+	const maxScale = 255
+	if scale < 0 || scale > maxScale {
+		return serde.Bad(serde.FaultValue, "a decimal has the scale %d, which is outside 0 to %d", scale, maxScale)
 	}
-	return c.printed(row, unscaled.AppendText(row.Spare(), scale), false)
+	return c.addText(row, unscaled.AppendText(row.Spare(), scale), false)
 }
 
-// mostDays is as far from 1970 as Java's calendar reaches on both sides.
-const mostDays = 365_241_780_471
+// maxDays is how far Java's calendar reaches from 1970, in either direction.
+const maxDays = 365_241_780_471
 
 // Date adds the date that is some days after 1970-01-01.
 func (c *Column) Date(row *serde.Row, days int64) error {
-	if days < -mostDays || days > mostDays {
+	if days < -maxDays || days > maxDays {
 		return serde.Bad(serde.FaultValue, "the date %d days from 1970 is not in the calendar", days)
 	}
-	return c.printed(row, scalar.AppendDate(row.Spare(), time.Unix(days*SecondsPerDay, 0).UTC()), c.kind == serde.Date)
+	return c.addText(row, scalar.AppendDate(row.Spare(), time.Unix(days*SecondsPerDay, 0).UTC()), c.kind == serde.Date)
 }
 
-// Gregorian keeps the date that a writer meant by a day of the hybrid calendar.
+// Gregorian converts a day of the hybrid calendar, keeping its year, month and day.
 func (c *Column) Gregorian(row *serde.Row, day int64) (int64, error) {
-	if day >= GregorianDay || day < -mostDays { // one so early is refused later
+	if day >= GregorianDay || day < -maxDays { // Date refuses a day that is out of range
 		return day, nil
 	}
 	gregorian := fromHybrid(day)
@@ -122,10 +122,10 @@ func (c *Column) GregorianTime(row *serde.Row, seconds int64) (int64, error) {
 
 // Timestamp adds the time that is so long after 1970. Either part may be negative.
 func (c *Column) Timestamp(row *serde.Row, seconds, nanos int64) error {
-	if days := seconds/SecondsPerDay + nanos/(1e9*SecondsPerDay); days <= 2-mostDays || days >= mostDays-2 {
+	if days := seconds/SecondsPerDay + nanos/(1e9*SecondsPerDay); days <= 2-maxDays || days >= maxDays-2 {
 		return serde.Bad(serde.FaultValue, "the time %d seconds from 1970 is not in the calendar", seconds)
 	}
-	return c.printed(row, scalar.AppendTimestamp(row.Spare(), time.Unix(seconds, nanos).UTC()), c.kind == serde.Timestamp)
+	return c.addText(row, scalar.AppendTimestamp(row.Spare(), time.Unix(seconds, nanos).UTC()), c.kind == serde.Timestamp)
 }
 
 // Bytes adds a string or a binary. The row borrows it.
@@ -137,8 +137,8 @@ func (c *Column) Bytes(row *serde.Row, stored []byte) error {
 	return c.scalar.Read(row, stored)
 }
 
-// printed takes the row's spare room after a value was appended to it.
-func (c *Column) printed(row *serde.Row, grown []byte, isCanonical bool) error {
+// addText adds the value that was appended to the row's spare buffer, checking it unless it is canonical.
+func (c *Column) addText(row *serde.Row, grown []byte, isCanonical bool) error {
 	text := row.Adopt(grown)
 	if !isCanonical {
 		return c.scalar.Read(row, text)

@@ -8,8 +8,8 @@ type FileEncoder interface {
 	serde.Gatherer
 }
 
-// WholeFiles makes messages of an encoder's files. It holds each back until it is whole,
-// and writes none that has no rows.
+// WholeFiles adapts a file encoder for messages. It buffers each file until it is
+// complete, and writes no file without rows.
 func WholeFiles(file FileEncoder) FileEncoder { return &wholeFiles{file: file} }
 
 type wholeFiles struct {

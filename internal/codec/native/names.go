@@ -8,7 +8,7 @@ type Names struct {
 	byLower map[string][]int
 }
 
-// NewNames takes the names that are stored.
+// NewNames indexes the stored names.
 func NewNames(stored []string) Names {
 	n := Names{stored, map[string][]int{}}
 	for i, name := range stored {
@@ -18,8 +18,8 @@ func NewNames(stored []string) Names {
 	return n
 }
 
-// Find returns the place of a name in any letter case, or -1. Among several it takes
-// the one in the same case, and without just one such the name is ambiguous.
+// Find returns the index of a name in any letter case, or -1. If several match, it takes
+// the exact match. If there is not exactly one of those, the name is ambiguous.
 func (n Names) Find(name string) (at int, ambiguous bool) {
 	alike := n.byLower[strings.ToLower(name)]
 	if len(alike) == 1 {

@@ -17,8 +17,8 @@ func WriterZone(name string, isLegacy bool) (func(seconds int64) int64, error) {
 	return Offsets(zone, isLegacy), nil
 }
 
-// Offsets returns what Hive took from its clock's time to store a timestamp in UTC,
-// given its zone and whether Java's older classes did that.
+// Offsets returns the offset that Hive subtracted from local time to store a timestamp
+// in UTC. IsLegacy says that it used Java's older date classes.
 func Offsets(zone *time.Location, isLegacy bool) func(seconds int64) int64 {
 	exact := func(seconds int64) int64 {
 		_, offset := time.Unix(seconds, 0).In(zone).Zone()
@@ -41,11 +41,11 @@ func Offsets(zone *time.Location, isLegacy bool) func(seconds int64) int64 {
 // shortZones are the commoner of the short names that only Java knows.
 var shortZones = map[string]string{
 	"PST": "America/Los_Angeles", "CST": "America/Chicago", "AST": "America/Anchorage", "BET": "America/Sao_Paulo",
-	"ECT": "Europe/Paris", //nolint:misspell // it is no slip for ETC
+	"ECT": "Europe/Paris", //nolint:misspell // it is not a typo for ETC
 	"IST": "Asia/Kolkata", "CTT": "Asia/Shanghai", "JST": "Asia/Tokyo", "AET": "Australia/Sydney",
 }
 
-// JavaZone takes the names that Java gives its zones.
+// JavaZone returns the time zone with one of Java's names.
 func JavaZone(name string) (*time.Location, error) {
 	offset := name
 	for _, prefix := range []string{"UTC", "GMT", "UT"} {

@@ -8,7 +8,7 @@ import (
 // keptFrames is how much of its stack a backtracker keeps between records.
 const keptFrames = 1 << 16
 
-// A backtracker tries the ways through a pattern one at a time, in Java's order.
+// A backtracker tries the paths through a pattern one at a time, in Java's order.
 // It counts its steps, so a record gets the same answer on any machine.
 type backtracker struct {
 	*program
@@ -21,7 +21,7 @@ type backtracker struct {
 	stopAt, stopPC int
 }
 
-// A frame is a way not yet tried, or a register's value to put back.
+// A frame is a path not yet tried, or a register's value to restore.
 type frame struct {
 	pc int32 // or, if negative, the complement of the register
 	at int32 // or the register's value
@@ -42,7 +42,8 @@ func (b *backtracker) match(record []byte, groups []Span, budget int) (bool, err
 		b.regs[i] = -1
 	}
 	_, matched := b.run(0, 0, len(record))
-	if b.record = nil; cap(b.stack) > keptFrames {
+	b.record = nil
+	if cap(b.stack) > keptFrames {
 		b.stack = nil
 	}
 	if b.steps < 0 {
@@ -64,7 +65,7 @@ func (b *backtracker) set(reg, value int) {
 }
 
 // run matches from an instruction to its instAccept, and returns where that
-// was. As in Java, the groups of a run that succeeds are never put back.
+// was. As in Java, the groups of a run that succeeds are never restored.
 func (b *backtracker) run(pc, at, end int) (int, bool) {
 	base := len(b.stack)
 	defer func() { b.stack = b.stack[:base] }()
@@ -94,7 +95,7 @@ func (b *backtracker) run(pc, at, end int) (int, bool) {
 		case instLoop:
 			next = b.loop(pc, at)
 			ok = !in.mustAdvance || at != b.regs[in.reg+1] || b.regs[in.reg] <= in.least
-		case instRound:
+		case instIterate:
 			b.set(in.reg, b.regs[in.reg]+1)
 			b.set(in.reg+1, at)
 		case instAssert:
@@ -109,7 +110,7 @@ func (b *backtracker) run(pc, at, end int) (int, bool) {
 			if at > b.stopAt || at == b.stopAt && pc > b.stopPC {
 				b.stopAt, b.stopPC = at, pc
 			}
-			if next, at, ok = b.retreat(base); !ok {
+			if next, at, ok = b.backtrack(base); !ok {
 				break
 			}
 		}
@@ -118,8 +119,8 @@ func (b *backtracker) run(pc, at, end int) (int, bool) {
 	return 0, false
 }
 
-// retreat finds the latest way not yet tried.
-func (b *backtracker) retreat(base int) (pc, at int, ok bool) {
+// backtrack pops the stack to the latest path not yet tried.
+func (b *backtracker) backtrack(base int) (pc, at int, ok bool) {
 	for len(b.stack) > base {
 		f := b.stack[len(b.stack)-1]
 		b.stack = b.stack[:len(b.stack)-1]
@@ -181,8 +182,8 @@ func (b *backtracker) startRun(pc, at int) (int, bool) {
 	return at, true
 }
 
-// loop chooses between another round and what follows. A round that took
-// nothing is the last, unless it is a required one of an atomic body.
+// loop chooses between another iteration and what follows. An empty iteration is
+// the last, unless it is a required one of an atomic body.
 func (b *backtracker) loop(pc, at int) (next int) {
 	in := &b.insts[pc]
 	switch count := b.regs[in.reg]; {
@@ -223,7 +224,7 @@ func (b *backtracker) sub(pc, at int) (int, bool) {
 		}
 		return at, false
 	}
-	// How far a lookaround looked is not how far matching got.
+	// A failure inside a lookaround must not count as the furthest failure.
 	stopAt, stopPC := b.stopAt, b.stopPC
 	var found bool
 	if in.node.Op == OpAhead {
@@ -235,7 +236,7 @@ func (b *backtracker) sub(pc, at int) (int, bool) {
 	return at, found != in.node.Negated
 }
 
-// behind tries the shortest text first.
+// behind matches a lookbehind, trying the shortest text first.
 func (b *backtracker) behind(pc, at int) bool {
 	in := &b.insts[pc]
 	for start, width := at, 0; width <= in.most && b.steps >= 0; width++ {

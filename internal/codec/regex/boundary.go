@@ -10,7 +10,7 @@ type side uint8
 
 const (
 	inWord     side = 1 << iota
-	outOfWord       // which the record's ends are too
+	outOfWord       // also the start and the end of the record
 	eitherSide = inWord | outOfWord
 )
 
@@ -31,9 +31,9 @@ func sideOf(set Set) (s side) {
 
 func isBoundary(n *Node) bool { return n.Op == OpAssert && n.Assert == WordBoundary }
 
-// withoutSureBoundaries returns n less each \b that holds wherever a match could bring
-// it, as in "a \b\w+\b,". The tree has no lookaround or back-reference.
-func withoutSureBoundaries(n *Node, before, after side) *Node {
+// withoutRedundantBoundaries returns n without each \b that is always true where it stands,
+// as in "a \b\w+\b,". The tree has no lookaround or back-reference.
+func withoutRedundantBoundaries(n *Node, before, after side) *Node {
 	if isBoundary(n) && before&after == 0 {
 		return &Node{Start: n.Start, End: n.End}
 	}
@@ -50,7 +50,8 @@ func withoutSureBoundaries(n *Node, before, after side) *Node {
 		afters[i-1] = edge(n.Subs[i], afters[i], false)
 	}
 	for i, sub := range n.Subs {
-		if plain.Subs[i] = withoutSureBoundaries(sub, before, afters[i]); n.Op == OpConcat {
+		plain.Subs[i] = withoutRedundantBoundaries(sub, before, afters[i])
+		if n.Op == OpConcat {
 			before = edge(sub, before, true)
 		}
 	}
@@ -68,7 +69,8 @@ func edge(n *Node, beyond side, last bool) (s side) {
 		}
 		return s
 	case OpRepeat:
-		if s = edge(n.Subs[0], beyond, last); n.Min == 0 {
+		s = edge(n.Subs[0], beyond, last)
+		if n.Min == 0 {
 			s |= beyond
 		}
 		return s
@@ -83,7 +85,7 @@ func edge(n *Node, beyond side, last bool) (s side) {
 	}
 }
 
-// atBoundary tests a \b. Beside a character that is not ASCII it gives the record up.
+// atBoundary tests a \b. Beside a character that is not ASCII it leaves the record to the next engine.
 func (s *scanner) atBoundary(at int) bool {
 	var before, after rune
 	if at > 0 {
@@ -93,7 +95,7 @@ func (s *scanner) atBoundary(at int) bool {
 		after = rune(s.record[at])
 	}
 	if max(before, after) >= utf8.RuneSelf {
-		s.fuel = -1
+		s.budget = -1
 		return false
 	}
 	return isWordByte(before) != isWordByte(after)

@@ -47,7 +47,8 @@ func (p *parser) members(start int) Set {
 // operand reads the right side of an intersection.
 func (p *parser) operand(start int) (s Set, found bool) {
 	for r := p.peek(); r != ']' && r != '&' && r != endOfPattern; r = p.peek() {
-		if found = true; p.accept('[') {
+		found = true
+		if p.accept('[') {
 			s = union(s, p.bracketed(p.at-1))
 		} else {
 			s = union(s, p.members(start))

@@ -103,7 +103,7 @@ func checkEngines(p *Pattern, record []byte) error {
 	if errors.Is(err, ErrBudget) {
 		return nil
 	}
-	if p.isLinearFor(record) && (p.linear.match(record, got) != matches || matches && !slices.Equal(got, want)) {
+	if p.canUseLinear(record) && (p.linear.match(record, got) != matches || matches && !slices.Equal(got, want)) {
 		return fmt.Errorf("the translation gives %v; the backtracker %v, %v", got, matches, want)
 	}
 	if scanned, _ := m.Match(record, got); p.plan != nil && (scanned != matches || matches && !slices.Equal(got, want)) {

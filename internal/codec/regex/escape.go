@@ -76,7 +76,8 @@ func (p *parser) classEscape(start int) (s Set, found bool) {
 	case 's':
 		s, _ = property("Space", p.flags)
 	case 'w':
-		if s = asciiWord; p.has(unicodeClasses) {
+		s = asciiWord
+		if p.has(unicodeClasses) {
 			s = unicodeWord()
 		}
 	case 'h':
@@ -99,7 +100,8 @@ func (p *parser) property(start int) Set {
 		for p.peek(); p.raw(0) != '}' && p.raw(0) != endOfPattern; {
 			letters = append(letters, p.readRaw())
 		}
-		if name = string(letters); !p.accept('}') {
+		name = string(letters)
+		if !p.accept('}') {
 			p.fail(start, "missing closing }", "add it after the property's name")
 		}
 	}

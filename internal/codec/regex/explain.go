@@ -24,17 +24,17 @@ type Stop struct {
 // It takes time linear in the record, or as many steps again as the match did.
 func (m *Matcher) Stop(record []byte) Stop {
 	p := m.pattern
-	if !p.isLinearFor(record) {
+	if !p.canUseLinear(record) {
 		b := &m.backtracker
 		_, _ = b.match(record, nil, p.steps) // past the budget, the furthest so far will do
 		bracket := b.insts[b.stopPC].bracket
 		return Stop{Offset: b.stopAt, Group: bracket / 2, Inside: bracket > 0 && bracket%2 == 0}
 	}
-	if m.walk == nil {
-		m.walk = newWalk(p.linear.prog())
+	if m.nfa == nil {
+		m.nfa = newNFA(p.linear.prog())
 	}
-	w := m.walk
-	w.start(uint32(w.prog.Start))
+	w := m.nfa
+	w.pending = append(w.pending[:0], path{pc: uint32(w.prog.Start)})
 	offset, previous := 0, rune(-1)
 	var deepest path // the most advanced at any offset
 	deepestAt := 0
@@ -43,7 +43,7 @@ func (m *Matcher) Stop(record []byte) Stop {
 		if size == 0 {
 			r = -1
 		}
-		w.settle(syntax.EmptyOpContext(previous, r))
+		w.closure(syntax.EmptyOpContext(previous, r))
 		if len(w.waiting) > 0 {
 			if path := w.furthest(); path.pc >= deepest.pc {
 				deepest, deepestAt = path, offset
@@ -67,7 +67,7 @@ func (m *Matcher) Stop(record []byte) Stop {
 }
 
 // furthest returns the most advanced of the waiting paths. Instructions are in the order of the pattern's text.
-func (w *walk) furthest() path {
+func (w *nfa) furthest() path {
 	return slices.MaxFunc(w.waiting, func(a, b path) int { return cmp.Compare(a.pc, b.pc) })
 }
 
@@ -77,7 +77,7 @@ func (m *Matcher) MayCapture(group int, text []byte) bool {
 	content, known := m.contents[group]
 	if !known {
 		n := &Node{Op: OpAlternate} // as several groups may have the number
-		m.pattern.tree.find(func(sub *Node) bool {
+		m.pattern.tree.Has(func(sub *Node) bool {
 			if sub.Op == OpCapture && sub.Group == group {
 				n.Subs = append(n.Subs, sub)
 			}

@@ -2,11 +2,11 @@ package regex
 
 import "github.com/streamserde/streamserde/internal/codec/scan"
 
-// planFirstWay gives the first segment as moves that make each choice as Java tries it
-// first, passing over only what fails at the next byte or literal. So where they get
-// through, which for most tables is every record, theirs is Java's match.
-func (p *plan) planFirstWay() {
-	moves := make([]scan.MatchOp, len(p.steps))
+// planFastPath compiles the first segment to ops that never backtrack. At each choice they
+// take the branch that Java tries first, skipping only branches that fail at the next byte
+// or literal. So if they succeed, as for most records they do, their match is Java's.
+func (p *plan) planFastPath() {
+	ops := make([]scan.MatchOp, len(p.steps))
 	at := func(pc int) *scan.MatchOp {
 		for p.steps[pc].kind == stepJump {
 			pc = p.steps[pc].target
@@ -14,44 +14,47 @@ func (p *plan) planFirstWay() {
 		if p.steps[pc].kind == stepEnd {
 			return nil
 		}
-		return &moves[pc]
+		return &ops[pc]
 	}
-	// Backwards, so that a bracket can join the move after it.
+	// Go backwards, so that a group's bracket can merge with the op after it.
 	for pc := p.segments[0].end - 1; pc >= 0; pc-- {
-		st, m := &p.steps[pc], &moves[pc]
+		st, m := &p.steps[pc], &ops[pc]
 		start, end := scan.Slots(st.group)
 		if st.kind == stepRun || st.kind == stepOpen {
-			p.wayGroups = max(p.wayGroups, st.group+1)
+			p.fastPathGroups = max(p.fastPathGroups, st.group+1)
 		}
 		switch st.kind {
 		case stepFork:
 			*m = scan.ForkOp(st.next)
 			m.Next, m.Other = at(pc+1), at(st.target)
 		case stepLiteral:
-			*m = literalMoves(st.literal, at(pc+1))
+			*m = literalOps(st.literal, at(pc+1))
 		case stepRun:
-			if *m = st.runMove(at(pc + 1)); p.isTrimmed(pc) {
+			*m = st.runOp(at(pc + 1))
+			if p.isTrimmed(pc) {
 				*m = scan.TrimOp(st.class.min, new(firstBytes(p.steps[pc+1].class.set)))
 				m.Next = at(pc + 1)
 			}
 			m.Start, m.End = start, end
 		case stepOpen, stepClose:
-			if *m = literalMoves("", at(pc+1)); m.Next == &moves[pc+1] && m.Next.Start == scan.NoSlot {
+			*m = literalOps("", at(pc+1))
+			if m.Next == &ops[pc+1] && m.Next.Start == scan.NoSlot {
 				*m = *m.Next
 			}
-			if m.Start = start; st.kind == stepClose {
+			m.Start = start
+			if st.kind == stepClose {
 				m.Start = end
 			}
-		case stepBoundary: // no move can test one, so this way fails: no record has this byte
+		case stepBoundary: // no op can test \b, so fail on a byte that valid UTF-8 never has
 			*m = scan.LiteralOp("\xff")
 		default:
 		}
 	}
-	p.way = at(0)
+	p.fastPath = at(0)
 }
 
-// isTrimmed reports whether a run and the next end the pattern as (.*?)\s* does. Trying
-// the first one's ends in turn would come to where the second's last stretch begins.
+// isTrimmed reports whether a run and the next end the pattern as (.*?)\s* does. The
+// first run then ends where the trailing characters of the second begin.
 func (p *plan) isTrimmed(pc int) bool {
 	if len(p.segments) > 1 || pc+2 != p.segments[0].end {
 		return false
@@ -62,30 +65,30 @@ func (p *plan) isTrimmed(pc int) bool {
 		!space.class.decodes && !space.class.takes[0xff]
 }
 
-func literalMoves(literal string, next *scan.MatchOp) scan.MatchOp {
+func literalOps(literal string, next *scan.MatchOp) scan.MatchOp {
 	literal, next = firstChunk(literal, next)
 	m := scan.LiteralOp(literal)
 	m.Next = next
 	return m
 }
 
-// firstChunk returns as much of a literal as one move takes, and the move that follows that.
+// firstChunk returns as much of a literal as one op can match, and the op that follows it.
 func firstChunk(literal string, next *scan.MatchOp) (string, *scan.MatchOp) {
 	if len(literal) <= scan.Chunk {
 		return literal, next
 	}
-	return literal[:scan.Chunk], new(literalMoves(literal[scan.Chunk:], next))
+	return literal[:scan.Chunk], new(literalOps(literal[scan.Chunk:], next))
 }
 
-func (st *step) runMove(next *scan.MatchOp) scan.MatchOp {
+func (st *step) runOp(next *scan.MatchOp) scan.MatchOp {
 	c, literal, ahead := st.class, st.literal, st.next
-	run := scan.Run{Takes: &c.takes, Least: c.min, Most: c.max, Lazy: st.lazy && !st.sure}
+	run := scan.Run{Takes: &c.takes, Least: c.min, Most: c.max, Lazy: st.lazy && !st.endsAtClassEnd}
 	if c.decodes {
 		run.NonASCII = scan.NonASCIIFails
 	} else if c.takes[0xff] {
 		run.NonASCII = scan.NonASCIITaken
 	}
-	if !run.Lazy && (st.sure || literal != "") {
+	if !run.Lazy && (st.endsAtClassEnd || literal != "") {
 		ahead = nil // it would tell nothing new
 	}
 	literal, next = firstChunk(literal, next)

@@ -11,7 +11,7 @@ import (
 
 const (
 	maxGoCount  = 1000   // the largest count that Go's syntax takes
-	maxSpeltOut = 50_000 // the largest that is spelt out in several of those
+	maxUnrolled = 50_000 // the largest that is spelt out in several of those
 )
 
 // A linear is a pattern translated for Go's regexp.
@@ -26,13 +26,12 @@ type translator struct {
 	strings.Builder
 	groups []int
 
-	// obstacle is the first node whose translation matches more than it should,
-	// or chooses other groups.
-	obstacle *Node
-	why      string
+	// The obstacle is the first node whose translation matches more than it should,
+	// or captures other groups.
+	obstacle
 
-	// delicate is the first node whose translation is exact only for plain records.
-	delicate *Node
+	// asciiOnly is the first node whose translation is exact only for one line of ASCII.
+	asciiOnly *Node
 
 	// loose leaves assertions out, for a part of a pattern taken out of its place.
 	loose bool
@@ -47,17 +46,11 @@ func (t *translator) translate(tree *Node) (*linear, error) {
 		return nil, err
 	}
 	return &linear{engine: engine, groups: t.groups, prog: sync.OnceValue(func() *syntax.Prog {
-		// Neither can fail on what the engine took.
+		// Neither can fail, since the engine has compiled the same text.
 		parsed, _ := syntax.Parse(text, syntax.Perl)
 		prog, _ := syntax.Compile(parsed.Simplify())
 		return prog
 	})}, nil
-}
-
-func (t *translator) obstruct(n *Node, why string) {
-	if t.obstacle == nil {
-		t.obstacle, t.why = n, why
-	}
 }
 
 // node writes n, which is last if nothing after it can take a character.
@@ -87,12 +80,12 @@ func (t *translator) node(n *Node, last bool) {
 	case OpAssert:
 		t.assertion(n, last)
 	case OpAtomic:
-		t.obstruct(n, "is atomic or possessive")
+		t.refuse(n, "is atomic or possessive")
 		t.node(n.Subs[0], last)
 	case OpAhead, OpBehind:
-		t.obstruct(n, "is a lookaround")
+		t.refuse(n, "is a lookaround")
 	case OpBackref:
-		t.obstruct(n, "is a back-reference")
+		t.refuse(n, "is a back-reference")
 		t.WriteString(`(?s:.*)`)
 	}
 }
@@ -115,8 +108,8 @@ func (t *translator) assertion(n *Node, last bool) {
 		return
 	}
 	a := n.Assert
-	if exact := a == TextStart || a == TextEnd || last && a.isEnd(); !exact && t.delicate == nil {
-		t.delicate = n
+	if exact := a == TextStart || a == TextEnd || last && a.isEnd(); !exact && t.asciiOnly == nil {
+		t.asciiOnly = n
 	}
 	switch {
 	case a.isEnd():
@@ -130,39 +123,39 @@ func (t *translator) assertion(n *Node, last bool) {
 	}
 }
 
-// isPlain reports whether a record is one line of ASCII, and not empty. There
+// isASCIILine reports whether a record is one line of ASCII, and not empty. There
 // Go's assertions are Java's.
-func isPlain(record []byte) bool {
+func isASCIILine(record []byte) bool {
 	return len(record) > 0 && !slices.ContainsFunc(record, func(c byte) bool { return c >= 0x80 || c == '\n' || c == '\r' })
 }
 
 func (t *translator) repeat(n *Node, last bool) {
 	body := n.Subs[0]
-	if body.Op == OpChar && n.Min <= maxSpeltOut && (n.Max <= maxSpeltOut || n.Max == unbounded) {
+	if body.Op == OpChar && n.Min <= maxUnrolled && (n.Max <= maxUnrolled || n.Max == unbounded) {
 		t.run(body.Set, n.Min, n.Max, n.Lazy)
 		return
 	}
 	t.WriteString("(?:")
 	t.node(body, last && n.Max <= 1)
 	t.WriteByte(')')
-	t.count(n.Min, n.rounds(), n.Lazy)
-	if n.rounds() <= 1 || !body.mayBeEmpty() {
+	t.count(n.Min, n.maxIterations(), n.Lazy)
+	if n.maxIterations() <= 1 || !body.mayBeEmpty() {
 		return
 	}
-	// Java leaves a loop after a round that took nothing, and keeps that round's
-	// groups. Go never makes such a round, so they are set again after the loop.
-	groups, ok := emptyRound(body)
+	// Java leaves a loop after an empty iteration, and keeps that iteration's groups.
+	// Go never makes such an iteration, so the groups are set again after the loop.
+	groups, ok := emptyIteration(body)
 	if !ok {
-		t.obstruct(n, "repeats something that may match nothing before it tries more")
-	} else if n.rounds() == unbounded && !n.Lazy {
+		t.refuse(n, "repeats something that may match nothing before it tries more")
+	} else if n.maxIterations() == unbounded && !n.Lazy {
 		t.groups = append(t.groups, groups...)
 		t.WriteString(strings.Repeat("()", len(groups)))
 	}
 }
 
-// emptyRound returns the groups that n sets when it matches nothing. It is not
-// ok unless n can do so anywhere, and only as its last resort.
-func emptyRound(n *Node) (groups []int, ok bool) {
+// emptyIteration returns the groups that n sets when it matches nothing. Ok is true only
+// if n can match nothing at any position, and tries that last.
+func emptyIteration(n *Node) (groups []int, ok bool) {
 	subs := n.Subs
 	switch n.Op {
 	case OpCapture:
@@ -176,7 +169,7 @@ func emptyRound(n *Node) (groups []int, ok bool) {
 		if n.Lazy && n.Min != n.Max {
 			return nil, false
 		}
-		if n.rounds() == 0 || !subs[0].mayBeEmpty() {
+		if n.maxIterations() == 0 || !subs[0].mayBeEmpty() {
 			return nil, true
 		}
 	case OpConcat:
@@ -184,7 +177,7 @@ func emptyRound(n *Node) (groups []int, ok bool) {
 		return nil, false
 	}
 	for _, sub := range subs {
-		more, ok := emptyRound(sub)
+		more, ok := emptyIteration(sub)
 		if !ok {
 			return nil, false
 		}
@@ -202,7 +195,8 @@ func (t *translator) run(s Set, least, most int, lazy bool) {
 	for least > maxGoCount || least > 0 && most > maxGoCount && most != unbounded {
 		n := min(least, maxGoCount)
 		piece(n, n)
-		if least -= n; most != unbounded {
+		least -= n
+		if most != unbounded {
 			most -= n
 		}
 	}
@@ -240,9 +234,7 @@ func (l *linear) match(record []byte, groups []Span) bool {
 	if offsets == nil {
 		return false
 	}
-	for i := range groups {
-		groups[i] = Span{-1, -1}
-	}
+	unset(groups)
 	for i := 1; i < len(l.groups); i++ {
 		// Of a group's copies, the one that was set last counts.
 		group, found := &groups[l.groups[i]-1], Span{offsets[2*i], offsets[2*i+1]}

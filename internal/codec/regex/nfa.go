@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// A walk follows every path through a pattern at once, a character at a time.
+// A nfa simulates the pattern's NFA, following every path a character at a time.
 // It visits an instruction at most once for each character, so its time is
 // linear in the text.
-type walk struct {
+type nfa struct {
 	prog    *syntax.Prog
 	waiting []path   // the paths that can go no further at this position
 	pending []path   // the paths still to be followed at this position
@@ -24,15 +24,13 @@ type path struct {
 	bracket uint32
 }
 
-func newWalk(prog *syntax.Prog) *walk {
-	return &walk{prog: prog, visited: make([]uint64, len(prog.Inst))}
+func newNFA(prog *syntax.Prog) *nfa {
+	return &nfa{prog: prog, visited: make([]uint64, len(prog.Inst))}
 }
 
-func (w *walk) start(pc uint32) { w.pending = append(w.pending[:0], path{pc: pc}) }
-
-// settle follows the pending paths as far as they go without a character. They
+// closure follows the pending paths as far as they go without a character. They
 // wait at assertions that context does not satisfy.
-func (w *walk) settle(context syntax.EmptyOp) {
+func (w *nfa) closure(context syntax.EmptyOp) {
 	w.round++
 	w.waiting = w.waiting[:0]
 	slices.Reverse(w.pending) // a stack, with the preferred path on top
@@ -57,20 +55,11 @@ func (w *walk) settle(context syntax.EmptyOp) {
 }
 
 // step moves the waiting paths over r, and reports whether any could take it.
-func (w *walk) step(r rune) bool {
+func (w *nfa) step(r rune) bool {
 	for _, p := range w.waiting {
-		if inst := &w.prog.Inst[p.pc]; takesCharacter(inst) && inst.MatchRune(r) {
+		if inst := &w.prog.Inst[p.pc]; inst.MatchRune(r) { // false for an instruction that takes no character
 			w.pending = append(w.pending, path{inst.Out, p.bracket})
 		}
 	}
 	return len(w.pending) > 0
-}
-
-func takesCharacter(inst *syntax.Inst) bool {
-	switch inst.Op {
-	case syntax.InstRune, syntax.InstRune1, syntax.InstRuneAny, syntax.InstRuneAnyNotNL:
-		return true
-	default:
-		return false
-	}
 }

@@ -267,7 +267,8 @@ func (p *parser) counts(start int) (least, most int) {
 	low := p.decimal()
 	high := low
 	if p.accept(',') {
-		if high = unbounded; p.peek() != '}' {
+		high = unbounded
+		if p.peek() != '}' {
 			high = p.decimal()
 		}
 	}

@@ -11,14 +11,14 @@ import (
 // characters at a time, and looks one byte ahead to avoid most choices.
 //
 // The plan is cut into segments at each greedy .* that stands outside any choice or
-// loop. Such a gap takes all that it can, so each segment after one lies as far
-// right as it can, and they are placed from the last to the first with no going back.
+// loop. Such a gap takes all that it can, so the segment after it lies as far
+// right as possible. Segments are matched from the last to the first, with no backtracking.
 type plan struct {
 	steps    []step
 	segments []segment
 
-	way       *scan.MatchOp // see planFirstWay
-	wayGroups int           // how many groups it can set
+	fastPath       *scan.MatchOp // the first segment's fast path; see planFastPath
+	fastPathGroups int           // how many groups it can set
 }
 
 type segment struct {
@@ -46,30 +46,31 @@ const (
 const noGroup = -1
 
 type step struct {
-	kind stepKind
-	lazy bool
-	sure bool // a run can end only where its class does
-	undo bool // the group may not take part, so going back must restore it
+	kind           stepKind
+	lazy           bool
+	endsAtClassEnd bool // a run can end only where its class does
+	undo           bool // the group is optional, so backtracking must restore it
 
 	group   int    // from 0, of a run or a bracket
 	literal string // the text, or for a run what must follow it
 	target  int
 
 	class *charRun
-	// next is what can follow a run, or begin a fork's first way; other, begin its second.
+	// next holds the bytes that can follow a run, or begin a fork's first branch.
+	// other holds those that can begin its second branch.
 	next, other *byteSet
 }
 
 // A byteSet never holds a byte that continues a character.
 type byteSet = scan.ByteSet
 
-func unite(s, other *byteSet) {
+func addAll(s, other *byteSet) {
 	for b := range s {
 		s[b] = s[b] || other[b]
 	}
 }
 
-func meet(s, other *byteSet) bool {
+func intersects(s, other *byteSet) bool {
 	for b := range s {
 		if s[b] && other[b] {
 			return true
@@ -88,18 +89,17 @@ func firstBytes(set Set) (s byteSet) {
 	return s
 }
 
-// mostSteps bounds a plan, in which counted groups are spelt out.
-const mostSteps = 2000
+// maxSteps bounds a plan, in which counted groups are spelt out.
+const maxSteps = 2000
 
 type planner struct {
 	plan
 	fusable int // the run that a literal may join, or -1
 
-	obstacle *Node
-	why      string
+	obstacle
 }
 
-// compile plans a whole pattern, unless it sets an obstacle.
+// compile plans a whole pattern, or stops at an obstacle.
 func (p *planner) compile(tree *Node) {
 	parts := flatten(nil, tree)
 	// A whole-record match makes anchors at the ends true.
@@ -119,7 +119,8 @@ func (p *planner) compile(tree *Node) {
 		s.entry, s.first, p.fusable = len(p.steps), firstOfAll(parts[:length], &follow), -1
 		p.sequence(parts[:length], &follow, false)
 		s.end = p.emit(step{kind: stepEnd})
-		if p.segments = append(p.segments, s); isLast {
+		p.segments = append(p.segments, s)
+		if isLast {
 			return
 		}
 		s.gapMin, s.gapGroup, _ = asGap(parts[length])
@@ -139,7 +140,8 @@ func flatten(parts []*Node, n *Node) []*Node {
 
 // asRun returns the run of one class that n is, perhaps as a group.
 func asRun(n *Node) (run Node, group int, ok bool) {
-	if group = noGroup; n.Op == OpCapture {
+	group = noGroup
+	if n.Op == OpCapture {
 		n, group = n.Subs[0], n.Group-1
 	}
 	if parts := flatten(nil, n); len(parts) == 1 {
@@ -168,13 +170,14 @@ func firstOf(n *Node, follow *byteSet) (first byteSet) {
 		return firstBytes(n.Set)
 	case OpAlternate:
 		for _, sub := range n.Subs {
-			way := firstOf(sub, follow)
-			unite(&first, &way)
+			branch := firstOf(sub, follow)
+			addAll(&first, &branch)
 		}
 		return first
 	case OpRepeat:
-		if first = firstOf(n.Subs[0], follow); n.Min == 0 {
-			unite(&first, follow)
+		first = firstOf(n.Subs[0], follow)
+		if n.Min == 0 {
+			addAll(&first, follow)
 		}
 		return first
 	default:
@@ -199,18 +202,12 @@ func (p *planner) emit(s step) int {
 	return len(p.steps) - 1
 }
 
-// land makes the next step the target of another.
-func (p *planner) land(from int) { p.steps[from].target, p.fusable = len(p.steps), -1 }
-
-func (p *planner) refuse(n *Node, why string) {
-	if p.obstacle == nil {
-		p.obstacle, p.why = n, why
-	}
-}
+// patchJump points an earlier jump or fork at the next step to be emitted.
+func (p *planner) patchJump(from int) { p.steps[from].target, p.fusable = len(p.steps), -1 }
 
 // sequence plans parts in turn. Optional says that a match may do without them.
 func (p *planner) sequence(parts []*Node, follow *byteSet, optional bool) {
-	for i := 0; i < len(parts) && p.obstacle == nil; i++ {
+	for i := 0; i < len(parts) && p.culprit == nil; i++ {
 		if set := parts[i].Set; parts[i].Op == OpChar && len(set) == 1 && set[0].Lo == set[0].Hi && utf8.ValidRune(set[0].Lo) {
 			p.literal(string(set[0].Lo))
 			continue
@@ -236,7 +233,7 @@ func (p *planner) node(n *Node, follow *byteSet, optional bool) {
 		own := firstBytes(run.Set)
 		p.fusable = p.emit(step{
 			kind: stepRun, class: newCharRun(run.Set, run.Min, run.Max), lazy: run.Lazy, next: follow,
-			sure: run.Min == run.Max || !meet(&own, follow), group: group, undo: optional,
+			endsAtClassEnd: run.Min == run.Max || !intersects(&own, follow), group: group, undo: optional,
 		})
 		return
 	}
@@ -252,7 +249,8 @@ func (p *planner) node(n *Node, follow *byteSet, optional bool) {
 	case OpRepeat:
 		p.repeat(n, follow, optional)
 	default:
-		if p.emit(step{kind: stepBoundary}); !isBoundary(n) {
+		p.emit(step{kind: stepBoundary})
+		if !isBoundary(n) {
 			p.refuse(n, "is a condition within the pattern")
 		}
 	}
@@ -267,22 +265,22 @@ func (p *planner) extends(run Node) bool {
 	return last.kind == stepRun && last.group == noGroup && last.literal == "" && last.class.min == last.class.max && slices.Equal(last.class.set, run.Set)
 }
 
-func (p *planner) alternatives(ways []*Node, follow *byteSet) {
+func (p *planner) alternatives(branches []*Node, follow *byteSet) {
 	var exits []int
-	for ; len(ways) > 1; ways = ways[1:] {
-		first, others := firstOf(ways[0], follow), firstOf(&Node{Op: OpAlternate, Subs: ways[1:]}, follow)
+	for ; len(branches) > 1; branches = branches[1:] {
+		first, others := firstOf(branches[0], follow), firstOf(&Node{Op: OpAlternate, Subs: branches[1:]}, follow)
 		fork := p.emit(step{kind: stepFork, next: &first, other: &others})
-		p.sequence(ways[:1], follow, true)
+		p.sequence(branches[:1], follow, true)
 		exits = append(exits, p.emit(step{kind: stepJump}))
-		p.land(fork)
-		if len(p.steps) > mostSteps {
-			p.refuse(ways[0], "is one of too many alternatives")
+		p.patchJump(fork)
+		if len(p.steps) > maxSteps {
+			p.refuse(branches[0], "is one of too many alternatives")
 			return
 		}
 	}
-	p.sequence(ways, follow, true)
+	p.sequence(branches, follow, true)
 	for _, exit := range exits {
-		p.land(exit)
+		p.patchJump(exit)
 	}
 }
 
@@ -290,15 +288,15 @@ func (p *planner) repeat(n *Node, follow *byteSet, optional bool) {
 	if n.Max > 1 && n.Subs[0].mayBeEmpty() {
 		p.refuse(n, "repeats something that may be empty")
 	}
-	// What follows a round is at most another round, or what follows them all.
+	// An iteration is followed by another iteration, or by what follows the loop.
 	round := firstOf(n.Subs[0], follow)
-	afterRound := *follow
+	afterIteration := *follow
 	if n.Max > 1 {
-		unite(&afterRound, &round)
+		addAll(&afterIteration, &round)
 	}
 	var exits []int
-	for i := 0; i < n.Max && p.obstacle == nil; i++ {
-		if len(p.steps) > mostSteps {
+	for i := 0; i < n.Max && p.culprit == nil; i++ {
+		if len(p.steps) > maxSteps {
 			p.refuse(n, "has too large a count")
 		}
 		start := len(p.steps)
@@ -310,13 +308,14 @@ func (p *planner) repeat(n *Node, follow *byteSet, optional bool) {
 		default:
 			exits = append(exits, p.emit(step{kind: stepFork, next: &round, other: follow}))
 		}
-		p.sequence(n.Subs, &afterRound, optional || n.Min != 1 || n.Max != 1)
-		if p.fusable = -1; i >= n.Min && n.Max == unbounded {
+		p.sequence(n.Subs, &afterIteration, optional || n.Min != 1 || n.Max != 1)
+		p.fusable = -1
+		if i >= n.Min && n.Max == unbounded {
 			p.emit(step{kind: stepJump, target: start})
 			break
 		}
 	}
 	for _, exit := range exits {
-		p.land(exit)
+		p.patchJump(exit)
 	}
 }

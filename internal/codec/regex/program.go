@@ -1,13 +1,13 @@
 package regex
 
-// A program is a tree laid out for the backtracker. Its registers begin with a
+// A program is a tree compiled for the backtracker. Its registers begin with a
 // start and an end for each group.
 type program struct {
 	insts     []inst
 	registers int
 	groups    int
 
-	bracket int // the last laid out: 2k opens group k, and 2k+1 closes it
+	bracket int // the last one compiled: 2k opens group k, and 2k+1 closes it
 }
 
 type inst struct {
@@ -32,7 +32,7 @@ const (
 	instCapture        // set the group to the text since the mark in reg
 	instEnter          // start a loop, whose count is in reg and whose round began at reg+1
 	instLoop           // begin another round, or leave for `to`
-	instRound          // count a round
+	instIterate        // count a round
 	instAssert
 	instBackref
 	instSub    // match what follows by itself, then go to `to`
@@ -52,8 +52,8 @@ func (p *program) add(i inst) int {
 	return len(p.insts) - 1
 }
 
-// land makes an earlier instruction lead to the next one added.
-func (p *program) land(from int) { p.insts[from].to = len(p.insts) }
+// patchJump points an earlier instruction at the next one to be added.
+func (p *program) patchJump(from int) { p.insts[from].to = len(p.insts) }
 
 func (p *program) reserve(n int) int {
 	p.registers += n
@@ -78,11 +78,11 @@ func (p *program) compile(n *Node) {
 			split := p.add(inst{op: instSplit})
 			p.compile(sub)
 			exits = append(exits, p.add(inst{op: instJump}))
-			p.land(split)
+			p.patchJump(split)
 		}
 		p.compile(n.Subs[len(n.Subs)-1])
 		for _, exit := range exits {
-			p.land(exit)
+			p.patchJump(exit)
 		}
 	case OpCapture:
 		mark := p.reserve(1)
@@ -98,7 +98,7 @@ func (p *program) compile(n *Node) {
 		sub := p.add(inst{op: instSub, node: n, least: least, most: most})
 		p.compile(n.Subs[0])
 		p.add(inst{op: instAccept})
-		p.land(sub)
+		p.patchJump(sub)
 	}
 }
 
@@ -109,9 +109,9 @@ func (p *program) repeat(n *Node) {
 	}
 	reg := p.reserve(2)
 	p.add(inst{op: instEnter, reg: reg})
-	loop := p.add(inst{op: instLoop, node: n, reg: reg, least: n.Min, most: n.Max, mustAdvance: n.discardsEmptyRounds()})
-	p.add(inst{op: instRound, reg: reg})
+	loop := p.add(inst{op: instLoop, node: n, reg: reg, least: n.Min, most: n.Max, mustAdvance: n.discardsEmptyIterations()})
+	p.add(inst{op: instIterate, reg: reg})
 	p.compile(n.Subs[0])
 	p.add(inst{op: instJump, to: loop})
-	p.land(loop)
+	p.patchJump(loop)
 }

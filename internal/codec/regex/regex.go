@@ -1,6 +1,6 @@
 // Package regex matches whole records against Java's regular expressions. A
 // pattern is parsed into a tree, which gets the first of three engines that gives
-// Java's answer: a scanner for the shapes that tables use, Go's regexp, or a
+// Java's answer: a scanner for the patterns that tables usually have, Go's regexp, or a
 // backtracker under a budget. Only this package knows which.
 package regex
 
@@ -45,10 +45,22 @@ type Pattern struct {
 // A Fallback says why a pattern needs the backtracker. It is zero if it never does.
 type Fallback struct {
 	Text string // the part of the pattern that is the cause
-	Why  string // what is so of that part, as in "is a lookaround"
+	Why  string // a phrase about that part, such as "is a lookaround"
 
 	// Always is false if only records that are not one line of ASCII need it.
 	Always bool
+}
+
+// An obstacle is the first part of a pattern that an engine cannot run, and the reason.
+type obstacle struct {
+	culprit *Node // nil if there is none
+	why     string
+}
+
+func (o *obstacle) refuse(n *Node, why string) {
+	if o.culprit == nil {
+		o.culprit, o.why = n, why
+	}
 }
 
 // Compile prepares a pattern, or fails with a [*SyntaxError].
@@ -67,12 +79,12 @@ func Compile(text string, opts Options) (*Pattern, error) {
 	}
 	var t translator
 	switch translated, err := t.translate(tree); {
-	case t.obstacle != nil:
-		p.fallback = Fallback{p.Text(t.obstacle), t.why, true}
+	case t.culprit != nil:
+		p.fallback = Fallback{p.Text(t.culprit), t.why, true}
 	case err != nil:
 		p.fallback = Fallback{text, "is too large once its counts are spelt out", true}
-	case t.delicate != nil:
-		p.linear, p.fallback = translated, Fallback{p.Text(t.delicate), "knows Unicode's letters or line ends", false}
+	case t.asciiOnly != nil:
+		p.linear, p.fallback = translated, Fallback{p.Text(t.asciiOnly), "knows Unicode's letters or line ends", false}
 	default:
 		p.linear = translated
 	}
@@ -84,12 +96,13 @@ func Compile(text string, opts Options) (*Pattern, error) {
 
 func (p *Pattern) planScanner() {
 	var planner planner
-	switch planner.compile(withoutSureBoundaries(p.tree, outOfWord, outOfWord)); {
-	case planner.obstacle == nil:
+	planner.compile(withoutRedundantBoundaries(p.tree, outOfWord, outOfWord))
+	switch {
+	case planner.culprit == nil:
 		p.plan = &planner.plan
-		p.plan.planFirstWay()
+		p.plan.planFastPath()
 	case p.fallback.Why == "":
-		p.unscanned = Fallback{p.Text(planner.obstacle), planner.why, true}
+		p.unscanned = Fallback{p.Text(planner.culprit), planner.why, true}
 	}
 }
 
@@ -126,8 +139,8 @@ func (p *Pattern) Fallback() Fallback { return p.fallback }
 // and not to the scanner. Otherwise it is zero.
 func (p *Pattern) Unscanned() Fallback { return p.unscanned }
 
-func (p *Pattern) isLinearFor(record []byte) bool {
-	return p.linear != nil && (p.fallback.Why == "" || isPlain(record))
+func (p *Pattern) canUseLinear(record []byte) bool {
+	return p.linear != nil && (p.fallback.Why == "" || isASCIILine(record))
 }
 
 // A Span is where a group matched: record[Start:End]. Both are -1 for a group
@@ -142,7 +155,7 @@ type Matcher struct {
 	pattern     *Pattern
 	scanner     scanner
 	backtracker backtracker
-	walk        *walk           // made at the first failure
+	nfa         *nfa            // made at the first failure
 	contents    map[int]*linear // for MayCapture, by group
 }
 
@@ -166,7 +179,7 @@ func (m *Matcher) Match(record []byte, groups []Span) (bool, error) {
 			return matched, nil
 		}
 	}
-	if p.isLinearFor(record) {
+	if p.canUseLinear(record) {
 		return p.linear.match(record, groups[:p.groups]), nil
 	}
 	return m.backtracker.match(record, groups[:p.groups], p.steps)

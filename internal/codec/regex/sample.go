@@ -11,7 +11,7 @@ const maxSample = 1 << 16
 // ordinary lists the characters that a sample prefers, best first.
 var ordinary = []Set{ranges("19az"), ranges("!~"), ranges("  "), ranges("\x00\ud7ff\ue000\U0010ffff")}
 
-// A SampleOptions steers a sample. What it leaves zero is left to chance.
+// SampleOptions steer [Pattern.Sample]. What they leave zero is chosen at random.
 type SampleOptions struct {
 	Run int // the length of a repeated character, as nearly as its count allows
 
@@ -38,7 +38,8 @@ type sampler struct {
 
 func (s *sampler) add(n *Node) {
 	s.work++
-	switch start := len(s.text); n.Op {
+	start := len(s.text)
+	switch n.Op {
 	case OpChar:
 		s.addChar(n)
 	case OpConcat, OpAtomic:

@@ -6,22 +6,22 @@ import (
 	"github.com/streamserde/streamserde/internal/codec/scan"
 )
 
-// A scanner runs a plan. It goes back to earlier choices as Java does, but only for
-// as long as its fuel lasts, which is in proportion to the record. So it is linear,
-// and a record that it gives up on goes to the next engine that can take it.
+// A scanner runs a plan. It backtracks as Java does, but only within a budget that is
+// proportional to the record's length. So it runs in linear time. A record that exhausts
+// the budget goes to the next engine.
 type scanner struct {
 	plan    *plan
 	record  []byte
 	groups  []Span
 	choices []choice
-	fuel    int
+	budget  int
 }
 
-// fuelPerByte is well above what a record costs where each choice is made about once.
-const fuelPerByte = 24
+// budgetPerByte is well above what a record costs where each choice is made about once.
+const budgetPerByte = 24
 
-// A choice is a way back: to the other way of a fork, to another end for a run, or
-// to what a group held before.
+// A choice is a backtracking point: the other branch of a fork, another end for a run,
+// or a group's earlier span to restore.
 type choice struct {
 	step        int // or restore
 	start       int // where the fork or the run began; for restore, the group
@@ -30,23 +30,24 @@ type choice struct {
 
 const restore = -1
 
-// match reports whether the record matches, unless it ran out of fuel.
+// match reports whether the record matches, unless the budget ran out.
 func (s *scanner) match(record []byte, groups []Span) (matched, decided bool) {
 	unset(groups)
-	s.record, s.groups, s.fuel = record, groups, fuelPerByte*len(record)+4*len(s.plan.steps)
+	s.record, s.groups, s.budget = record, groups, budgetPerByte*len(record)+4*len(s.plan.steps)
 	segments := s.plan.segments
 	gapEnd := len(record) // of the gap after the segment
 	for i := len(segments) - 1; i >= 0; i-- {
 		text, isLast := record[:gapEnd], i == len(segments)-1
 		if !isLast && segments[i+1].gapMin > 0 {
 			_, size := utf8.DecodeLastRune(text)
-			if text = text[:len(text)-size]; size == 0 {
+			text = text[:len(text)-size]
+			if size == 0 {
 				return false, true
 			}
 		}
 		start, end := s.place(&segments[i], text, i == 0, isLast)
 		if end < 0 {
-			return false, s.fuel >= 0
+			return false, s.budget >= 0
 		}
 		if !isLast && segments[i+1].gapGroup != noGroup {
 			groups[segments[i+1].gapGroup] = Span{end, gapEnd}
@@ -65,14 +66,15 @@ func unset(groups []Span) {
 // place finds the last match of a segment in text, or returns an end of -1.
 func (s *scanner) place(seg *segment, text []byte, atStart, toEnd bool) (start, end int) {
 	if atStart {
-		if end = scan.Match(s.plan.way, text, s.groups); end == len(text) || end >= 0 && !toEnd {
+		if end = scan.Match(s.plan.fastPath, text, s.groups); end == len(text) || end >= 0 && !toEnd {
 			return 0, end
 		}
-		unset(s.groups[:s.plan.wayGroups])
+		unset(s.groups[:s.plan.fastPathGroups])
 		return 0, s.run(seg.entry, text, 0, toEnd)
 	}
 	steps := s.plan.steps[seg.entry:]
-	if literal := steps[0].literal; steps[0].kind == stepLiteral && steps[1].kind == stepEnd && !toEnd {
+	literal := steps[0].literal
+	if steps[0].kind == stepLiteral && steps[1].kind == stepEnd && !toEnd {
 		for start = len(text) - len(literal); start >= 0; start-- {
 			if start = scan.LastIndex(text[:start+1], literal[0]); start >= 0 && hasAt(text, start, literal) {
 				return start, start + len(literal)
@@ -80,7 +82,7 @@ func (s *scanner) place(seg *segment, text []byte, atStart, toEnd bool) (start, 
 		}
 		return 0, -1
 	}
-	for start = len(text); start >= 0 && s.fuel >= 0; start-- {
+	for start = len(text); start >= 0 && s.budget >= 0; start-- {
 		if seg.first.HasAt(text, start) {
 			if end = s.run(seg.entry, text, start, toEnd); end >= 0 {
 				return start, end
@@ -90,7 +92,7 @@ func (s *scanner) place(seg *segment, text []byte, atStart, toEnd bool) (start, 
 	return 0, -1
 }
 
-// hasAt is for literals too short to be worth a call.
+// hasAt compares byte by byte, since literals are too short for a library call to pay.
 func hasAt(text []byte, at int, literal string) bool {
 	if len(literal) > len(text)-at {
 		return false
@@ -108,14 +110,15 @@ func (s *scanner) run(pc int, text []byte, at int, toEnd bool) int {
 	s.choices = s.choices[:0]
 	for {
 		st, ok := &s.plan.steps[pc], true
-		s.fuel--
-		switch pc++; st.kind {
+		s.budget--
+		pc++
+		switch st.kind {
 		case stepRun:
 			least, most := st.class.extent(text, at)
 			if !st.class.few || len(st.class.stops) > 0 {
-				s.fuel -= most - at
+				s.budget -= most - at
 			}
-			if st.sure && (!st.undo || st.group == noGroup) {
+			if st.endsAtClassEnd && (!st.undo || st.group == noGroup) {
 				if ok = least <= most && hasAt(text, most, st.literal); ok && st.group != noGroup {
 					s.groups[st.group] = Span{at, most}
 				}
@@ -126,13 +129,14 @@ func (s *scanner) run(pc int, text []byte, at int, toEnd bool) int {
 		case stepLiteral:
 			ok, at = hasAt(text, at, st.literal), at+len(st.literal)
 		case stepFork:
-			if other := st.other.HasAt(text, at); !st.next.HasAt(text, at) {
+			other := st.other.HasAt(text, at)
+			if !st.next.HasAt(text, at) {
 				pc, ok = st.target, other
 			} else if other {
 				s.choices = append(s.choices, choice{step: pc - 1, start: at})
 			}
 		case stepJump:
-			pc, ok = st.target, s.fuel >= 0
+			pc, ok = st.target, s.budget >= 0
 		case stepOpen:
 			s.set(st, Span{at, s.groups[st.group].End})
 		case stepClose:
@@ -145,7 +149,7 @@ func (s *scanner) run(pc int, text []byte, at int, toEnd bool) int {
 			}
 		}
 		if !ok {
-			if pc, at, ok = s.goBack(text); !ok {
+			if pc, at, ok = s.backtrack(text); !ok {
 				return -1
 			}
 		}
@@ -153,7 +157,8 @@ func (s *scanner) run(pc int, text []byte, at int, toEnd bool) int {
 }
 
 func (s *scanner) set(st *step, span Span) {
-	if old := s.groups[st.group]; st.undo {
+	if st.undo {
+		old := s.groups[st.group]
 		s.choices = append(s.choices, choice{restore, st.group, old.Start, old.End})
 	}
 	s.groups[st.group] = span
@@ -163,7 +168,7 @@ func (s *scanner) set(st *step, span Span) {
 // keeps the others as a choice. It returns the place after the run's literal.
 func (s *scanner) endRun(text []byte, c choice) (at int, ok bool) {
 	st := &s.plan.steps[c.step]
-	if st.sure {
+	if st.endsAtClassEnd {
 		c.least = max(c.least, c.most)
 	}
 	end, direction := c.most, -1
@@ -174,7 +179,8 @@ func (s *scanner) endRun(text []byte, c choice) (at int, ok bool) {
 	for c.least <= end && end <= c.most && (!st.next.HasAt(text, end) || !hasAt(text, end, st.literal)) {
 		end += direction
 	}
-	if s.fuel -= (end - first) * direction; end < c.least || end > c.most {
+	s.budget -= (end - first) * direction
+	if end < c.least || end > c.most {
 		return 0, false
 	}
 	if st.lazy {
@@ -191,11 +197,12 @@ func (s *scanner) endRun(text []byte, c choice) (at int, ok bool) {
 	return end + len(st.literal), true
 }
 
-// goBack takes up the latest choice that leads anywhere.
-func (s *scanner) goBack(text []byte) (pc, at int, ok bool) {
-	for last := len(s.choices) - 1; last >= 0 && s.fuel >= 0; last = len(s.choices) - 1 {
+// backtrack resumes at the latest choice that can still match.
+func (s *scanner) backtrack(text []byte) (pc, at int, ok bool) {
+	for last := len(s.choices) - 1; last >= 0 && s.budget >= 0; last = len(s.choices) - 1 {
 		c := s.choices[last]
-		switch s.choices = s.choices[:last]; {
+		s.choices = s.choices[:last]
+		switch {
 		case c.step == restore:
 			s.groups[c.start] = Span{c.least, c.most}
 		case s.plan.steps[c.step].kind == stepFork:

@@ -44,7 +44,7 @@ func TestScannerAgreesWithGo(t *testing.T) {
 			if i%2 == 0 {
 				record = p.Sample(rand.New(source), SampleOptions{})
 			}
-			if i%4 < 3 { // with no slack, the first way is not tried
+			if i%4 < 3 { // with no slack, the fast path is not tried
 				record = append(record, strings.Repeat("a,", scan.Slack)...)[:len(record)]
 			}
 			got, want := make([]Span, p.Groups()), make([]Span, p.Groups())
@@ -65,7 +65,7 @@ func TestScannerAgreesWithGo(t *testing.T) {
 	}
 }
 
-// Fuel is the scanner's measure of work, so this needs no clock.
+// The budget is the scanner's measure of work, so this needs no clock.
 func TestScannerIsLinear(t *testing.T) {
 	for _, c := range []struct {
 		pattern, unit string
@@ -79,8 +79,8 @@ func TestScannerIsLinear(t *testing.T) {
 	} {
 		p := mustCompile(t, c.pattern, Options{})
 		m, record, groups := p.NewMatcher(), scan.Padded(strings.Repeat(c.unit, 5000)), make([]Span, p.Groups())
-		if _, decided := m.scanner.match(record, groups); decided != c.decides || m.scanner.fuel < -2*len(record) {
-			t.Errorf("%.30s: decided %v, with fuel %d", c.pattern, decided, m.scanner.fuel)
+		if _, decided := m.scanner.match(record, groups); decided != c.decides || m.scanner.budget < -2*len(record) {
+			t.Errorf("%.30s: decided %v, with %d of the budget left", c.pattern, decided, m.scanner.budget)
 		}
 		if n := testing.AllocsPerRun(2, func() { m.scanner.match(record, groups) }); n > 0 {
 			t.Errorf("%.30s: %v allocations", c.pattern, n)
@@ -111,7 +111,7 @@ func TestScannerAgreesOnBoundaries(t *testing.T) {
 	}
 }
 
-func TestSureBoundariesCostNothing(t *testing.T) {
+func TestRedundantBoundariesCostNothing(t *testing.T) {
 	for pattern, want := range map[string]bool{`(\b\w+\b) \[\b[1-9]\d*\b]`: false, `(?:\b\w+\b,)+`: false, `\w+\b\s*\w+`: true, `(?:\ba)+`: true, `é\ba`: true} {
 		steps := mustCompile(t, pattern, Options{}).plan.steps
 		if got := slices.ContainsFunc(steps, func(s step) bool { return s.kind == stepBoundary }); got != want {

@@ -95,7 +95,7 @@ func (s *source) readRaw() rune {
 	return r
 }
 
-// peek returns the next character that counts.
+// peek returns the next character, skipping white space and comments under (?x).
 func (s *source) peek() rune {
 	for inComment := false; s.has(comments) && s.raw(0) != endOfPattern; s.at++ {
 		r := s.raw(0)
@@ -138,7 +138,7 @@ func (s *source) fold() Fold {
 	}
 }
 
-// fail blames what was read since start. From then on the pattern seems to have
+// fail reports a mistake in what was read since start. From then on the pattern seems to have
 // ended, so the parser unwinds by itself.
 func (s *source) fail(start int, problem, advice string) {
 	if s.err == nil {

@@ -41,18 +41,8 @@ const (
 const unbounded = 1<<31 - 1
 
 // Has reports whether n or any node within it passes a test.
-func (n *Node) Has(test func(*Node) bool) bool { return n.find(test) != nil }
-
-func (n *Node) find(test func(*Node) bool) *Node {
-	if test(n) {
-		return n
-	}
-	for _, sub := range n.Subs {
-		if found := sub.find(test); found != nil {
-			return found
-		}
-	}
-	return nil
+func (n *Node) Has(test func(*Node) bool) bool {
+	return test(n) || slices.ContainsFunc(n.Subs, func(sub *Node) bool { return sub.Has(test) })
 }
 
 // width returns the least and the most characters that n can take.
@@ -101,15 +91,15 @@ func (n *Node) IsRigid() bool {
 	}
 }
 
-// discardsEmptyRounds reports whether Java forgets an optional round of a repeat
-// that took nothing, as it does for a rigid group such as (\b)*.
-func (n *Node) discardsEmptyRounds() bool {
+// discardsEmptyIterations reports whether Java forgets an optional iteration of a repeat
+// that matched nothing, as it does for a rigid group such as (\b)*.
+func (n *Node) discardsEmptyIterations() bool {
 	return n.Max > 1 && n.Subs[0].Op != OpAtomic && n.Subs[0].IsRigid()
 }
 
-// rounds returns the most rounds of a repeat that can count.
-func (n *Node) rounds() int {
-	if _, most := n.Subs[0].width(); most == 0 && n.discardsEmptyRounds() {
+// maxIterations returns how many iterations of a repeat can affect the match.
+func (n *Node) maxIterations() int {
+	if _, most := n.Subs[0].width(); most == 0 && n.discardsEmptyIterations() {
 		return n.Min
 	}
 	return n.Max

@@ -6,7 +6,7 @@ import (
 	"github.com/streamserde/streamserde/internal/codec/scan"
 )
 
-// A Number is decimal text taken apart. Its value is 0.digits times ten to the
+// A Number is parsed decimal text. Its value is 0.digits times ten to the
 // power of point, where the digits are whole followed by fraction.
 type Number struct {
 	negative        bool

@@ -72,7 +72,7 @@ func trimDecimal(text []byte) []byte {
 	return bytes.TrimLeft(trimmed, blanks)
 }
 
-// truncate keeps so many significant digits, and reports whether there were more.
+// truncate keeps the first keep significant digits, and reports whether there were more.
 func (n *Number) truncate(keep int) bool {
 	if n.length() <= max(keep, 0) {
 		return false
@@ -86,7 +86,7 @@ func (n *Number) truncate(keep int) bool {
 	return true
 }
 
-// round returns n with so many significant digits, which it puts in room if they
+// round returns n with keep significant digits, which it puts in room if they
 // change. A half goes away from zero.
 func (n Number) round(keep int, room []byte) (result Number, changed bool) {
 	if n.length() <= max(keep, 0) {
@@ -104,7 +104,8 @@ func (n Number) round(keep int, room []byte) (result Number, changed bool) {
 		}
 		digits[len(digits)-1]++
 	}
-	if n.whole, n.fraction = bytes.TrimRight(digits, "0"), nil; n.length() == 0 {
+	n.whole, n.fraction = bytes.TrimRight(digits, "0"), nil
+	if n.length() == 0 {
 		n.point = 0
 	}
 	return n, true

@@ -3,7 +3,7 @@ package scalar
 import "github.com/streamserde/streamserde/internal/codec/scan"
 
 // ParseHiveDate reads the date at the front of text as Hive does, and reports
-// whether what it passed over said more than "midnight".
+// whether it ignored a time of day other than midnight.
 func ParseHiveDate(text []byte) (c Clock, cut, ok bool) {
 	text = TrimJava(text)
 	r := reader{rest: text}
@@ -38,7 +38,8 @@ func ParseHiveTimestamp(text []byte) (c Clock, ok bool) {
 
 func (r *reader) hiveDate(c *Clock, yearDigits int) {
 	negative := r.skip("-")
-	if c.Year = r.number(1, yearDigits); negative {
+	c.Year = r.number(1, yearDigits)
+	if negative {
 		c.Year, r.failed = -c.Year, r.failed || c.Year == 0
 	}
 	c.Month = r.after("-").number(1, 2)
@@ -56,7 +57,8 @@ func (r *reader) javaDateTime(c *Clock) {
 	c.Hour = r.number(2, 2)
 	c.Minute = r.after(":").number(2, 2)
 	if r.skip(":") {
-		if c.Second = r.number(2, 2); r.skip(".") {
+		c.Second = r.number(2, 2)
+		if r.skip(".") {
 			c.Nano = r.nanos(0)
 		}
 	}

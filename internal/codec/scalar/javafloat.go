@@ -172,9 +172,9 @@ var (
 )
 
 func (b *bigDivision) set(n *big.Int, odd uint64, fives, twos int) {
-	const mostInAWord = 27
-	for n.SetUint64(odd); fives > 0; fives -= mostInAWord {
-		n.Mul(n, b.sum.SetInt64(powerOfFive(min(fives, mostInAWord))))
+	const maxPerWord = 27
+	for n.SetUint64(odd); fives > 0; fives -= maxPerWord {
+		n.Mul(n, b.sum.SetInt64(powerOfFive(min(fives, maxPerWord))))
 	}
 	n.Lsh(n, uint(twos))
 }

@@ -1,4 +1,4 @@
-// Package scalar holds the complete routines that turn any accepted spelling of
+// Package scalar holds the slow paths that turn any accepted spelling of
 // a value into its canonical text.
 package scalar
 

@@ -35,7 +35,7 @@ func (c *Clock) IsValid() bool {
 		c.Hour <= 23 && c.Minute <= 59 && c.Second <= 59 && max(c.Year, -c.Year) <= MaxYear
 }
 
-// IsMidnight reports whether c says no more than a date would.
+// IsMidnight reports whether c's time of day and offset are zero.
 func (c *Clock) IsMidnight() bool { return c.Hour|c.Minute|c.Second|c.Nano|c.Offset == 0 }
 
 // ClockOf returns what the clocks of t's location show at t.

@@ -5,7 +5,7 @@ package scan
 import "golang.org/x/sys/cpu"
 
 // Without these instructions, each assembly routine jumps to its portable version.
-var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 //nolint:unused // the assembly reads it
+var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 
 // readFields is the assembly version of [readFieldsByWord].
 //

@@ -21,7 +21,8 @@ func readFieldsByWord(text []byte, at int, ops []ReadOp, first *Cell) (count, me
 		switch word := load(base, at); {
 		case op.class == tail:
 			if op.closer != noCloser {
-				if end++; at == len(text) || uint16(byte(word)) != op.closer {
+				end++
+				if at == len(text) || uint16(byte(word)) != op.closer {
 					return count, members, next, hasMaps
 				}
 			}
@@ -209,7 +210,8 @@ func (s *ReadOp) timeEnd(base unsafe.Pointer, start, limit int) int {
 	}
 	if byte(load(base, end)) == '.' {
 		digits := digitsAt(base, end+1)
-		if end += 1 + digits; digits == 0 || digits > 9 {
+		end += 1 + digits
+		if digits == 0 || digits > 9 {
 			return 0
 		}
 	}

@@ -75,8 +75,11 @@ func (s *TextWriteOp) write(room []byte, at int, text []byte) int {
 		if at = escapeByWord(room, start, text); at < 0 {
 			return -1
 		}
-	} else if at = len(Append(room[:start], text)); s.action == copyWithT {
-		room[start+dateLength] = 'T'
+	} else {
+		at = len(Append(room[:start], text))
+		if s.action == copyWithT {
+			room[start+dateLength] = 'T'
+		}
 	}
 	room[at] = '"'
 	return at + int(s.quotes)

@@ -53,8 +53,8 @@ func FindCodec(name string) (Codec, bool) {
 	return Deflate, name == codecPackage+"DeflateCodec"
 }
 
-// An expander keeps a codec's working memory, as a file may compress each record apart.
-type expander struct {
+// A decompressor keeps a codec's working memory, as a file may compress each record apart.
+type decompressor struct {
 	codec  Codec
 	limit  int
 	blocks compression.Blocks
@@ -63,12 +63,12 @@ type expander struct {
 	capped io.LimitedReader
 }
 
-// expand returns what packed holds, in room's memory if that is large enough.
-func (e *expander) expand(room, packed []byte) ([]byte, error) {
+// decompress returns what packed holds, in room's memory if that is large enough.
+func (e *decompressor) decompress(room, packed []byte) ([]byte, error) {
 	e.packed.Reset(packed)
 	switch e.codec {
 	case Deflate:
-		return e.expandZlib(room, packed)
+		return e.decompressZlib(room, packed)
 	case Gzip:
 		return e.blocks.Decompress(compression.BlockGzip, room, packed, e.limit)
 	case Snappy:
@@ -76,14 +76,14 @@ func (e *expander) expand(room, packed []byte) ([]byte, error) {
 	case LZ4:
 		return e.blocks.Decompress(compression.BlockHadoopLZ4, room, packed, e.limit)
 	case Zstd:
-		return e.expandZstd(room)
+		return e.decompressZstd(room)
 	default:
-		return e.drain(room, bzip2.NewReader(&e.packed))
+		return e.readAll(room, bzip2.NewReader(&e.packed))
 	}
 }
 
-// expandZlib takes off zlib's framing itself, to have the limit and the reused memory of a raw block.
-func (e *expander) expandZlib(room, packed []byte) ([]byte, error) {
+// decompressZlib strips zlib's framing itself, so that it gets a raw block's size limit and buffer reuse.
+func (e *decompressor) decompressZlib(room, packed []byte) ([]byte, error) {
 	const headSize, sumSize = 2, 4
 	if len(packed) < headSize+sumSize || binary.BigEndian.Uint16(packed)%31 != 0 {
 		return nil, errors.New("the deflate data has no zlib header")
@@ -96,20 +96,20 @@ func (e *expander) expandZlib(room, packed []byte) ([]byte, error) {
 	return plain, err
 }
 
-// expandZstd streams, since Hadoop's frames do not give their size.
-func (e *expander) expandZstd(room []byte) (_ []byte, err error) {
+// decompressZstd streams, since Hadoop's frames do not give their size.
+func (e *decompressor) decompressZstd(room []byte) (_ []byte, err error) {
 	if e.zstd == nil { // with a concurrency of one it needs no closing
-		if e.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(largestPart)); err != nil {
+		if e.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxBlockPart)); err != nil {
 			return nil, err
 		}
 	}
 	if err := e.zstd.Reset(&e.packed); err != nil {
 		return nil, err
 	}
-	return e.drain(room, e.zstd)
+	return e.readAll(room, e.zstd)
 }
 
-func (e *expander) drain(room []byte, stream io.Reader) ([]byte, error) {
+func (e *decompressor) readAll(room []byte, stream io.Reader) ([]byte, error) {
 	e.capped = io.LimitedReader{R: stream, N: int64(e.limit) + 1}
 	plain := bytes.NewBuffer(room[:0])
 	if _, err := plain.ReadFrom(&e.capped); err != nil {

@@ -11,7 +11,7 @@ import (
 func (r *Reader) readHeader() error {
 	head, err := r.read(len(Magic) + 1)
 	switch {
-	case r.broken == nil && !bytes.HasPrefix([]byte(Magic), head[:min(len(head), len(Magic))]):
+	case r.ioErr == nil && !bytes.HasPrefix([]byte(Magic), head[:min(len(head), len(Magic))]):
 		return fmt.Errorf("the file is not a SequenceFile: it begins with %s, and not %q", show.Quote(head), Magic)
 	case err != nil:
 		return r.explain(err)
@@ -34,7 +34,7 @@ func (r *Reader) readHeader() error {
 		return fmt.Errorf("the SequenceFile's values are %s, and only BytesWritable and Text can be read", show.Quote([]byte(valueClass)))
 	}
 	var known bool
-	if r.expander.codec, known = FindCodec(codecClass); !known || r.inBlocks && r.expander.codec == None {
+	if r.decompressor.codec, known = FindCodec(codecClass); !known || r.inBlocks && r.decompressor.codec == None {
 		return fmt.Errorf("the SequenceFile's codec is %q, and only deflate, gzip, bzip2, snappy, lz4 and zstd can be read", show.Line(codecClass))
 	}
 	return nil
@@ -54,15 +54,16 @@ func (r *Reader) readClasses() (key, value, codec string, err error) {
 	if flags[0] > 1 || flags[1] > flags[0] {
 		return "", "", "", errors.New("its header names no known kind of compression")
 	}
-	if r.inBlocks, codec = flags[1] == 1, None.String(); flags[0] == 1 {
+	r.inBlocks, codec = flags[1] == 1, None.String()
+	if flags[0] == 1 {
 		codec, err = r.readClass()
 	}
 	return key, value, codec, err
 }
 
 func (r *Reader) readClass() (string, error) {
-	const longestClass = 1024
-	name, err := r.readSized(longestClass)
+	const maxClassName = 1024
+	name, err := r.readSized(maxClassName)
 	return string(name), err
 }
 

@@ -9,11 +9,11 @@ import (
 	"slices"
 )
 
-// An input takes a file's bytes, and keeps count of them for errors.
+// An input reads a file's bytes, and tracks the offset for errors.
 type input struct {
 	in     *bufio.Reader
-	offset int64 // of what in gives next
-	broken error // the failure of the input itself, which says nothing of the file
+	offset int64 // of the next byte
+	ioErr  error // an I/O error, which does not mean that the file is corrupt
 	stored []byte
 }
 
@@ -59,10 +59,10 @@ func (r *input) skip(n int) error {
 	return r.check(err)
 }
 
-// check notes an error of the input that is not its end.
+// check records an I/O error other than the end of the file.
 func (r *input) check(err error) error {
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
-		r.broken = err
+		r.ioErr = err
 	}
 	return err
 }

@@ -9,8 +9,8 @@ import (
 	"math"
 )
 
-// largestPart is what one part of a block may hold, beyond a value of the largest size. Hadoop ends a block at 1 MB.
-const largestPart = 64 << 20
+// maxBlockPart is what one part of a block may hold, beyond a value of the largest size. Hadoop ends a block at 1 MB.
+const maxBlockPart = 64 << 20
 
 // ErrTooLong is for a value past the reader's limit. Reading can go on after it, and after no other error.
 var ErrTooLong = errors.New("the value is too long")
@@ -20,11 +20,11 @@ type Reader struct {
 	input
 	limit int
 
-	sync     [syncSize]byte
-	isText   bool
-	emptyKey string
-	inBlocks bool
-	expander expander
+	sync         [syncSize]byte
+	isText       bool
+	emptyKey     string
+	inBlocks     bool
+	decompressor decompressor
 
 	parts  [blockParts][]byte
 	unread [blockParts]bytes.Buffer
@@ -36,7 +36,7 @@ type Reader struct {
 // NewReader reads a file's header. limit is the most bytes that a value may have.
 func NewReader(in io.Reader, limit int) (*Reader, error) {
 	r := &Reader{input: input{in: bufio.NewReaderSize(in, 16<<10)}, limit: limit}
-	r.expander.limit = int(min(int64(limit)+largestPart, math.MaxInt32-1))
+	r.decompressor.limit = int(min(int64(limit)+maxBlockPart, math.MaxInt32-1))
 	if err := r.readHeader(); err != nil {
 		return nil, err
 	}
@@ -72,8 +72,8 @@ var errEnd = errors.New("no more records")
 
 func (r *Reader) explain(err error) error {
 	switch {
-	case r.broken != nil:
-		return r.broken
+	case r.ioErr != nil:
+		return r.ioErr
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("the SequenceFile is cut short: it ends at byte %d, within what begins at byte %d", r.offset, r.start)
 	default:
@@ -81,11 +81,12 @@ func (r *Reader) explain(err error) error {
 	}
 }
 
-// begin passes over sync marks, up to the next record or block.
+// begin skips sync marks, up to the next record or block.
 func (r *Reader) begin() (synced bool, _ error) {
 	for ; ; synced = true {
 		next, err := r.in.Peek(len(syncMark))
-		switch r.start = r.offset; {
+		r.start = r.offset
+		switch {
 		case len(next) == 0 && errors.Is(err, io.EOF) && (!synced || !r.inBlocks):
 			return synced, errEnd
 		case err != nil && !errors.Is(err, io.EOF):
@@ -117,7 +118,7 @@ func (r *Reader) nextRecord() ([]byte, error) {
 		return nil, err
 	case keySize > size:
 		return nil, errors.New("a key is longer than its record")
-	case size > r.expander.limit:
+	case size > r.decompressor.limit:
 		if err := r.skip(size); err != nil {
 			return nil, err
 		}
@@ -128,10 +129,10 @@ func (r *Reader) nextRecord() ([]byte, error) {
 		return nil, err
 	}
 	r.hasKey = string(record[:keySize]) != r.emptyKey
-	if r.expander.codec == None {
+	if r.decompressor.codec == None {
 		return record[keySize:], nil
 	}
-	r.parts[values], err = r.expander.expand(r.parts[values], record[keySize:])
+	r.parts[values], err = r.decompressor.decompress(r.parts[values], record[keySize:])
 	return r.parts[values], err
 }
 
@@ -173,11 +174,11 @@ func (r *Reader) readBlock() error {
 		return err
 	}
 	for i := range r.parts {
-		packed, err := r.readSized(r.expander.limit)
+		packed, err := r.readSized(r.decompressor.limit)
 		if err != nil {
 			return err
 		}
-		if r.parts[i], err = r.expander.expand(r.parts[i], packed); err != nil {
+		if r.parts[i], err = r.decompressor.decompress(r.parts[i], packed); err != nil {
 			return err
 		}
 		r.unread[i] = *bytes.NewBuffer(r.parts[i])

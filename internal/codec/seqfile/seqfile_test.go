@@ -141,9 +141,9 @@ func TestSaysWhatItCannotRead(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
-	broken := errors.New("the disk failed")
+	ioErr := errors.New("the disk failed")
 	for n := range len(file) + 1 {
-		if _, err := read(io.MultiReader(strings.NewReader(file[:n]), iotest.ErrReader(broken)), 200); !errors.Is(err, broken) {
+		if _, err := read(io.MultiReader(strings.NewReader(file[:n]), iotest.ErrReader(ioErr)), 200); !errors.Is(err, ioErr) {
 			t.Fatalf("after %d bytes: %v", n, err)
 		}
 	}
@@ -155,7 +155,7 @@ func TestExpansionIsBounded(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		r.expander.limit = 1000
+		r.decompressor.limit = 1000
 		if _, err := r.Next(); err == nil || !strings.Contains(err.Error(), "more than the 1000 bytes") {
 			t.Errorf("%s: %v", codec, err)
 		}

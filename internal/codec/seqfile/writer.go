@@ -67,7 +67,8 @@ func (w *Writer) Held() (size int) {
 // End appends the rest of the file. The next record begins another.
 func (w *Writer) End(dst []byte) ([]byte, error) {
 	dst = w.start(dst)
-	if w.started = false; w.count == 0 {
+	w.started = false
+	if w.count == 0 {
 		return dst, nil
 	}
 	return w.appendBlock(dst)

@@ -8,8 +8,8 @@ import (
 	"github.com/streamserde/streamserde/internal/codec/thriftwire"
 )
 
-// largestDefault bounds what constants that are made of one another can grow to.
-const largestDefault = 1 << 20
+// maxDefaultBytes bounds a default's size, since constants can refer to one another.
+const maxDefaultBytes = 1 << 20
 
 // A constantWriter puts a value into the binary protocol.
 type constantWriter struct{ out []byte }
@@ -17,14 +17,14 @@ type constantWriter struct{ out []byte }
 const protocol = thriftwire.Binary
 
 func (w *constantWriter) write(doc *document, c *constant, typ *Type, depth int) error {
-	if depth > deepest {
-		return c.at.Errorf("the value refers to itself, or is nested more than %d levels deep", deepest)
+	if depth > maxDepth {
+		return c.at.Errorf("the value refers to itself, or is nested more than %d levels deep", maxDepth)
 	}
-	if len(w.out) > largestDefault {
-		return c.at.Errorf("the value is part of a default of more than %d MiB", largestDefault>>20)
+	if len(w.out) > maxDefaultBytes {
+		return c.at.Errorf("the value is part of a default of more than %d MiB", maxDefaultBytes>>20)
 	}
-	if home, local := doc.scopeOf(c.text); c.kind == word && home.constants[local] != nil {
-		return w.write(home, home.constants[local], typ, depth+1)
+	if owner, local := doc.scopeOf(c.text); c.kind == word && owner.constants[local] != nil {
+		return w.write(owner, owner.constants[local], typ, depth+1)
 	}
 	switch {
 	case c.is("[") && (typ.Kind == List || typ.Kind == Set), c.is("{") && typ.Kind == Set && len(c.items) == 0:
@@ -42,7 +42,7 @@ func (w *constantWriter) write(doc *document, c *constant, typ *Type, depth int)
 	}
 }
 
-// writeItems takes the types in turn.
+// writeItems writes the items, cycling through types.
 func (w *constantWriter) writeItems(doc *document, items []*constant, depth int, types ...*Type) error {
 	for i, item := range items {
 		if err := w.write(doc, item, types[i%len(types)], depth+1); err != nil {
@@ -109,8 +109,8 @@ func integerOf(doc *document, t token, typ *Type) (int64, bool) {
 	}
 	values, dot := typ.Values, strings.LastIndexByte(t.text, '.')
 	if dot >= 0 && typ.Kind != Enum {
-		if home, local := doc.scopeOf(t.text[:dot]); home.types[local] != nil && home.types[local].kind == Enum {
-			values = home.types[local].values
+		if owner, local := doc.scopeOf(t.text[:dot]); owner.types[local] != nil && owner.types[local].kind == Enum {
+			values = owner.types[local].values
 		}
 	}
 	i := slices.IndexFunc(values, func(v EnumValue) bool { return v.Name == t.text[dot+1:] })

@@ -15,7 +15,7 @@ const (
 	word
 	number
 	literal
-	mark
+	punctuation
 )
 
 type token struct {
@@ -65,7 +65,7 @@ func (l *lexer) next() (token, error) {
 		return l.take(number, len(text)), nil
 	}
 	_, size := utf8.DecodeRuneInString(l.rest)
-	return l.take(mark, size), nil
+	return l.take(punctuation, size), nil
 }
 
 func (l *lexer) take(kind tokenKind, size int) token {

@@ -10,8 +10,8 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// deepest bounds the nesting of types, constants and includes.
-const deepest = 100
+// maxDepth bounds the nesting of types, constants and includes.
+const maxDepth = 100
 
 // A document is one file, as written.
 type document struct {
@@ -27,7 +27,7 @@ type document struct {
 // A definition is a typedef, an enum, a struct or a union.
 type definition struct {
 	name   token
-	home   *document
+	owner  *document
 	kind   Kind // 0 for a typedef
 	target *reference
 	fields []fieldText
@@ -35,11 +35,11 @@ type definition struct {
 }
 
 type fieldText struct {
-	id       int16
-	name     token
-	typ      *reference
-	required bool
-	initial  *constant
+	id           int16
+	name         token
+	typ          *reference
+	required     bool
+	defaultValue *constant
 }
 
 // A reference is a type as written, such as list<Item>.
@@ -74,7 +74,8 @@ func parse(file serde.File) (*document, error) {
 }
 
 func (p *parser) advance() (taken token) {
-	if taken = p.token; p.err == nil {
+	taken = p.token
+	if p.err == nil {
 		p.token, p.err = p.next()
 	}
 	return taken
@@ -119,7 +120,7 @@ func (p *parser) until(closer string) bool {
 func (p *parser) separator() { _ = p.accept(",") || p.accept(";") }
 
 func (p *parser) statement() {
-	switch first := p.token; {
+	switch {
 	case p.accept("include"):
 		p.paths = append(p.paths, p.need(literal, "a path in quotes"))
 	case p.accept("cpp_include"):
@@ -146,7 +147,7 @@ func (p *parser) statement() {
 	case p.accept("service"):
 		p.service()
 	default:
-		p.fail(first, "expected struct, union, exception, enum, typedef, const, service, include or namespace, found %s", first)
+		p.fail(p.token, "expected struct, union, exception, enum, typedef, const, service, include or namespace, found %s", p.token)
 	}
 	p.annotations()
 }
@@ -185,14 +186,15 @@ func (p *parser) annotations() {
 		return
 	}
 	for ; p.until(")"); p.separator() {
-		if p.need(word, "an annotation's name"); p.accept("=") {
+		p.need(word, "an annotation's name")
+		if p.accept("=") {
 			p.constant(0)
 		}
 	}
 }
 
 func (p *parser) define(kind Kind) *definition {
-	d := &definition{name: p.need(word, "the type's name"), home: p.document, kind: kind}
+	d := &definition{name: p.need(word, "the type's name"), owner: p.document, kind: kind}
 	if earlier := p.types[d.name.text]; earlier != nil {
 		p.fail(d.name, "%s is already defined on line %d", d.name.text, earlier.name.at.Line)
 	}
@@ -267,8 +269,9 @@ func (p *parser) field(id int16) fieldText {
 	}
 	f.typ = p.reference(0)
 	p.accept("&")
-	if f.name = p.need(word, "the field's name"); p.accept("=") {
-		f.initial = p.constant(0)
+	f.name = p.need(word, "the field's name")
+	if p.accept("=") {
+		f.defaultValue = p.constant(0)
 	}
 	p.accept("xsd_optional")
 	p.accept("xsd_nillable")
@@ -280,8 +283,8 @@ var parameterCounts = map[string]int{"list": 1, "set": 1, "map": 2}
 
 func (p *parser) reference(depth int) *reference {
 	r := &reference{name: p.need(word, "a type")}
-	if depth > deepest {
-		p.fail(r.name, "a type is nested more than %d levels deep", deepest)
+	if depth > maxDepth {
+		p.fail(r.name, "a type is nested more than %d levels deep", maxDepth)
 	}
 	if count := parameterCounts[r.name.text]; count > 0 {
 		p.cppType()
@@ -305,8 +308,8 @@ func (p *parser) cppType() {
 func (p *parser) constant(depth int) *constant {
 	c := &constant{token: p.advance()}
 	switch {
-	case depth > deepest:
-		p.fail(c.token, "a value is nested more than %d levels deep", deepest)
+	case depth > maxDepth:
+		p.fail(c.token, "a value is nested more than %d levels deep", maxDepth)
 	case c.is("["):
 		for ; p.until("]"); p.separator() {
 			c.items = append(c.items, p.constant(depth+1))
@@ -317,7 +320,7 @@ func (p *parser) constant(depth int) *constant {
 			p.expect(":")
 			c.items = append(c.items, key, p.constant(depth+1))
 		}
-	case c.kind == mark || c.kind == end:
+	case c.kind == punctuation || c.kind == end:
 		p.fail(c.token, "expected a value, found %s", c.token)
 	}
 	return c

@@ -51,8 +51,8 @@ func (l *loader) load(file serde.File, depth int) (*document, error) {
 			return nil, include.at.Errorf("cannot include %s: %v", include, err)
 		}
 		included, seen := l.byName[other.Name]
-		if seen && included == nil || depth == deepest {
-			return nil, include.at.Errorf("including %s leads in a circle, or through more than %d files", include, deepest)
+		if seen && included == nil || depth == maxDepth {
+			return nil, include.at.Errorf("including %s leads in a circle, or through more than %d files", include, maxDepth)
 		}
 		if !seen {
 			if included, err = l.load(other, depth+1); err != nil {
@@ -73,16 +73,17 @@ func (l *loader) choose(root *document, name string) (*definition, error) {
 	if name == "" && len(root.records) == 1 {
 		return root.records[0], nil
 	}
-	home, local := root.scopeOf(name)
+	owner, local := root.scopeOf(name)
 	last := name[strings.LastIndexByte(name, '.')+1:]
 	var alike []*definition
 	var names []string
 	for _, doc := range l.documents {
 		for _, d := range doc.records {
-			if names = append(names, d.name.text); d.name.text != last {
+			names = append(names, d.name.text)
+			if d.name.text != last {
 				continue
 			}
-			if doc == home && local == last || doc.javaPackage+"."+last == name {
+			if doc == owner && local == last || doc.javaPackage+"."+last == name {
 				return d, nil
 			}
 			alike = append(alike, d)
@@ -112,7 +113,7 @@ func (d *document) scopeOf(name string) (*document, string) {
 	return d, name
 }
 
-// A resolver follows names, as far as they are reached from one struct.
+// A resolver resolves the type names that are reachable from one struct.
 type resolver struct {
 	types   map[*definition]*Type // nil while a typedef is being followed
 	records []*definition         // those reached so far
@@ -123,7 +124,7 @@ func (r *resolver) resolve(root *definition) (*Type, error) {
 	for i := 0; i < len(r.records) && err == nil; i++ {
 		err = r.fillFields(r.records[i])
 	}
-	// A default may be of any type, so they wait until all are whole.
+	// A default may be of any type, so defaults are filled in after every type is complete.
 	for i := 0; i < len(r.records) && err == nil; i++ {
 		err = r.fillDefaults(r.records[i])
 	}
@@ -133,7 +134,7 @@ func (r *resolver) resolve(root *definition) (*Type, error) {
 func (r *resolver) fillFields(d *definition) error {
 	record := r.types[d]
 	for _, f := range d.fields {
-		typ, err := r.referred(d.home, f.typ, 0)
+		typ, err := r.referred(d.owner, f.typ, 0)
 		if err != nil {
 			return err
 		}
@@ -144,11 +145,11 @@ func (r *resolver) fillFields(d *definition) error {
 
 func (r *resolver) fillDefaults(d *definition) error {
 	for i, f := range d.fields {
-		if f.initial == nil || d.kind == Union {
+		if f.defaultValue == nil || d.kind == Union {
 			continue
 		}
 		field, w := &r.types[d].Fields[i], constantWriter{}
-		if err := w.write(d.home, f.initial, field.Type, 0); err != nil {
+		if err := w.write(d.owner, f.defaultValue, field.Type, 0); err != nil {
 			return err
 		}
 		field.Default = w.out
@@ -164,9 +165,10 @@ func (r *resolver) defined(d *definition, depth int) (typ *Type, err error) {
 	case seen:
 	case d.target != nil:
 		r.types[d] = nil
-		typ, err = r.referred(d.home, d.target, depth+1)
+		typ, err = r.referred(d.owner, d.target, depth+1)
 	default:
-		if typ = (&Type{Kind: d.kind, Name: d.name.text, Values: d.values}); d.kind != Enum {
+		typ = (&Type{Kind: d.kind, Name: d.name.text, Values: d.values})
+		if d.kind != Enum {
 			r.records = append(r.records, d)
 		}
 	}
@@ -180,16 +182,16 @@ var builtIn = map[string]Kind{
 }
 
 func (r *resolver) referred(doc *document, ref *reference, depth int) (_ *Type, err error) {
-	if depth > deepest {
-		return nil, ref.name.at.Errorf("a type is nested more than %d levels deep", deepest)
+	if depth > maxDepth {
+		return nil, ref.name.at.Errorf("a type is nested more than %d levels deep", maxDepth)
 	}
-	home, local := doc.scopeOf(ref.name.text)
-	if d := home.types[local]; d != nil { // older files have a typedef named uuid
+	owner, local := doc.scopeOf(ref.name.text)
+	if d := owner.types[local]; d != nil { // older files have a typedef named uuid
 		return r.defined(d, depth)
 	}
 	typ := &Type{Kind: builtIn[ref.name.text]}
 	if typ.Kind == 0 {
-		return nil, ref.name.at.Errorf("unknown type %s; %s", ref.name.text, proposeType(home, local))
+		return nil, ref.name.at.Errorf("unknown type %s; %s", ref.name.text, proposeType(owner, local))
 	}
 	for _, parameter := range ref.parameters {
 		typ.Key = typ.Elem

@@ -42,7 +42,7 @@ var kinds = [...]struct {
 
 func (k Kind) String() string { return kinds[k].name }
 
-// Wire returns the type as which values of the kind travel.
+// Wire returns the kind's wire type.
 func (k Kind) Wire() thriftwire.Type { return kinds[k].wire }
 
 // Holds reports whether n is in the range of an integer kind or an enum.

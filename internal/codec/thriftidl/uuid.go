@@ -2,39 +2,36 @@ package thriftidl
 
 import (
 	"encoding/hex"
+	"slices"
 
 	"github.com/streamserde/streamserde/internal/codec/thriftwire"
 )
 
-// uuidGroups are the bytes between a UUID's hyphens.
-var uuidGroups = [...]int{4, 2, 2, 2, 6}
+// hyphens are the places of the hyphens in a UUID's text.
+var hyphens = [...]int{8, 13, 18, 23}
 
 // AppendUUID appends a UUID's usual text, in lower case.
 func AppendUUID(dst []byte, id [thriftwire.UUIDSize]byte) []byte {
-	rest := id[:]
-	for _, size := range uuidGroups {
-		dst, rest = append(hex.AppendEncode(dst, rest[:size]), '-'), rest[size:]
+	start := len(dst)
+	dst = hex.AppendEncode(dst, id[:])
+	for _, at := range hyphens {
+		dst = slices.Insert(dst, start+at, '-')
 	}
-	return dst[:len(dst)-1]
+	return dst
 }
 
 // ParseUUID reads that text in any letter case.
 func ParseUUID(text []byte) (id [thriftwire.UUIDSize]byte, ok bool) {
-	if len(text) != 2*len(id)+len(uuidGroups)-1 {
+	if len(text) != 2*len(id)+len(hyphens) {
 		return id, false
 	}
-	rest := id[:]
-	for i, size := range uuidGroups {
-		if i > 0 {
-			if text[0] != '-' {
-				return id, false
-			}
-			text = text[1:]
-		}
-		if _, err := hex.Decode(rest, text[:2*size]); err != nil {
+	digits := make([]byte, 0, 2*thriftwire.UUIDSize)
+	for i, at := range hyphens {
+		if text[at] != '-' {
 			return id, false
 		}
-		rest, text = rest[size:], text[2*size:]
+		digits = append(digits, text[len(digits)+i:at]...)
 	}
-	return id, true
+	_, err := hex.Decode(id[:], append(digits, text[len(digits)+len(hyphens):]...))
+	return id, err == nil
 }

@@ -115,7 +115,8 @@ func (r *Reader) Map() (key, value Type, size int) {
 // Bool reads a boolean, be it a field's value or an element.
 func (r *Reader) Bool() bool {
 	b := r.fieldBool
-	if r.fieldBool = 0; b == 0 {
+	r.fieldBool = 0
+	if b == 0 {
 		b = r.byte()
 	}
 	// Compact writers differ on whether a false element is 0 or 2.

@@ -7,16 +7,16 @@ import (
 )
 
 const (
-	mostDigits  = 19  // of a number, as in Java
-	longestText = 256 // of a pattern, which also bounds its nesting
+	maxDigits       = 19  // of a number, as in Java
+	maxPatternBytes = 256 // of a pattern, which also bounds its nesting
 )
 
 // A compiler turns a pattern into steps by the rules of java.time's DateTimeFormatter.
 type compiler struct{ rest string }
 
 func compileSteps(pattern string) ([]step, error) {
-	if len(pattern) > longestText {
-		return nil, fmt.Errorf("is longer than %d bytes", longestText)
+	if len(pattern) > maxPatternBytes {
+		return nil, fmt.Errorf("is longer than %d bytes", maxPatternBytes)
 	}
 	c := compiler{pattern}
 	steps, err := c.section()
@@ -82,7 +82,8 @@ func (c *compiler) quoted() (string, error) {
 			continue
 		}
 		text := strings.ReplaceAll(c.rest[1:end], "''", "'")
-		if c.rest = c.rest[end+1:]; text == "" {
+		c.rest = c.rest[end+1:]
+		if text == "" {
 			text = "'"
 		}
 		return text, nil
@@ -129,15 +130,15 @@ func fieldStep(letter byte, count int) (s step, ok bool) {
 		case count == 2:
 			s.kind = centuryStep
 		case count < 4:
-			s.most, s.sign = mostDigits, minusOnly
+			s.most, s.sign = maxDigits, minusOnly
 		default:
-			s.most, s.sign = mostDigits, plusIfWide
+			s.most, s.sign = maxDigits, plusIfWide
 		}
-		return s, count <= mostDigits
+		return s, count <= maxDigits
 	case 'M', 'L', 'd', 'D', 'H', 'k', 'K', 'h', 'm', 's':
 		switch {
 		case count == 1:
-			s.most, s.sign = mostDigits, minusOnly
+			s.most, s.sign = maxDigits, minusOnly
 		case s.field == dayOfYear:
 			s.most = 3
 		case s.field == month && count > 2:
@@ -147,8 +148,8 @@ func fieldStep(letter byte, count int) (s step, ok bool) {
 		}
 		return s, count <= s.most
 	case 'n':
-		s.most = mostDigits
-		return s, count <= mostDigits
+		s.most = maxDigits
+		return s, count <= maxDigits
 	case 'S':
 		s.kind = fractionStep
 		return s, count <= 9

@@ -53,7 +53,8 @@ func fitsMillis(t time.Time) bool {
 func appendEpoch(dst []byte, t time.Time, unit int) []byte {
 	seconds, nanos := t.Unix(), t.Nanosecond()
 	if seconds < 0 {
-		if dst, seconds = append(dst, '-'), -seconds; nanos > 0 {
+		dst, seconds = append(dst, '-'), -seconds
+		if nanos > 0 {
 			seconds, nanos = seconds-1, 1e9-nanos
 		}
 	}

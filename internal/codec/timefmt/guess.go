@@ -9,7 +9,7 @@ import (
 
 // Guess returns the patterns, as they are written in a list, that would read text:
 // usually one, but two where the day and the month could be either way round. A
-// guess only ever words an error.
+// guess is only ever a suggestion, and never decides how a record is read.
 func Guess(text []byte, date bool) (patterns []string) {
 	const longest = 64
 	if len(text) > longest {
@@ -22,7 +22,7 @@ func Guess(text []byte, date bool) (patterns []string) {
 			continue
 		}
 		// Bare digits could be anything, so they must give a likely year.
-		t, err := list.settle(list.patterns[0].parseStrict(text, yearSource{}))
+		t, err := list.toUTC(list.patterns[0].parseStrict(text, yearSource{}))
 		if err == nil && (!isDigits(string(text)) || 1900 < t.Year() && t.Year() < 2100) {
 			patterns = append(patterns, candidate)
 		}

@@ -40,7 +40,7 @@ type Options struct {
 	Year int
 }
 
-// A List is the patterns of one property, behind which stand the default forms.
+// A List holds the patterns of one property, and falls back on the default forms.
 // It is immutable.
 type List struct {
 	Options
@@ -125,8 +125,8 @@ func (l *List) First() string {
 }
 
 // Parse reads a time by the strict dialect, and returns it in UTC. All patterns
-// that read text must agree. The default forms get only text that has the shape of
-// none.
+// that read text must agree. The default forms are tried only if no pattern's syntax
+// matches.
 func (l *List) Parse(text []byte) (time.Time, error) { return l.ParseAt(text, time.Time{}) }
 
 // ParseAt is [List.Parse] for text that was written at a known time, which a [Recent]
@@ -137,13 +137,13 @@ func (l *List) ParseAt(text []byte, written time.Time) (time.Time, error) {
 	failure := scalar.ErrSyntax
 	for i := range l.patterns {
 		p := &l.patterns[i]
-		t, err := l.settle(p.parseStrict(text, yearSource{&l.Options, written}))
+		t, err := l.toUTC(p.parseStrict(text, yearSource{&l.Options, written}))
 		switch {
 		case errors.Is(err, scalar.ErrSyntax):
 		case errors.Is(err, scalar.ErrRange), errors.Is(err, ErrWeekday):
 			failure = err
 		case err != nil:
-			return t, err // it may well be this pattern's, so no other may have it
+			return t, err // the text matches this pattern, so no other may read it
 		case reader == nil:
 			result, reader = t, p
 		case !t.Equal(result):
@@ -154,13 +154,13 @@ func (l *List) ParseAt(text []byte, written time.Time) (time.Time, error) {
 	case reader != nil:
 		return result, nil
 	case errors.Is(failure, scalar.ErrSyntax):
-		return l.settle(scalar.ParseClock(text))
+		return l.toUTC(scalar.ParseClock(text))
 	default:
 		return result, failure
 	}
 }
 
-func (l *List) settle(c scalar.Clock, err error) (time.Time, error) {
+func (l *List) toUTC(c scalar.Clock, err error) (time.Time, error) {
 	switch {
 	case err != nil:
 		return time.Time{}, err

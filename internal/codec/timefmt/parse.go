@@ -8,8 +8,8 @@ import (
 	"github.com/streamserde/streamserde/internal/codec/scan"
 )
 
-// A parser takes fields from the front of its text. It knows their shapes, and
-// nothing of their ranges.
+// A parser takes fields from the front of its text. It checks their syntax, but
+// not their ranges.
 type parser struct {
 	rest     []byte
 	foldCase bool
@@ -60,7 +60,8 @@ func (p *parser) step(s *step) bool {
 	case zoneStep:
 		return p.zoneName(s)
 	case optionalStep:
-		if before := *p; !p.steps(s.inner) {
+		before := *p
+		if !p.steps(s.inner) {
 			*p = before
 		}
 		return true
@@ -112,7 +113,7 @@ func (p *parser) number(s *step) bool {
 	return p.set(s.field, value)
 }
 
-// digits takes so many, which the caller has seen. A value beyond every field's
+// digits reads count digits, which the caller has checked. A value beyond every field's
 // range is cut down to one that is still beyond it.
 func (p *parser) digits(count int) int {
 	var value int64

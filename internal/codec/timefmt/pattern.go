@@ -69,7 +69,7 @@ func compilePattern(source string, o Options) (p pattern, err error) {
 			return p, errors.New("has no fields")
 		}
 		p.yearless = !slices.ContainsFunc(steps, func(s *step) bool { return anyYear.has(s.field) })
-		err = checkTraps(steps, o)
+		err = checkPitfalls(steps, o)
 		loosen(steps)
 	}
 	return p, err
@@ -104,7 +104,8 @@ func (p *pattern) parseHive(text []byte) (r Result, err error) {
 		r, err = p.parseHiveFields(text)
 	}
 	r.Cut = r.Cut || r.Nano%1e6 != 0
-	if r.Nano -= r.Nano % 1e6; err == nil && !fitsMillis(r.Time()) {
+	r.Nano -= r.Nano % 1e6
+	if err == nil && !fitsMillis(r.Time()) {
 		err = ErrHiveException
 	}
 	return r, err

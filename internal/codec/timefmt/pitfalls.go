@@ -18,9 +18,9 @@ func flatten(steps []step) (flat []*step) {
 	return flat
 }
 
-// checkTraps refuses a pattern that Java would take, but that would not mean what
+// checkPitfalls refuses a pattern that Java would take, but that would not mean what
 // its author did.
-func checkTraps(steps []*step, o Options) error {
+func checkPitfalls(steps []*step, o Options) error {
 	var all fieldSet
 	var previous field
 	for _, s := range steps {

@@ -6,7 +6,7 @@ import (
 	"github.com/streamserde/streamserde/internal/codec/scalar"
 )
 
-const widestOffset = 18 * 3600
+const maxOffset = 18 * 3600
 
 // or returns a field's value, or fallback if the text gave none.
 func (p *parser) or(f field, fallback int) int {
@@ -30,7 +30,8 @@ func (p *parser) merge() bool {
 		least = 1
 	}
 	ok := p.within(yearOfEra, 1, scalar.MaxYear+1) && p.within(hour24, least, 24) && p.within(hour12, least, 12)
-	if value := p.values[yearOfEra]; p.found.has(yearOfEra) {
+	if p.found.has(yearOfEra) {
+		value := p.values[yearOfEra]
 		if p.values[era] == 1 || !p.found.has(era) && p.or(year, 1) <= 0 {
 			value = 1 - value
 		}
@@ -89,8 +90,8 @@ func weekdayOf(c *scalar.Clock) int {
 	return (int(time.Date(c.Year, time.Month(c.Month), c.Day, 0, 0, 0, 0, time.UTC).Weekday())+6)%7 + 1
 }
 
-// place gives c the offset of the region that the text named, if it named one.
-func (p *parser) place(c *scalar.Clock) error {
+// applyZone gives c the offset of the region that the text named, if it named one.
+func (p *parser) applyZone(c *scalar.Clock) error {
 	if p.zone == nil || c.HasOffset {
 		return nil
 	}
@@ -99,14 +100,14 @@ func (p *parser) place(c *scalar.Clock) error {
 	return err
 }
 
-// resolveStrict makes a clock of the fields, and bends none of them to fit.
+// resolveStrict makes a clock of the fields, and adjusts none of them.
 func (p *parser) resolveStrict() (scalar.Clock, error) {
 	merged := p.merge()
 	c := p.clock()
 	switch {
 	case merged && p.found.has(hour11) && !p.found.has(hour), p.found&anyYear == 0:
 		return c, scalar.ErrSyntax // an optional section held what was needed
-	case !merged || !p.dateInRange() || !p.timeInRange(23) || !p.within(offset, -widestOffset, widestOffset),
+	case !merged || !p.dateInRange() || !p.timeInRange(23) || !p.within(offset, -maxOffset, maxOffset),
 		!p.countDays(&c) || !c.IsValid() || !p.halfDayAgrees(c.Hour):
 		return c, scalar.ErrRange
 	case p.short && c.Year > lastShortYear:
@@ -114,7 +115,7 @@ func (p *parser) resolveStrict() (scalar.Clock, error) {
 	case !p.weekdayAgrees(&c):
 		return c, ErrWeekday
 	}
-	err := p.place(&c)
+	err := p.applyZone(&c)
 	return c, err
 }
 
@@ -122,8 +123,8 @@ func (p *parser) resolveStrict() (scalar.Clock, error) {
 // 2000, and to strptime, which takes 69 for 1969.
 const lastShortYear = 2068
 
-// resolveHive does as Java's smart resolver, and then as Hive with what that left.
-// The result is altered if the text said something that it does not.
+// resolveHive follows Java's SMART resolver style, and then Hive's handling of the fields
+// that are left. The result is marked as altered if it loses anything that the text said.
 func (p *parser) resolveHive() (r Result, err error) {
 	ok := p.merge()
 	c := p.clock()
@@ -131,7 +132,7 @@ func (p *parser) resolveHive() (r Result, err error) {
 		p.short && c.Year > lastShortYear
 	hasDate := p.found.has(year) && (p.found.has(month) && p.found.has(day) || p.found.has(dayOfYear))
 	hasTime := p.found.has(hour) && (p.found.has(minute) || !p.found.has(second)) && (p.found.has(second) || !p.found.has(nano))
-	// What Java's parser checks gives a null. Hive throws on what it left unchecked.
+	// A failed check in Java's parser gives null. Hive throws on what Java leaves unchecked.
 	checksTime := hasTime || !p.found.has(hour)
 	if !ok || hasDate && !p.dateInRange() || checksTime && (!p.timeInRange(24) || c.Hour == 24 && c.Minute|c.Second|c.Nano != 0) {
 		return r, scalar.ErrSyntax
@@ -155,9 +156,9 @@ func (p *parser) resolveHive() (r Result, err error) {
 	case !hasDate || !hasTime:
 		r.Altered = r.Altered || c.Offset != 0 || p.zone != nil
 		c.Offset, c.HasOffset = 0, false
-	case !p.within(offset, -widestOffset, widestOffset):
+	case !p.within(offset, -maxOffset, maxOffset):
 		return r, scalar.ErrSyntax
-	case p.place(&c) != nil:
+	case p.applyZone(&c) != nil:
 		r.Altered = true
 	}
 	r.Clock = c

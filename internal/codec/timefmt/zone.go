@@ -65,8 +65,8 @@ func (p *parser) gmt(s *step) bool {
 }
 
 // abbreviations are the usual ones. Java takes each for its region, and so reads
-// PST in July as PDT. The strict dialect takes it at its word, unless it has
-// another meaning somewhere.
+// PST in July as PDT. The strict dialect takes its fixed offset, and refuses one
+// that is ambiguous.
 var abbreviations = map[string]struct {
 	region    string
 	hours     int
@@ -87,7 +87,8 @@ func (p *parser) zoneName(s *step) bool {
 	name := p.rest[:len(p.rest)-len(bytes.TrimLeftFunc(p.rest, func(r rune) bool { return r < 0x80 && isLetter(byte(r)) }))]
 	after := p.rest[len(name):]
 	if known, found := abbreviations[string(name)]; found && s.letters != "VV" {
-		if p.rest = after; p.strict {
+		p.rest = after
+		if p.strict {
 			return !known.ambiguous && p.set(offset, known.hours*3600)
 		}
 		p.zone = region(known.region)
@@ -95,7 +96,8 @@ func (p *parser) zoneName(s *step) bool {
 	}
 	switch string(name) {
 	case "", "UTC", "GMT", "UT":
-		if p.rest = after; p.offset(&zoneOffset) {
+		p.rest = after
+		if p.offset(&zoneOffset) {
 			return true
 		}
 		p.rest = after
@@ -118,8 +120,8 @@ var regions = struct {
 
 // region returns the zone with an IANA name, or nil. It does not keep name.
 func region(name string) *time.Location {
-	const longestName, mostKept = 40, 4096
-	if len(name) > longestName || name == "Local" || name[0] > 'Z' { // the others are a machine's own files
+	const maxName, maxCached = 40, 4096
+	if len(name) > maxName || name == "Local" || name[0] > 'Z' { // the others are a machine's own files
 		return nil
 	}
 	regions.RLock()
@@ -132,7 +134,7 @@ func region(name string) *time.Location {
 	zone, _ = time.LoadLocation(name) // nil is the answer for an unknown one
 	regions.Lock()
 	defer regions.Unlock()
-	if len(regions.byName) >= mostKept {
+	if len(regions.byName) >= maxCached {
 		clear(regions.byName)
 	}
 	regions.byName[name] = zone

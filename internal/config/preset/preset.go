@@ -11,7 +11,7 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// all has each table before any other that reads its records too.
+// all lists each table before any more general one that also reads its records.
 var all = []table{
 	apacheCommon, apacheCombined, nginx, syslogRFC3164, syslogRFC5424,
 	awsALB, awsCloudFront, awsS3Access, awsVPCFlow,
@@ -49,7 +49,7 @@ type table struct {
 	properties map[string]string
 }
 
-// A field is a stretch of a record: the columns that it fills, and a pattern with a
+// A field is a part of a record: the columns that it fills, and a pattern with a
 // group for each. The pattern begins with the separator from the field before.
 type field struct {
 	columns, pattern string

@@ -16,7 +16,7 @@ var syslogRFC3164 = table{
 }
 
 const (
-	// wordOrNil stands in for a null marker, which would null a message of "-" too.
+	// wordOrNil replaces a null marker, which would also turn a message of "-" into null.
 	wordOrNil = ` (?:-|([^ ]+))`
 
 	structuredElement = `\[[^\]"]+(?:"` + escaped + `"[^\]"]*)*\]`

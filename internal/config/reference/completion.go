@@ -10,7 +10,7 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// offerProperties has an editor complete and explain the properties that a table's SerDe and
+// offerProperties lets an editor complete and explain the properties that a table's SerDe and
 // framing read. It refuses nothing, as Hive tables carry many others.
 func offerProperties(root *schema) {
 	root.Definitions = map[string]*schema{}
@@ -32,9 +32,9 @@ func offerProperties(root *schema) {
 	}
 }
 
-// mayUse holds for a table that names the format, or leaves its SerDe to something that may bring it.
+// mayUse matches a table that names the format, or may get it from a DDL, a preset or the default.
 func mayUse(format *serde.Format) *schema {
-	bringers := eachOf("ddl")
+	conditions := eachOf("ddl")
 	var presets []string
 	for _, name := range preset.Names() {
 		if ready, _ := preset.Lookup(name); ready.SerDe == format.Name {
@@ -42,14 +42,14 @@ func mayUse(format *serde.Format) *schema {
 		}
 	}
 	if presets != nil {
-		bringers = append(bringers, keyIs("preset", presets))
+		conditions = append(conditions, keyIs("preset", presets))
 	}
 	if format.Name == config.DefaultSerDe {
-		bringers = append(bringers, &schema{Not: &schema{Required: []string{"preset"}}})
+		conditions = append(conditions, &schema{Not: &schema{Required: []string{"preset"}}})
 	}
 	return &schema{AnyOf: []*schema{
 		keyIs("serde", append([]string{format.Name}, format.Classes...)),
-		{Not: &schema{Required: []string{"serde"}}, AnyOf: bringers},
+		{Not: &schema{Required: []string{"serde"}}, AnyOf: conditions},
 	}}
 }
 

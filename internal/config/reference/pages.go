@@ -14,7 +14,7 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A page is Markdown under way.
+// A page is a Markdown page that is being built.
 type page struct{ bytes.Buffer }
 
 func newPage(title, opening string) *page {
@@ -78,8 +78,8 @@ func keysPage() []byte {
 
 func defaultOf(key config.Key) string {
 	switch {
-	case key.StandIn != "":
-		return "required without " + code(key.StandIn)
+	case key.Alternative != "":
+		return "required without " + code(key.Alternative)
 	case key.Required:
 		return "required"
 	case key.Default != "":
@@ -100,8 +100,8 @@ func valueOf(form config.Form) string {
 		return "names, each: " + valueOf(*form.Elem)
 	case form.Switch != nil:
 		return "keys, or " + valueOf(*form.Switch)
-	case form.JustOne != nil:
-		return "keys, with just one of " + code(form.JustOne...)
+	case form.ExactlyOne != nil:
+		return "keys, with just one of " + code(form.ExactlyOne...)
 	}
 	return "keys"
 }

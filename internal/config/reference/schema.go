@@ -104,7 +104,7 @@ func leastOf(form config.Form) int {
 
 func listSchema(form config.Form) *schema {
 	list := &schema{Type: orBlank("array", !form.NotEmpty), MinItems: leastOf(form), Items: schemaOf(*form.Elem)}
-	if form.OneWillDo {
+	if form.AcceptsSingle {
 		return &schema{AnyOf: []*schema{list, list.Items}}
 	}
 	return list
@@ -112,13 +112,13 @@ func listSchema(form config.Form) *schema {
 
 func sectionSchema(form config.Form) *schema {
 	s := &schema{Properties: map[string]*schema{}, AdditionalProperties: false}
-	if form.JustOne != nil {
-		s.AllOf = append(s.AllOf, &schema{OneOf: eachOf(form.JustOne...)})
+	if form.ExactlyOne != nil {
+		s.AllOf = append(s.AllOf, &schema{OneOf: eachOf(form.ExactlyOne...)})
 	}
 	for _, key := range form.Keys {
 		s.Properties[key.Name] = keySchema(key)
-		if key.StandIn != "" {
-			s.AllOf = append(s.AllOf, &schema{OneOf: eachOf(key.Name, key.StandIn)})
+		if key.Alternative != "" {
+			s.AllOf = append(s.AllOf, &schema{OneOf: eachOf(key.Name, key.Alternative)})
 		} else if key.Required {
 			s.Required = append(s.Required, key.Name)
 		}
@@ -160,7 +160,7 @@ func takesVariables(form config.Form) bool {
 // anyScalar is the type of text, as the loader takes 001, true and NULL as they are written.
 var anyScalar = []string{"string", "number", "boolean", "null"}
 
-// expectations spare the user the sight of a pattern.
+// expectations are the messages that an editor shows in place of a pattern.
 var expectations = map[config.Syntax]string{
 	config.Number:   "Expected a whole number.",
 	config.Size:     "Expected a whole number of bytes, KiB, MiB or GiB, as in 16MiB.",
@@ -196,7 +196,8 @@ func choiceSchema(form config.Form) *schema {
 	}
 	words := make([]string, len(offered.Enum))
 	for i, word := range offered.Enum {
-		if words[i] = regexp.QuoteMeta(word); form.AnyCase {
+		words[i] = regexp.QuoteMeta(word)
+		if form.AnyCase {
 			words[i] = inAnyCase(words[i])
 		}
 	}
@@ -206,7 +207,7 @@ func choiceSchema(form config.Form) *schema {
 	return &schema{AnyOf: []*schema{offered, {Type: []string{"string"}, Pattern: orVariable(form, "^("+strings.Join(words, "|")+")$")}}}
 }
 
-// inAnyCase stands in for a flag, which a schema's patterns cannot have.
+// inAnyCase makes a pattern ignore case, since JSON Schema has no regex flags.
 func inAnyCase(word string) string {
 	var pattern strings.Builder
 	for _, r := range word {
@@ -219,7 +220,7 @@ func inAnyCase(word string) string {
 	return pattern.String()
 }
 
-// orVariable also allows any text with a variable in it, which may come to anything.
+// orVariable also allows any text with a variable in it, which may expand to anything.
 func orVariable(form config.Form, pattern string) string {
 	if form.Variables {
 		return pattern + "|" + config.VariablePattern

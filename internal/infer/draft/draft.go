@@ -92,7 +92,8 @@ func writeColumns(out *strings.Builder, indent string, columns []serde.Field, qu
 	names, types := make([]string, len(columns)), make([]string, len(columns))
 	nameWidth, typeWidth := 0, 0
 	for i, column := range columns {
-		if names[i], types[i] = quote(column.Name), typeText(column.Type, quote); i < len(columns)-1 {
+		names[i], types[i] = quote(column.Name), typeText(column.Type, quote)
+		if i < len(columns)-1 {
 			types[i] += ","
 		}
 		if len(names[i]) <= widest {
@@ -120,7 +121,8 @@ func typeText(t *serde.Type, quote func(string) string) string {
 	case serde.Struct, serde.Union:
 		members := make([]string, len(t.Fields))
 		for i, member := range t.Fields {
-			if members[i] = typeText(member.Type, quote); t.Kind == serde.Struct {
+			members[i] = typeText(member.Type, quote)
+			if t.Kind == serde.Struct {
 				members[i] = quote(member.Name) + ":" + members[i]
 			}
 		}

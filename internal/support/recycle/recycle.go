@@ -1,5 +1,5 @@
 // Package recycle empties buffers for reuse. Under test it also overwrites them, so that
-// a slice that outlives its buffer fails at once and not only when the room is used again.
+// a slice that outlives its buffer fails at once and not only when the memory is reused.
 package recycle
 
 import "testing"
@@ -8,7 +8,7 @@ const poison = 0xDB
 
 var isPoisoning = testing.Testing()
 
-// Bytes returns buffer with no bytes and all its room. Nothing may still point into it.
+// Bytes returns buffer with length 0 and its capacity. Nothing may still point into it.
 func Bytes(buffer []byte) []byte {
 	if isPoisoning {
 		for i := range buffer {

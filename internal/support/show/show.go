@@ -53,6 +53,14 @@ func Printf(w io.Writer, format string, args ...any) {
 	fmt.Fprintln(w, Line(fmt.Sprintf(format, args...)))
 }
 
+// OneOf lists alternatives, as in "a, b or c".
+func OneOf(words []string) string {
+	if last := len(words) - 1; last > 0 {
+		return strings.Join(words[:last], ", ") + " or " + words[last]
+	}
+	return strings.Join(words, "")
+}
+
 // Count returns n and a noun that agrees with it.
 func Count[N int | int64](n N, noun string) string {
 	if n != 1 {

@@ -3,7 +3,7 @@ package suggest
 
 import "strings"
 
-// Closest returns the choice that word is most likely a slip for, ignoring
+// Closest returns the choice that word is most likely a typo for, ignoring
 // letter case. It reports false when none is near enough to be worth proposing.
 func Closest(word string, choices []string) (string, bool) {
 	typed := []rune(strings.ToLower(word))

@@ -104,7 +104,7 @@ func (t *trial) watchFiles(ctx context.Context) (finish func() error) {
 			return fmt.Errorf("querying the files: %w", err)
 		}
 		report := checkFiles(t.directory(), <-watched, rows, t.inputs)
-		for _, p := range t.everyone {
+		for _, p := range t.processes {
 			report.TakenOver += strings.Count(p.output(), "last owner committed")
 		}
 		t.report.Files = report
@@ -112,7 +112,7 @@ func (t *trial) watchFiles(ctx context.Context) (finish func() error) {
 	}
 }
 
-// checkFiles holds a directory to the sizes first seen in it, and its rows to the inputs.
+// checkFiles compares a directory's files with their sizes when first seen, and its rows with the inputs.
 func checkFiles(directory string, first map[string]int64, rows string, inputs []input) *FileReport {
 	visible, hidden := listFiles(directory)
 	r := &FileReport{Verdict: newVerdict(), Files: len(visible)}
@@ -163,7 +163,7 @@ var killAfterCommit = Kind{Name: "kill between commit and rename", Do: func(ctx 
 		return len(manifests) > 0
 	}
 	await(ctx, 2*s.Archive.FileAge, isSealed)
-	s.killDuring(ctx, &trouble{effect: blackHole, responses: true, keys: []kmsg.Key{kmsg.OffsetCommit, kmsg.EndTxn}})
+	s.killDuring(ctx, &networkFault{effect: blackHole, responses: true, keys: []kmsg.Key{kmsg.OffsetCommit, kmsg.EndTxn}})
 }}
 
 // KillsAndRebalances returns the faults that end an instance or move its partitions, for a trial with an archive.

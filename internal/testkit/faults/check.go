@@ -41,19 +41,19 @@ func (v *Verdict) note(a Anomaly, format string, args ...any) {
 	}
 }
 
-func (v *Verdict) noteAt(a Anomaly, at place, s sighting) {
+func (v *Verdict) noteAt(a Anomaly, at streamPartition, s observation) {
 	var record string
-	if s.flaw != nil {
-		record = ": " + s.flaw.record
+	if s.defect != nil {
+		record = ": " + s.defect.record
 	}
 	v.note(a, "input %d at offset %d of partition %d of the %s%s", s.number, s.offset, at.partition, stage{at.stream, s.redriven}, record)
 }
 
 func newVerdict() Verdict { return Verdict{Counts: map[Anomaly]int{}, first: map[Anomaly]string{}} }
 
-// check holds a finished history to its feed. The redrive's group has passed the dead letters
-// before the offsets in dealtWith, so one that it could not mend must stand past them.
-func check(h *history, dealtWith map[int32]int64) Verdict {
+// check compares a finished history with its feed. The redrive's group has committed
+// redriveOffsets, so a dead letter that still fails must be at or after those offsets.
+func check(h *history, redriveOffsets map[int32]int64) Verdict {
 	v, f := newVerdict(), h.feed
 	found := map[stage][]bool{}
 	for _, stream := range f.Streams() {
@@ -63,13 +63,13 @@ func check(h *history, dealtWith map[int32]int64) Verdict {
 	for at, seen := range h.seen {
 		highest := map[int32]number{} // by the input's partition
 		for _, s := range seen {
-			if s.flaw != nil {
-				v.noteAt(s.flaw.anomaly, at, s)
+			if s.defect != nil {
+				v.noteAt(s.defect.anomaly, at, s)
 				continue
 			}
 			in, stage := f.inputs[s.number], stage{at.stream, s.redriven}
 			switch {
-			case !stage.admits(in):
+			case !stage.allows(in):
 				v.noteAt(Wrong, at, s)
 			case at.stream == DeadLetters && s.origin != f.offsets[s.number]:
 				v.noteAt(WrongHeaders, at, s)
@@ -78,14 +78,14 @@ func check(h *history, dealtWith map[int32]int64) Verdict {
 			case found[stage][s.number]:
 				v.noteAt(Repeated, at, s)
 			// A redrive promises no order, nor does a pipeline that only some instances have.
-			case !s.redriven && f.owes(stage, in):
+			case !s.redriven && f.requires(stage, in):
 				if s.number < highest[in.partition] {
 					v.noteAt(Disordered, at, s)
 				}
 				highest[in.partition] = max(highest[in.partition], s.number)
 			}
 			found[stage][s.number] = true
-			if at.stream == DeadLetters && s.offset >= dealtWith[at.partition] {
+			if at.stream == DeadLetters && s.offset >= redriveOffsets[at.partition] {
 				kept[s.number] = true
 			}
 		}
@@ -93,7 +93,7 @@ func check(h *history, dealtWith map[int32]int64) Verdict {
 	found[stage{DeadLetters, true}] = kept
 	for stage, has := range found {
 		for n, in := range f.inputs {
-			if !has[n] && f.owes(stage, in) {
+			if !has[n] && f.requires(stage, in) {
 				v.note(Lost, "input %d of partition %d, from the %s", n, in.partition, stage)
 			}
 		}
@@ -101,9 +101,9 @@ func check(h *history, dealtWith map[int32]int64) Verdict {
 	return v
 }
 
-// checkLive also finds what the live reader saw that did not last.
-func checkLive(live, final *history, dealtWith map[int32]int64) Verdict {
-	v := check(live, dealtWith)
+// checkLive also finds records that the live reader saw and the final reader did not.
+func checkLive(live, final *history, redriveOffsets map[int32]int64) Verdict {
+	v := check(live, redriveOffsets)
 	for at, seen := range live.seen {
 		lasted := make(map[int64]number, len(final.seen[at]))
 		for _, s := range final.seen[at] {
@@ -118,14 +118,14 @@ func checkLive(live, final *history, dealtWith map[int32]int64) Verdict {
 	return v
 }
 
-// breaches describes the anomalies that a delivery mode does not allow.
-func (v Verdict) breaches(delivery string) (breaches []string) {
+// violations describes the anomalies that a delivery mode does not allow.
+func (v Verdict) violations(delivery string) (violations []string) {
 	for _, a := range slices.Sorted(maps.Keys(v.Counts)) {
 		if a != Repeated || delivery == ExactlyOnce {
-			breaches = append(breaches, fmt.Sprintf("%d %s, such as %s", v.Counts[a], a, v.first[a]))
+			violations = append(violations, fmt.Sprintf("%d %s, such as %s", v.Counts[a], a, v.first[a]))
 		}
 	}
-	return breaches
+	return violations
 }
 
 func (v Verdict) String() string {

@@ -81,13 +81,13 @@ func madeUpLetter(f *feed, in input) Record {
 }
 
 // madeUp returns the history of a faultless run after an edit, and the offsets of a redrive that passed every letter.
-func madeUp(f *feed, edit func(run)) (_ *history, dealtWith map[int32]int64) {
+func madeUp(f *feed, edit func(run)) (_ *history, redriveOffsets map[int32]int64) {
 	stages := []stage{output, keyed, added, letters, redriven, keptLetters}
 	r := run{}
 	for _, s := range stages {
 		for _, in := range f.inputs {
 			switch {
-			case !f.owes(s, in):
+			case !f.requires(s, in):
 			case s.stream == DeadLetters:
 				r.add(s, madeUpLetter(f, in))
 			default:
@@ -96,22 +96,22 @@ func madeUp(f *feed, edit func(run)) (_ *history, dealtWith map[int32]int64) {
 		}
 	}
 	edit(r)
-	h, next, dealtWith := newHistory(f), map[place]int64{}, map[int32]int64{}
+	h, next, redriveOffsets := newHistory(f), map[streamPartition]int64{}, map[int32]int64{}
 	for _, s := range stages {
 		for partition := range int32(Partitions) {
 			if s.redriven {
 				h.add(s.stream, Record{Partition: partition, Headers: []Header{{numberHeader, []byte(endMark)}}})
-				dealtWith[partition] = next[place{DeadLetters, partition}]
+				redriveOffsets[partition] = next[streamPartition{DeadLetters, partition}]
 			}
 		}
 		for _, record := range r[s] {
-			at := place{s.stream, record.Partition}
+			at := streamPartition{s.stream, record.Partition}
 			record.Offset = next[at]
 			next[at]++
 			h.add(s.stream, record)
 		}
 	}
-	return h, dealtWith
+	return h, redriveOffsets
 }
 
 func TestCheckerFindsEachAnomaly(t *testing.T) {
@@ -194,15 +194,15 @@ func TestCheckerFindsEachAnomaly(t *testing.T) {
 
 func TestCheckerFindsWhatOnlyTheLiveReaderSaw(t *testing.T) {
 	f := madeUpFeed()
-	final, dealtWith := madeUp(f, func(run) {})
+	final, redriveOffsets := madeUp(f, func(run) {})
 	live, _ := madeUp(f, func(run) {})
-	if v := checkLive(live, final, dealtWith); len(v.Counts) > 0 {
+	if v := checkLive(live, final, redriveOffsets); len(v.Counts) > 0 {
 		t.Errorf("equal histories: %s", v)
 	}
 	// Each input is there once and in order, but not at the offset where it lasted.
-	seen := live.seen[place{Output, 0}]
+	seen := live.seen[streamPartition{Output, 0}]
 	seen[len(seen)-1].offset++
-	if v := checkLive(live, final, dealtWith); !maps.Equal(v.Counts, map[Anomaly]int{Aborted: 1}) {
+	if v := checkLive(live, final, redriveOffsets); !maps.Equal(v.Counts, map[Anomaly]int{Aborted: 1}) {
 		t.Errorf("a record that did not last: %s", v)
 	}
 }

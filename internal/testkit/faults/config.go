@@ -16,8 +16,8 @@ type config struct {
 	isMended      bool   // the table takes cents that overflow an int
 }
 
-// spell returns the text of a config.
-func (t *trial) spell(c config) []byte {
+// renderConfig returns the text of a config.
+func (t *trial) renderConfig(c config) []byte {
 	var brokers []string
 	for _, p := range t.Proxies {
 		brokers = append(brokers, p.Addr().String())

@@ -34,7 +34,7 @@ const (
 // A number names one input, and decides what it holds.
 type number int
 
-// A trait is what sets an input apart.
+// A trait is the kind of an input.
 type trait int
 
 const (
@@ -43,11 +43,11 @@ const (
 	overflow        // its cents are too many for an int, until the table is mended
 	tombstone       // it has no value
 
-	// The odd traits try the targets' limits.
+	// The remaining, odd traits test the targets' limits.
 	futureRow      // its billed column is too far ahead
-	futureMessage  // its own timestamp is
+	futureMessage  // its own timestamp is too far ahead
 	large          // it fits only when compressed
-	largeOverflow  // so does its dead letter
+	largeOverflow  // it overflows, and its dead letter fits only when compressed
 	incompressible // it does not fit at all
 )
 
@@ -59,7 +59,7 @@ type input struct {
 	fedAt     int64 // in Unix milliseconds
 }
 
-// A feed is the account of a trial's inputs. It is used by many goroutines at once.
+// A feed records a trial's inputs. It is used by many goroutines at once.
 type feed struct {
 	name string // of the trial
 	// forFiles says that the dead letters are an archive's. There are then no odd inputs, and no redrive.
@@ -81,7 +81,7 @@ type span struct {
 
 func (f *feed) source() string { return f.name + ".in" }
 
-// next enters another input.
+// next adds another input.
 func (f *feed) next() input {
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -115,7 +115,7 @@ func (t *trial) feedAborted(ctx context.Context, stop <-chan struct{}) (count in
 	}
 }
 
-// marks returns one for each of a topic's first partitions. Its value would make a good row.
+// marks returns a marker record for each of a topic's first partitions. Its value would make a good row.
 func marks(topic, label string) (records []*kgo.Record) {
 	for partition := range int32(Partitions) {
 		mark := Record{Partition: partition, Value: input{}.message().Value, Headers: []Header{{numberHeader, []byte(label)}}}

@@ -18,7 +18,7 @@ import (
 // catchUp waits until the group has committed all that the source holds now.
 func (t *trial) catchUp(ctx context.Context) error {
 	var ends map[int32]int64
-	err := persist(ctx, func() (err error) {
+	err := retry(ctx, func() (err error) {
 		ends, err = t.ends(ctx)
 		return err
 	})
@@ -53,11 +53,11 @@ func (t *trial) advance(ctx context.Context, count int64) error {
 }
 
 // awaitCommits keeps the instances running until the group's offsets leave nothing to do.
-// Each step closer renews the patience.
+// Any progress restarts the timeout.
 func (t *trial) awaitCommits(ctx context.Context, toDo func(committed map[int32]int64) int64) error {
 	for least := int64(math.MaxInt64); least > 0; {
-		err := persist(ctx, func() error {
-			t.roll()
+		err := retry(ctx, func() error {
+			t.restartExited()
 			committed, err := t.committed(ctx, t.Name, t.source())
 			if err != nil {
 				return err
@@ -102,19 +102,19 @@ func (t *trial) committed(ctx context.Context, group, topic string) (map[int32]i
 	return offsets, errors.Join(err, fetched.Error())
 }
 
-// persist tries until it succeeds, or returns the last error when patience runs out.
-func persist(ctx context.Context, try func() error) (err error) {
-	await(ctx, patience, func() bool {
+// retry tries until it succeeds, or returns the last error when the wait times out.
+func retry(ctx context.Context, try func() error) (err error) {
+	await(ctx, waitTimeout, func() bool {
 		err = try()
 		return err == nil || !pause.For(ctx, 100*time.Millisecond)
 	})
 	if err != nil {
-		return fmt.Errorf("for %v: %w", patience, err)
+		return fmt.Errorf("for %v: %w", waitTimeout, err)
 	}
 	return nil
 }
 
-// describeGroup says who holds what, by the coordinator's account.
+// describeGroup lists each member's partitions, as the coordinator reports them.
 func (t *trial) describeGroup(ctx context.Context) string {
 	groups, err := t.Admin().DescribeGroups(ctx, t.Name)
 	if err := errors.Join(err, groups.Error()); err != nil {

@@ -35,22 +35,22 @@ func (r Record) String() string {
 	return fmt.Sprintf("key %q, time %s, headers %.200q, value %.100q", r.Key, r.Time.UTC().Format(time.RFC3339Nano), r.Headers, r.Value)
 }
 
-// A place is a partition of a stream.
-type place struct {
+// A streamPartition is a partition of a stream.
+type streamPartition struct {
 	stream    Stream
 	partition int32
 }
 
-// A sighting is a record, cut down to what the checker needs.
-type sighting struct {
+// An observation is a record, cut down to what the checker needs.
+type observation struct {
 	offset   int64
 	number   number
-	origin   int64 // of a dead letter: the offset that it gives for its original
-	redriven bool  // it stands behind the partition's first end mark
-	flaw     *flaw // what is wrong with the record on its own, if anything
+	origin   int64   // of a dead letter: the offset that it gives for its original
+	redriven bool    // it stands behind the partition's first end mark
+	defect   *defect // what is wrong with the record on its own, if anything
 }
 
-type flaw struct {
+type defect struct {
 	anomaly Anomaly
 	record  string
 }
@@ -60,17 +60,17 @@ type history struct {
 	feed *feed
 
 	mu    sync.Mutex
-	seen  map[place][]sighting
-	marks map[place]int
+	seen  map[streamPartition][]observation
+	marks map[streamPartition]int
 }
 
 func newHistory(f *feed) *history {
-	return &history{feed: f, seen: map[place][]sighting{}, marks: map[place]int{}}
+	return &history{feed: f, seen: map[streamPartition][]observation{}, marks: map[streamPartition]int{}}
 }
 
 func (h *history) add(stream Stream, r Record) {
-	at := place{stream, r.Partition}
-	s := h.sight(stream, r)
+	at := streamPartition{stream, r.Partition}
+	s := h.observe(stream, r)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if r.label() == endMark {
@@ -81,12 +81,12 @@ func (h *history) add(stream Stream, r Record) {
 	}
 }
 
-func (h *history) sight(stream Stream, r Record) sighting {
+func (h *history) observe(stream Stream, r Record) observation {
 	n, err := strconv.Atoi(r.label())
 	if err != nil {
 		n = -1
 	}
-	s := sighting{offset: r.Offset, number: number(n)}
+	s := observation{offset: r.Offset, number: number(n)}
 	var anomaly Anomaly
 	switch in, wasFed := h.feed.lookUp(s.number); {
 	case r.label() == abortedMark:
@@ -94,17 +94,17 @@ func (h *history) sight(stream Stream, r Record) sighting {
 	case !wasFed:
 		anomaly = Wrong
 	case stream == DeadLetters:
-		anomaly, s.origin = h.feed.flawOfLetter(r, in)
+		anomaly, s.origin = h.feed.defectOfDeadLetter(r, in)
 	default:
 		want := in.row(stream)
 		// A target that is added after the source has grown never had its partition count.
-		if _, partitions := h.feed.size(); stream == Added && partitions > Partitions && r.Partition == placeAsJava(want.Key) {
+		if _, partitions := h.feed.size(); stream == Added && partitions > Partitions && r.Partition == javaPartition(want.Key) {
 			want.Partition = r.Partition
 		}
-		anomaly = flawOf(r, want)
+		anomaly = defectOf(r, want)
 	}
 	if anomaly != "" {
-		s.flaw = &flaw{anomaly, r.String()}
+		s.defect = &defect{anomaly, r.String()}
 	}
 	return s
 }
@@ -127,7 +127,7 @@ func (h *history) lengths() (lengths [Partitions]int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for partition := range lengths {
-		lengths[partition] = len(h.seen[place{Output, int32(partition)}])
+		lengths[partition] = len(h.seen[streamPartition{Output, int32(partition)}])
 	}
 	return lengths
 }

@@ -17,19 +17,19 @@ import (
 	"github.com/streamserde/streamserde/internal/support/pause"
 )
 
-// stopPatience is the time that Kubernetes gives a process to stop, and a little more.
-const stopPatience = 40 * time.Second
+// stopGracePeriod is the time that Kubernetes gives a process to stop, and a little more.
+const stopGracePeriod = 40 * time.Second
 
-// A process is one life of an instance.
+// A process is one run of an instance.
 type process struct {
 	instance string // its kafka.instance, if it has one
 	cmd      *exec.Cmd
 	log      string
 	began    time.Time
 	exited   chan struct{}
-	// calmSince is the trial's count of disturbances at its start.
-	calmSince int64
-	told      atomic.Bool // the harness has brought about its end
+	// clusterFaultsAtStart is the trial's count of cluster faults when it started.
+	clusterFaultsAtStart int64
+	exitExpected         atomic.Bool // the harness caused its exit, or has recorded it
 }
 
 // An Exit is the end of a process that did not go as asked.
@@ -54,14 +54,14 @@ func (t *trial) launch(instance string, c config, args ...string) *process {
 	t.started++
 	base := filepath.Join(t.Dir, fmt.Sprintf("%s-%03d", t.Name, t.started))
 	p := &process{
-		instance: instance, began: time.Now(), exited: make(chan struct{}), calmSince: t.disturbances.Load(),
+		instance: instance, began: time.Now(), exited: make(chan struct{}), clusterFaultsAtStart: t.clusterFaults.Load(),
 		cmd: exec.Command(t.Binary, append(args, "-c", base+".yaml")...), log: base + ".log",
 	}
 	p.cmd.Env, p.cmd.SysProcAttr = append(os.Environ(), "INSTANCE="+instance), endWithParent()
 	log, err := os.Create(p.log)
 	if err == nil {
 		defer log.Close()
-		err = os.WriteFile(base+".yaml", t.spell(c), 0o644)
+		err = os.WriteFile(base+".yaml", t.renderConfig(c), 0o644)
 	}
 	if err == nil {
 		p.cmd.Stdout, p.cmd.Stderr = log, log
@@ -69,11 +69,11 @@ func (t *trial) launch(instance string, c config, args ...string) *process {
 	}
 	if err != nil {
 		t.abandon(err)
-		p.told.Store(true)
+		p.exitExpected.Store(true)
 		close(p.exited)
 		return p
 	}
-	t.everyone = append(t.everyone, p)
+	t.processes = append(t.processes, p)
 	go func() {
 		_ = p.cmd.Wait() // the status is read from ProcessState
 		close(p.exited)
@@ -98,7 +98,7 @@ func (p *process) hasExited() bool {
 
 func (p *process) kill() {
 	if !p.hasExited() {
-		p.told.Store(true)
+		p.exitExpected.Store(true)
 		p.signal(syscall.SIGKILL)
 		<-p.exited
 	}
@@ -112,10 +112,10 @@ func (p *process) dump() {
 	p.kill()
 }
 
-// autopsy ends the processes that are left, and returns their logs and the last lines of the others.
-func (t *trial) autopsy() string {
+// collectLogs ends the processes that are left, and returns their logs and the last lines of the others.
+func (t *trial) collectLogs() string {
 	var logs strings.Builder
-	for _, p := range t.everyone {
+	for _, p := range t.processes {
 		if p.hasExited() {
 			fmt.Fprintf(&logs, "--- instance %q, %s\n", p.instance, p.exit())
 			continue
@@ -134,9 +134,11 @@ func (p *process) output() string {
 	return string(text)
 }
 
-func (p *process) says(text string) bool { return strings.Contains(p.output(), text) }
+func (p *process) logContains(text string) bool { return strings.Contains(p.output(), text) }
 
-func (p *process) wasReplaced() bool { return p.hasExited() && p.says("another process has joined") }
+func (p *process) wasReplaced() bool {
+	return p.hasExited() && p.logContains("another process has joined")
+}
 
 func (p *process) exit() Exit {
 	lines := strings.Split(strings.TrimSpace(p.output()), "\n")
@@ -145,15 +147,15 @@ func (p *process) exit() Exit {
 
 // stop ends a process as a service manager would.
 func (t *trial) stop(ctx context.Context, p *process) {
-	// Before its first words it has no handler for the signal.
-	await(ctx, stopPatience, func() bool { return p.hasExited() || p.output() != "" })
+	// It has no signal handler until it has logged its first line.
+	await(ctx, stopGracePeriod, func() bool { return p.hasExited() || p.output() != "" })
 	if p.hasExited() {
 		return
 	}
-	p.told.Store(true)
+	p.exitExpected.Store(true)
 	p.signal(syscall.SIGTERM)
 	switch {
-	case !await(ctx, stopPatience, p.hasExited):
+	case !await(ctx, stopGracePeriod, p.hasExited):
 		p.dump()
 		t.report.Crashes = append(t.report.Crashes, p.exit())
 	case p.cmd.ProcessState.ExitCode() == 1:
@@ -164,24 +166,24 @@ func (t *trial) stop(ctx context.Context, p *process) {
 }
 
 func (t *trial) stopAll(ctx context.Context) {
-	for _, p := range t.fleet {
+	for _, p := range t.instances {
 		t.stop(ctx, p)
 	}
 }
 
-// roll accounts for each process that has ended by itself, and fills the places left empty.
-func (t *trial) roll() {
-	t.account()
-	for i, p := range t.fleet {
+// restartExited records each process that has ended by itself, and restarts those that have exited.
+func (t *trial) restartExited() {
+	t.recordExits()
+	for i, p := range t.instances {
 		if p.hasExited() {
-			t.fleet[i] = t.start(p.instance)
+			t.instances[i] = t.start(p.instance)
 		}
 	}
 }
 
-func (t *trial) account() {
-	for _, p := range t.everyone {
-		if !p.hasExited() || p.told.Swap(true) {
+func (t *trial) recordExits() {
+	for _, p := range t.processes {
+		if !p.hasExited() || p.exitExpected.Swap(true) {
 			continue
 		}
 		switch {
@@ -199,8 +201,8 @@ func (t *trial) account() {
 // failedToStart reports whether a process gave up before it began its work, with the cluster in trouble.
 func (t *trial) failedToStart(p *process) bool {
 	// The count is odd during a fault of the cluster.
-	disturbed := p.calmSince%2 == 1 || t.disturbances.Load() != p.calmSince
-	return disturbed && p.cmd.ProcessState.ExitCode() == 1 && !p.says("pipeline summary")
+	disturbed := p.clusterFaultsAtStart%2 == 1 || t.clusterFaults.Load() != p.clusterFaultsAtStart
+	return disturbed && p.cmd.ProcessState.ExitCode() == 1 && !p.logContains("pipeline summary")
 }
 
 // await reports whether something happens within a time.

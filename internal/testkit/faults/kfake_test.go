@@ -165,7 +165,7 @@ func kfakeKinds(cluster *kfake.Cluster) []Kind {
 		// kfake has no replicas, so this is a restart as a client sees it.
 		{Name: "take a broker away and move the leaders", OfCluster: true, Do: func(ctx context.Context, s *Step) {
 			cluster.ShufflePartitionLeaders()
-			s.disturb(ctx, s.Proxies[s.IntN(3):][:1], &trouble{effect: cut})
+			s.injectNetworkFault(ctx, s.Proxies[s.IntN(3):][:1], &networkFault{effect: cut})
 			cluster.ShufflePartitionLeaders()
 		}},
 	}

@@ -44,23 +44,23 @@ func (s *Step) span(least, most float64) time.Duration {
 
 // killWithOutputUnsent is the fault that an early commit cannot survive.
 var killWithOutputUnsent = Kind{Name: "kill with output unsent", Do: func(ctx context.Context, s *Step) {
-	s.killDuring(ctx, &trouble{effect: blackHole, keys: []kmsg.Key{kmsg.Produce}})
+	s.killDuring(ctx, &networkFault{effect: blackHole, keys: []kmsg.Key{kmsg.Produce}})
 }}
 
 // Kinds returns the faults that any cluster can be given.
 func Kinds() []Kind {
 	return []Kind{
 		{Name: "kill", Do: func(ctx context.Context, s *Step) {
-			s.fleet[s.IntN(len(s.fleet))].kill()
+			s.instances[s.IntN(len(s.instances))].kill()
 			s.Hold(ctx, 0, 0.3)
 		}},
 		killWithOutputUnsent,
 		{Name: "kill with a commit unanswered", Do: func(ctx context.Context, s *Step) {
-			s.killDuring(ctx, &trouble{effect: blackHole, responses: true, keys: s.commitKeys()})
+			s.killDuring(ctx, &networkFault{effect: blackHole, responses: true, keys: s.commitKeys()})
 		}},
-		{Name: "stop and start", Do: func(ctx context.Context, s *Step) { s.stop(ctx, s.fleet[s.IntN(len(s.fleet))]) }},
+		{Name: "stop and start", Do: func(ctx context.Context, s *Step) { s.stop(ctx, s.instances[s.IntN(len(s.instances))]) }},
 		{Name: "remove", Do: func(ctx context.Context, s *Step) {
-			s.stop(ctx, s.fleet[s.IntN(len(s.fleet))])
+			s.stop(ctx, s.instances[s.IntN(len(s.instances))])
 			s.Hold(ctx, 0.5, 1.3)
 		}},
 		{Name: "add", Do: func(ctx context.Context, s *Step) {
@@ -79,29 +79,29 @@ func Kinds() []Kind {
 		network("black-hole requests", blackHole, false),
 		network("black-hole responses", blackHole, true),
 		{Name: "deliver requests after their retries", OfCluster: true, Do: func(ctx context.Context, s *Step) {
-			s.disturb(ctx, s.Proxies, &trouble{effect: straggle, keys: s.someKeys(), limit: 3})
+			s.injectNetworkFault(ctx, s.Proxies, &networkFault{effect: deliverLate, keys: s.someKeys(), limit: 3})
 		}},
 	}
 }
 
 func (s *Step) pause(ctx context.Context, least, most float64) {
-	p := s.fleet[s.IntN(len(s.fleet))]
+	p := s.instances[s.IntN(len(s.instances))]
 	p.signal(syscall.SIGSTOP)
 	s.Hold(ctx, least, most)
 	p.signal(syscall.SIGCONT)
 }
 
-// killDuring kills an instance once a trouble has struck, and before it ends.
-func (s *Step) killDuring(ctx context.Context, t *trouble) {
-	victim := s.fleet[s.IntN(len(s.fleet))]
+// killDuring kills an instance while a network fault is holding its traffic.
+func (s *Step) killDuring(ctx context.Context, t *networkFault) {
+	victim := s.instances[s.IntN(len(s.instances))]
 	defer s.stall(t)()
-	await(ctx, s.Timeout, func() bool { return int(t.struck.Load()) >= len(s.fleet) })
+	await(ctx, s.Timeout, func() bool { return int(t.hits.Load()) >= len(s.instances) })
 	s.Hold(ctx, 0.1, 0.2)
 	victim.kill()
 }
 
-// stall puts a trouble on every proxy until it is released.
-func (t *trial) stall(with *trouble) (release func()) {
+// stall injects a network fault at every proxy until it is released.
+func (t *trial) stall(with *networkFault) (release func()) {
 	with.over = make(chan struct{})
 	for _, p := range t.Proxies {
 		p.stall.Store(with)
@@ -116,23 +116,23 @@ func (t *trial) stall(with *trouble) (release func()) {
 
 // replacePaused wakes an instance whose successor is at work. One of the two must give way.
 func replacePaused(ctx context.Context, s *Step) {
-	slot := s.IntN(len(s.fleet) - 1) // the last has no name
-	old := s.fleet[slot]
+	slot := s.IntN(len(s.instances) - 1) // the last has no name
+	old := s.instances[slot]
 	old.signal(syscall.SIGSTOP)
 	successor := s.start(old.instance)
-	await(ctx, 2*s.Timeout, func() bool { return successor.hasExited() || successor.says("reading partition") })
+	await(ctx, 2*s.Timeout, func() bool { return successor.hasExited() || successor.logContains("reading partition") })
 	s.Hold(ctx, 0, 0.2)
 	old.signal(syscall.SIGCONT)
 
-	if !await(ctx, 2*stopPatience, func() bool { return old.hasExited() || successor.hasExited() }) {
+	if !await(ctx, 2*stopGracePeriod, func() bool { return old.hasExited() || successor.hasExited() }) {
 		s.abandon(fmt.Errorf("two processes go on as instance %s: see %s and %s", old.instance, old.log, successor.log))
 	}
 	if old.hasExited() {
-		s.fleet[slot] = successor
+		s.instances[slot] = successor
 	}
 	for _, p := range []*process{old, successor} {
 		if p.wasReplaced() {
-			p.told.Store(true)
+			p.exitExpected.Store(true)
 			break
 		}
 	}
@@ -141,23 +141,23 @@ func replacePaused(ctx context.Context, s *Step) {
 // network returns a fault that strikes all the traffic of one broker, or one sort of it at every broker.
 func network(name string, e effect, responses bool) Kind {
 	return Kind{Name: name, OfCluster: true, Do: func(ctx context.Context, s *Step) {
-		t := &trouble{effect: e, responses: responses, lag: s.span(0.02, 0.3)}
+		t := &networkFault{effect: e, responses: responses, lag: s.span(0.02, 0.3)}
 		proxies := s.Proxies
 		if s.IntN(3) == 0 {
 			proxies = proxies[s.IntN(len(proxies)):][:1]
 		} else {
 			t.keys = s.someKeys()
 		}
-		s.disturb(ctx, proxies, t)
+		s.injectNetworkFault(ctx, proxies, t)
 	}}
 }
 
-func (s *Step) disturb(ctx context.Context, proxies []*Proxy, t *trouble) {
+func (s *Step) injectNetworkFault(ctx context.Context, proxies []*Proxy, t *networkFault) {
 	t.over = make(chan struct{})
 	for _, p := range proxies {
 		p.network.Store(t)
 	}
-	s.missed = !await(ctx, 2*s.Timeout, func() bool { return t.struck.Load() > 0 })
+	s.missed = !await(ctx, 2*s.Timeout, func() bool { return t.hits.Load() > 0 })
 	s.Hold(ctx, 0.2, 1.3)
 	for _, p := range proxies {
 		p.network.Store(nil)

@@ -54,11 +54,11 @@ func operation(name string, do func(context.Context, *Step) error) Kind {
 
 // rollOut replaces the instances one at a time, so that old and new configs share the group.
 func (s *Step) rollOut(ctx context.Context) {
-	for _, slot := range s.Perm(len(s.fleet)) {
-		s.stop(ctx, s.fleet[slot])
-		s.roll()
-		successor := s.fleet[slot]
-		await(ctx, 2*s.Timeout, func() bool { return successor.hasExited() || successor.says("reading partition") })
+	for _, slot := range s.Perm(len(s.instances)) {
+		s.stop(ctx, s.instances[slot])
+		s.restartExited()
+		successor := s.instances[slot]
+		await(ctx, 2*s.Timeout, func() bool { return successor.hasExited() || successor.logContains("reading partition") })
 		s.Hold(ctx, 0, 0.3)
 	}
 }
@@ -69,7 +69,7 @@ func togglePipeline(ctx context.Context, s *Step) error {
 		return nil
 	}
 	if s.config.hasAdded {
-		err := persist(ctx, func() (err error) {
+		err := retry(ctx, func() (err error) {
 			s.spans[len(s.spans)-1].until, err = s.committed(ctx, s.Name, s.source())
 			return err
 		})
@@ -89,7 +89,7 @@ func togglePipeline(ctx context.Context, s *Step) error {
 func addPartitions(ctx context.Context, s *Step) error {
 	_, partitions := s.size()
 	partitions += 1 + s.Int32N(2)
-	err := persist(ctx, func() error {
+	err := retry(ctx, func() error {
 		// An attempt that seemed to fail may have worked, so only the result counts.
 		updated, updateErr := s.Admin().UpdatePartitions(ctx, int(partitions), s.source())
 		ends, err := s.ends(ctx)
@@ -102,9 +102,10 @@ func addPartitions(ctx context.Context, s *Step) error {
 		return err
 	}
 	// The feeder would fail a record for a partition that it has not heard of.
-	err = persist(ctx, func() error {
+	err = retry(ctx, func() error {
 		s.feeder.ForceMetadataRefresh()
-		if s.produce(ctx, 1)(); s.feederKnows.Load() < partitions {
+		s.produce(ctx, 1)()
+		if s.feederKnows.Load() < partitions {
 			return errors.New("the feeder does not learn of the new partitions")
 		}
 		return nil
@@ -119,7 +120,7 @@ func deleteGroup(ctx context.Context, s *Step) error {
 	s.stopAll(ctx)
 	s.produce(ctx, burst)()
 	// The coordinator refuses until the sessions of the named instances have run out.
-	err := persist(ctx, func() error {
+	err := retry(ctx, func() error {
 		_, err := s.Admin().DeleteGroup(ctx, s.Name)
 		if errors.Is(err, kerr.GroupIDNotFound) {
 			return nil
@@ -155,7 +156,7 @@ func Quota() Kind {
 func (s *Step) alterQuota(ctx context.Context, op kadm.AlterClientQuotaOp) error {
 	op.Key = "producer_byte_rate"
 	entry := kadm.AlterClientQuotaEntry{Entity: kadm.ClientQuotaEntity{{Type: "client-id", Name: new("streamserde")}}, Ops: []kadm.AlterClientQuotaOp{op}}
-	return persist(ctx, func() error {
+	return retry(ctx, func() error {
 		altered, err := s.Admin().AlterClientQuotas(ctx, []kadm.AlterClientQuotaEntry{entry})
 		for _, quota := range altered {
 			err = errors.Join(err, quota.Err)
@@ -168,11 +169,11 @@ func (s *Step) alterQuota(ctx context.Context, op kadm.AlterClientQuotaOp) error
 func (s *Step) wantRefusal(ctx context.Context, c config, words ...string) error {
 	for {
 		p := s.launch("", c, "run")
-		p.told.Store(true)
-		if !await(ctx, patience, p.hasExited) {
+		p.exitExpected.Store(true)
+		if !await(ctx, waitTimeout, p.hasExited) {
 			return fmt.Errorf("an instance that must refuse to start goes on: see %s", p.log)
 		}
-		if p.cmd.ProcessState.ExitCode() == 1 && !slices.ContainsFunc(words, func(word string) bool { return !p.says(word) }) {
+		if p.cmd.ProcessState.ExitCode() == 1 && !slices.ContainsFunc(words, func(word string) bool { return !p.logContains(word) }) {
 			return nil
 		}
 		if !s.failedToStart(p) {

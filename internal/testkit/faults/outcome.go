@@ -48,8 +48,8 @@ func (s stage) String() string {
 	return s.stream.String()
 }
 
-// admits reports whether the input may stand in a stage.
-func (s stage) admits(in input) bool {
+// allows reports whether the input may stand in a stage.
+func (s stage) allows(in input) bool {
 	isMendable := in.trait == overflow || in.trait == largeOverflow
 	isRow := in.trait == ordinary || in.trait == large
 	switch s {
@@ -68,10 +68,10 @@ func (s stage) admits(in input) bool {
 	}
 }
 
-// owes reports whether the input must stand in a stage. The feed must be over.
-func (f *feed) owes(s stage, in input) bool {
+// requires reports whether the input must stand in a stage. The feed must be over.
+func (f *feed) requires(s stage, in input) bool {
 	switch {
-	case !s.admits(in) || s.redriven && f.forFiles:
+	case !s.allows(in) || s.redriven && f.forFiles:
 		return false
 	case s.stream == Added:
 		return slices.ContainsFunc(f.spans, func(s span) bool {
@@ -84,7 +84,7 @@ func (f *feed) owes(s stage, in input) bool {
 
 var javaPartitioner = kgo.StickyKeyPartitioner(nil).ForTopic("")
 
-func placeAsJava(key []byte) int32 {
+func javaPartition(key []byte) int32 {
 	return int32(javaPartitioner.Partition(&kgo.Record{Key: key}, Partitions))
 }
 
@@ -92,7 +92,7 @@ func placeAsJava(key []byte) int32 {
 func (in input) carried() Record {
 	r := in.message()
 	if r.Partition >= Partitions {
-		r.Partition = placeAsJava(r.Key)
+		r.Partition = javaPartition(r.Key)
 	}
 	return r
 }
@@ -114,13 +114,13 @@ func (in input) row(stream Stream) Record {
 				r.Time = at
 			}
 		}
-		r.Partition = placeAsJava(r.Key)
+		r.Partition = javaPartition(r.Key)
 	}
 	return r
 }
 
-// flawOf returns what is wrong with a record that came of the input, if anything.
-func flawOf(got, want Record) Anomaly {
+// defectOf returns what is wrong with a record that came of the input, if anything.
+func defectOf(got, want Record) Anomaly {
 	switch {
 	case !same(got.Key, want.Key):
 		return WrongKey
@@ -138,9 +138,9 @@ func flawOf(got, want Record) Anomaly {
 // same tells nil from empty.
 func same(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
 
-// flawOfLetter is like flawOf for a dead letter. It also returns the offset that the letter
+// defectOfDeadLetter is like defectOf for a dead letter. It also returns the offset that the letter
 // gives for its original, which the feed may not know yet.
-func (f *feed) flawOfLetter(got Record, in input) (_ Anomaly, origin int64) {
+func (f *feed) defectOfDeadLetter(got Record, in input) (_ Anomaly, origin int64) {
 	want := in.carried()
 	want.Partition = in.partition % Partitions
 	wantOurs := map[string]string{"pipeline": "keyed", "topic": f.source(), "partition": fmt.Sprint(in.partition), "record": "0"}
@@ -173,8 +173,8 @@ func (f *feed) flawOfLetter(got Record, in input) (_ Anomaly, origin int64) {
 	if in.trait == unpaid || in.trait == overflow || in.trait == largeOverflow {
 		wantOurs["column"] = "cents"
 	}
-	if flaw := flawOf(got, want); flaw != "" || maps.Equal(ours, wantOurs) && ours["error"] != "" {
-		return flaw, origin
+	if defect := defectOf(got, want); defect != "" || maps.Equal(ours, wantOurs) && ours["error"] != "" {
+		return defect, origin
 	}
 	return WrongHeaders, origin
 }

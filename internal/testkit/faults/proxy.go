@@ -17,15 +17,15 @@ import (
 type effect int
 
 const (
-	pass      effect = iota
-	delay            // passes it on late
-	cut              // closes the connection in its place
-	blackHole        // passes nothing more, and closes the connection when the trouble ends
-	straggle         // closes the client's side, and delivers the request when the trouble ends
+	pass        effect = iota
+	delay              // passes it on late
+	cut                // closes the connection in its place
+	blackHole          // passes nothing more, and closes the connection when the fault ends
+	deliverLate        // closes the client's side, and delivers the request when the fault ends
 )
 
-// A trouble is an effect on some of a proxy's traffic.
-type trouble struct {
+// A networkFault is an effect on some of a proxy's traffic.
+type networkFault struct {
 	effect    effect
 	responses bool       // in place of requests
 	keys      []kmsg.Key // none means all
@@ -33,15 +33,15 @@ type trouble struct {
 	// limit, if above zero, is how many frames are struck before the rest pass.
 	limit int64
 
-	struck atomic.Int64
-	over   chan struct{}
+	hits atomic.Int64
+	over chan struct{}
 }
 
-func (t *trouble) strike(key kmsg.Key, response bool) effect {
+func (t *networkFault) effectOn(key kmsg.Key, response bool) effect {
 	if t == nil || t.responses != response || len(t.keys) > 0 && !slices.Contains(t.keys, key) {
 		return pass
 	}
-	if n := t.struck.Add(1); t.limit > 0 && n > t.limit {
+	if n := t.hits.Add(1); t.limit > 0 && n > t.limit {
 		return pass
 	}
 	return t.effect
@@ -53,7 +53,7 @@ type Proxy struct {
 	listener net.Listener
 	broker   string
 	// Two kinds of fault can be on at once: the cluster's, and the one before a kill.
-	network, stall atomic.Pointer[trouble]
+	network, stall atomic.Pointer[networkFault]
 	// lateJoins holds, by kafka.instance, when a request to take that name was last passed on late.
 	lateJoins sync.Map
 }
@@ -107,7 +107,7 @@ func (p *Proxy) serve(client net.Conn) {
 	})
 }
 
-// relay copies frames until either side fails or a trouble ends the connection.
+// relay copies frames until either side fails or a fault ends the connection.
 func (p *Proxy) relay(from, to net.Conn, responses bool, keyOf func(frame []byte) kmsg.Key) {
 	for {
 		frame, err := readFrame(from)
@@ -115,10 +115,11 @@ func (p *Proxy) relay(from, to net.Conn, responses bool, keyOf func(frame []byte
 			return
 		}
 		key := keyOf(frame)
-		for _, t := range []*trouble{p.stall.Load(), p.network.Load()} {
-			switch t.strike(key, responses) {
+		for _, t := range []*networkFault{p.stall.Load(), p.network.Load()} {
+			switch t.effectOn(key, responses) {
 			case delay:
-				if time.Sleep(t.lag); !responses {
+				time.Sleep(t.lag)
+				if !responses {
 					p.noteLate(key, frame)
 				}
 			case cut:
@@ -126,7 +127,7 @@ func (p *Proxy) relay(from, to net.Conn, responses bool, keyOf func(frame []byte
 			case blackHole:
 				<-t.over
 				return
-			case straggle:
+			case deliverLate:
 				from.Close()
 				<-t.over
 				p.noteLate(key, frame)

@@ -12,7 +12,7 @@ import (
 // redrive mends the table and redrives the dead letters three times: the first is killed with a
 // commit unanswered, the second finishes, and the third must find nothing to add. It returns
 // the offsets of their group.
-func (t *trial) redrive(ctx context.Context) (dealtWith map[int32]int64, err error) {
+func (t *trial) redrive(ctx context.Context) (redriveOffsets map[int32]int64, err error) {
 	if t.Archive != nil {
 		return nil, nil
 	}
@@ -20,29 +20,29 @@ func (t *trial) redrive(ctx context.Context) (dealtWith map[int32]int64, err err
 	mended.isMended = true
 	start := func() *process {
 		p := t.launch("", mended, "redrive", "-p", "keyed")
-		p.told.Store(true)
+		p.exitExpected.Store(true)
 		return p
 	}
 
-	unanswered := &trouble{effect: blackHole, responses: true, keys: []kmsg.Key{[]kmsg.Key{kmsg.EndTxn, kmsg.TxnOffsetCommit}[t.Seed%2]}}
+	unanswered := &networkFault{effect: blackHole, responses: true, keys: []kmsg.Key{[]kmsg.Key{kmsg.EndTxn, kmsg.TxnOffsetCommit}[t.Seed%2]}}
 	release := t.stall(unanswered)
 	first := start()
-	await(ctx, patience, func() bool { return unanswered.struck.Load() > 0 || first.hasExited() })
+	await(ctx, waitTimeout, func() bool { return unanswered.hits.Load() > 0 || first.hasExited() })
 	first.kill()
 	release()
 
 	for range 2 {
 		p := start()
-		if !await(ctx, patience, p.hasExited) {
+		if !await(ctx, waitTimeout, p.hasExited) {
 			return nil, fmt.Errorf("the redrive does not end: see %s", p.log)
 		}
 		if !p.cmd.ProcessState.Success() {
 			return nil, fmt.Errorf("the redrive failed: %s", p.exit())
 		}
 	}
-	err = persist(ctx, func() (err error) {
-		dealtWith, err = t.committed(ctx, t.Name+".redrive.keyed", t.Topic(DeadLetters))
+	err = retry(ctx, func() (err error) {
+		redriveOffsets, err = t.committed(ctx, t.Name+".redrive.keyed", t.Topic(DeadLetters))
 		return err
 	})
-	return dealtWith, err
+	return redriveOffsets, err
 }

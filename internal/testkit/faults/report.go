@@ -50,7 +50,7 @@ type Report struct {
 type FileReport struct {
 	Verdict
 	Rows, Files int
-	// TakenOver counts the committed batches that a partition's next owner saw to.
+	// TakenOver counts the committed batches that a partition's next owner published.
 	TakenOver int
 }
 
@@ -79,22 +79,22 @@ func (r *Report) count(final *history) {
 
 // Err says how the product broke its promises, if it did.
 func (r *Report) Err() error {
-	var breaches []error
-	for _, breach := range r.Live.breaches(r.Delivery) {
-		breaches = append(breaches, errors.New("live reader: "+breach))
+	var violations []error
+	for _, violation := range r.Live.violations(r.Delivery) {
+		violations = append(violations, errors.New("live reader: "+violation))
 	}
-	for _, breach := range r.Final.breaches(r.Delivery) {
-		breaches = append(breaches, errors.New("final reader: "+breach))
+	for _, violation := range r.Final.violations(r.Delivery) {
+		violations = append(violations, errors.New("final reader: "+violation))
 	}
 	if r.Files != nil {
-		for _, breach := range r.Files.breaches(ExactlyOnce) { // in either mode
-			breaches = append(breaches, errors.New("files: "+breach))
+		for _, violation := range r.Files.violations(ExactlyOnce) { // in either mode
+			violations = append(violations, errors.New("files: "+violation))
 		}
 	}
 	for _, crash := range r.Crashes {
-		breaches = append(breaches, fmt.Errorf("an instance ended without cause, or would not stop: %s", crash))
+		violations = append(violations, fmt.Errorf("an instance ended without cause, or would not stop: %s", crash))
 	}
-	return errors.Join(breaches...)
+	return errors.Join(violations...)
 }
 
 func (r *Report) String() string {

@@ -14,8 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// patience bounds each wait for a healthy cluster. It only turns a hang into a failure.
-const patience = 2 * time.Minute
+// waitTimeout bounds each wait for a healthy cluster. It only turns a hang into a failure.
+const waitTimeout = 2 * time.Minute
 
 // A Trial is one run of the harness.
 type Trial struct {
@@ -50,16 +50,16 @@ type trial struct {
 	feederKnows atomic.Int32
 	// producing keeps the inputs of each partition in the order of their numbers.
 	producing sync.Mutex
-	// disturbances counts the beginnings and the ends of the cluster's faults.
-	disturbances atomic.Int64
+	// clusterFaults counts the beginnings and the ends of the cluster's faults.
+	clusterFaults atomic.Int64
 
-	// These belong to the instances' lane while it runs.
-	config   config
-	resumes  bool // instances start with --resume
-	fleet    []*process
-	everyone []*process
-	started  int
-	report   Report
+	// These belong to the instances' fault sequence while it runs.
+	config    config
+	resumes   bool // instances start with --resume
+	instances []*process
+	processes []*process
+	started   int
+	report    Report
 }
 
 // Run returns an error if the trial could not be completed. The product's own
@@ -76,14 +76,15 @@ func (setup Trial) Run(ctx context.Context) (_ *Report, err error) {
 	defer t.feeder.Close()
 
 	began := time.Now()
-	if err = t.run(ctx); ctx.Err() != nil {
+	err = t.run(ctx)
+	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	t.account()
+	t.recordExits()
 	if err != nil {
-		err = fmt.Errorf("%w\n%s", err, t.autopsy())
+		err = fmt.Errorf("%w\n%s", err, t.collectLogs())
 	}
-	for _, p := range t.everyone {
+	for _, p := range t.processes {
 		p.kill()
 	}
 	t.report.Messages, _ = t.size()
@@ -92,7 +93,7 @@ func (setup Trial) Run(ctx context.Context) (_ *Report, err error) {
 }
 
 // RunUntilLoss is for a build that commits too early. It runs a few trials at most, of
-// the fault that such a build cannot survive: a kill may find its victim with nothing in hand.
+// the fault that such a build cannot survive: a kill may find its victim with nothing in flight.
 func (setup Trial) RunUntilLoss(ctx context.Context) (report *Report, err error) {
 	setup.Kinds = []Kind{killWithOutputUnsent}
 	name := setup.Name
@@ -112,18 +113,19 @@ func (t *trial) run(ctx context.Context) error {
 	}
 	finishLive := t.read(ctx, t.live, true)
 	finishFiles := t.watchFiles(ctx)
-	if t.fleet = []*process{t.start("first")}; t.Archive == nil {
-		t.fleet = append(t.fleet, t.start("second"))
+	t.instances = []*process{t.start("first")}
+	if t.Archive == nil {
+		t.instances = append(t.instances, t.start("second"))
 	}
-	t.fleet = append(t.fleet, t.start(""))
-	if !await(ctx, patience, t.hasFleetJoined) {
+	t.instances = append(t.instances, t.start(""))
+	if !await(ctx, waitTimeout, t.haveAllJoined) {
 		return errors.New("the instances did not all get partitions")
 	}
 	// Under start: latest, input is owed only once its partition has an offset.
 	if err := t.catchUp(ctx); err != nil {
 		return fmt.Errorf("before the first input: %w", err)
 	}
-	if err := t.strike(ctx); err != nil {
+	if err := t.feedUnderFaults(ctx); err != nil {
 		return err
 	}
 	if err := t.catchUp(ctx); err != nil {
@@ -133,7 +135,7 @@ func (t *trial) run(ctx context.Context) error {
 	if err := t.markEnds(ctx); err != nil {
 		return err
 	}
-	dealtWith, err := t.redrive(ctx)
+	redriveOffsets, err := t.redrive(ctx)
 	if err := errors.Join(err, t.markEnds(ctx)); err != nil {
 		return err
 	}
@@ -142,7 +144,7 @@ func (t *trial) run(ctx context.Context) error {
 	if err := errors.Join(finishLive(), t.read(ctx, final, true)(), t.read(ctx, uncommitted, false)()); err != nil {
 		return err
 	}
-	t.report.Live, t.report.Final = checkLive(t.live, final, dealtWith), check(final, dealtWith)
+	t.report.Live, t.report.Final = checkLive(t.live, final, redriveOffsets), check(final, redriveOffsets)
 	t.report.AbortedOutputs = uncommitted.total() - final.total()
 	t.report.count(final)
 	return finishFiles()
@@ -167,7 +169,7 @@ func (t *trial) prepare(ctx context.Context) error {
 		return fmt.Errorf("creating the topics: %w", err)
 	}
 	// The readers need every partition to have its leader.
-	await(ctx, patience, func() bool {
+	await(ctx, waitTimeout, func() bool {
 		ends, err := t.Admin().ListEndOffsets(ctx, append(targets, t.source())...)
 		return err == nil && ends.Error() == nil && len(ends) == len(targets)+1
 	})
@@ -177,36 +179,36 @@ func (t *trial) prepare(ctx context.Context) error {
 // Admin returns a client that no network fault touches.
 func (t *trial) Admin() *kadm.Client { return kadm.NewClient(t.feeder) }
 
-func (t *trial) hasFleetJoined() bool {
-	for _, p := range t.fleet {
-		if !p.hasExited() && !p.says("reading partition") {
+func (t *trial) haveAllJoined() bool {
+	for _, p := range t.instances {
+		if !p.hasExited() && !p.logContains("reading partition") {
 			return false
 		}
 	}
 	return true
 }
 
-// strike feeds all the input while the faults fall.
-func (t *trial) strike(ctx context.Context) error {
+// feedUnderFaults feeds all the input while the faults are injected.
+func (t *trial) feedUnderFaults(ctx context.Context) error {
 	ofInstances, ofCluster := t.plan()
 	over := make(chan struct{})
-	var lanes, feeders sync.WaitGroup
+	var sequences, feeders sync.WaitGroup
 	feeders.Go(func() {
 		t.feedSteadily(ctx, func() time.Duration { return max(ofInstances.timeLeft(t.Timeout), ofCluster.timeLeft(t.Timeout)) })
 	})
 	feeders.Go(func() { t.report.AbortedInputs = t.feedAborted(ctx, over) })
-	if !t.awaitOutput(ctx, patience, Partitions) {
+	if !t.awaitOutput(ctx, waitTimeout, Partitions) {
 		t.abandon(errors.New("not every partition had output before the first fault"))
 	}
 	before := t.live.total()
-	lanes.Go(func() { ofInstances.run(ctx) })
-	lanes.Go(func() { ofCluster.run(ctx) })
-	lanes.Wait()
+	sequences.Go(func() { ofInstances.run(ctx) })
+	sequences.Go(func() { ofCluster.run(ctx) })
+	sequences.Wait()
 	t.report.DuringFaults = t.live.total() - before
 	close(over)
 	feeders.Wait()
 
-	for _, kind := range append(ofInstances.struck, ofCluster.struck...) {
+	for _, kind := range append(ofInstances.hits, ofCluster.hits...) {
 		t.report.Faults[kind]++
 	}
 	return t.feeder.Flush(ctx)
@@ -236,7 +238,7 @@ func (t *trial) read(ctx context.Context, h *history, committedOnly bool) (finis
 	return func() error {
 		defer readers.Wait()
 		defer stop()
-		if !await(ctx, patience, h.isComplete) {
+		if !await(ctx, waitTimeout, h.isComplete) {
 			return fmt.Errorf("a reader is stuck after %d records; a transaction may have been left open", h.total())
 		}
 		return nil

@@ -24,7 +24,7 @@ func Table(tb testing.TB, format, columns string, properties ...string) serde.Ta
 	return table
 }
 
-// Section gives a file as a container takes it.
+// Section wraps a file's bytes for [serde.Container.OpenFile].
 func Section(file []byte) *io.SectionReader {
 	return io.NewSectionReader(bytes.NewReader(file), 0, int64(len(file)))
 }
@@ -88,7 +88,7 @@ func Read(c serde.Container, columns []serde.Field, file []byte, most int) (line
 		} else if line, err := printer.Encode(nil, row); err == nil {
 			lines = append(lines, string(line))
 		} else {
-			panic(err) // no damage excuses a row that is not of its columns
+			panic(err) // even a damaged file must give rows that match the columns
 		}
 		return len(lines) < most
 	})

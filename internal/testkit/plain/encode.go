@@ -7,7 +7,7 @@ import (
 	"github.com/segmentio/encoding/json"
 )
 
-// A record is delimited text in the making.
+// A record is delimited text that is being built.
 type record struct{ text []byte }
 
 func (r *record) add(s string)          { r.text = append(r.text, s...) }
@@ -35,7 +35,8 @@ func (r *record) item(it item) {
 
 // put writes a separator and a nullable value.
 func put[T any](r *record, separator string, value *T, write func(T)) {
-	if r.add(separator); value == nil {
+	r.add(separator)
+	if value == nil {
 		r.add(null)
 	} else {
 		write(*value)
@@ -43,7 +44,8 @@ func put[T any](r *record, separator string, value *T, write func(T)) {
 }
 
 func putArray[T any](r *record, values []*T, write func(T)) {
-	if r.add("\x01"); values == nil {
+	r.add("\x01")
+	if values == nil {
 		r.add(null)
 	}
 	separator := ""
@@ -54,7 +56,8 @@ func putArray[T any](r *record, values []*T, write func(T)) {
 }
 
 func putAttrs(r *record, attrs map[string]*string) {
-	if r.add("\x01"); attrs == nil {
+	r.add("\x01")
+	if attrs == nil {
 		r.add(null)
 	}
 	separator := ""

@@ -32,7 +32,8 @@ func patternDecoder(pattern string, columns []serde.Field) (Converter, error) {
 		}
 		for i, key := range keys {
 			dst = append(dst, key...)
-			if start, end := groups[2*i+2], groups[2*i+3]; start < 0 {
+			start, end := groups[2*i+2], groups[2*i+3]
+			if start < 0 {
 				dst = append(dst, "null"...)
 			} else {
 				dst = appendGroup(dst, columns[i].Type.Kind, line[start:end])

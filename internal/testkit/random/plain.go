@@ -7,7 +7,7 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// PlainColumns is like [Source.Columns], but leans towards what the formats' short cuts
+// PlainColumns is like [Source.Columns], but leans towards what the formats' fast paths
 // take whole: deep and narrow nesting, of the commonest scalars.
 func (s Source) PlainColumns(depth int) []serde.Field {
 	fields := make([]serde.Field, 1+s.IntN(3))

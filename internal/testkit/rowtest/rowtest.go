@@ -1,4 +1,4 @@
-// Package rowtest helps to hold a format's short cuts equal to its complete routines.
+// Package rowtest helps to compare a format's fast paths with its slow ones.
 package rowtest
 
 import (
@@ -25,8 +25,8 @@ type Sample struct {
 	Row     string
 }
 
-// LargeRows returns rows on both sides of the sizes at which a short cut must hand
-// over: of a table, a struct, a collection and a string.
+// LargeRows returns rows on both sides of the sizes at which a fast path must
+// decline: of a table, a struct, a collection and a string.
 func LargeRows(tb testing.TB) (samples []Sample) {
 	tb.Helper()
 	add := func(definition, row string) {
