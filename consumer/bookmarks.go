@@ -38,9 +38,24 @@ const (
 
 // Bookmarks is the topic that keeps a copy of a group's commits.
 type Bookmarks struct {
-	Topic  string
-	Reader *kafka.Reader
-	IfLost IfLost
+	Topic string
+	// MaxMessageBytes is the topic's max.message.bytes.
+	MaxMessageBytes int
+	Reader          *kafka.Reader
+	IfLost          IfLost
+}
+
+// producerOptions are for the client that writes bookmarks outside a transaction.
+func (b *Bookmarks) producerOptions() []kgo.Opt {
+	if b == nil {
+		return nil
+	}
+	return []kgo.Opt{
+		kgo.RecordPartitioner(kgo.ManualPartitioner()),                            // Only partition 0 is read back.
+		kgo.ProducerBatchMaxBytes(int32(min(max(b.MaxMessageBytes, 512), 1<<20))), // The client takes no limit below 512.
+		kgo.MaxBufferedBytes(64 << 20),
+		kgo.MaxBufferedRecords(1 << 18),
+	}
 }
 
 // A bookmark is the value of a message in that topic. It is a stored format, which
@@ -81,7 +96,7 @@ func (c *Consumer) writeBookmarks(client *kgo.Client, positions commitPoints) <-
 
 // addBookmarks makes the positions' bookmarks a part of the open transaction.
 func (c *Consumer) addBookmarks(positions commitPoints) error {
-	answer := c.writeBookmarks(c.client, positions)
+	answer := c.writeBookmarks(c.output.TransactionClient(), positions)
 	if err := c.drain(); err != nil {
 		return err
 	}

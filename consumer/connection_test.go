@@ -4,7 +4,6 @@ import (
 	"errors"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -15,10 +14,10 @@ import (
 )
 
 // cutConnections closes the connection of each request that when chooses.
-func (b *bench) cutConnections(when func(kmsg.Key) bool) {
+func (b *bench) cutConnections(when func(kmsg.Request) bool) {
 	b.Control(func(req kmsg.Request) (kmsg.Response, error, bool) {
 		b.KeepControl()
-		return nil, errors.New("cut"), when(kmsg.Key(req.Key()))
+		return nil, errors.New("cut"), when(req)
 	})
 }
 
@@ -29,13 +28,22 @@ func TestWritesOutlastConnectionsThatCloseAtOnce(t *testing.T) {
 		b.feed(3)
 		var away atomic.Bool
 		var cuts atomic.Int32
-		b.cutConnections(func(key kmsg.Key) bool { return key == kmsg.Metadata && away.Load() && cuts.Add(1) > 0 })
+		b.cutConnections(func(req kmsg.Request) bool {
+			meta, isMetadata := req.(*kmsg.MetadataRequest)
+			if !isMetadata || !away.Load() {
+				return false
+			}
+			if len(meta.Topics) > 0 && meta.Topics[0].Topic != nil && *meta.Topics[0].Topic == "out" {
+				cuts.Add(1)
+			}
+			return true
+		})
 		refusal := b.failWrites("out", kerr.NotLeaderForPartition) // which sends the client for metadata
 		m := b.start(consumer.Config{UntilEnd: true})
 		kafkatest.Await(t, "a write", func() bool { return refusal.Hits() > 0 })
 		away.Store(true)
-		kafkatest.Await(t, "a connection to be cut", func() bool { return cuts.Load() > 0 })
-		time.Sleep(1500 * time.Millisecond) // in which a client that gives up would do so
+		// A client that gives up fails the writes within a few attempts.
+		kafkatest.Await(t, "many of the producer's connections to be cut", func() bool { return cuts.Load() >= 30 || m.output.buffered() == 0 })
 		refusal.Remove()
 		away.Store(false)
 		kafkatest.Must(t, m.wait())
@@ -48,7 +56,7 @@ func TestStartingOutlastsACutConnection(t *testing.T) {
 	b.feed(3)
 	b.clientOptions = []kgo.Opt{kgo.RequestRetries(2)} // so that a few cuts are more than the client outlasts by itself
 	var asked atomic.Int32
-	b.cutConnections(func(key kmsg.Key) bool { return key == kmsg.ListOffsets && asked.Add(1) <= 6 })
+	b.cutConnections(func(req kmsg.Request) bool { return kmsg.Key(req.Key()) == kmsg.ListOffsets && asked.Add(1) <= 6 })
 	kafkatest.Must(t, b.start(consumer.Config{UntilEnd: true}).wait())
 	b.wantFeedOnce()
 }
@@ -58,7 +66,7 @@ func TestACommitOfUnknownFateEndsASessionOfTransactions(t *testing.T) {
 	b := newBench(t, 1)
 	b.feed(3)
 	var commits atomic.Int32
-	b.cutConnections(func(key kmsg.Key) bool { return key == kmsg.OffsetCommit && commits.Add(1) == 1 })
+	b.cutConnections(func(req kmsg.Request) bool { return kmsg.Key(req.Key()) == kmsg.OffsetCommit && commits.Add(1) == 1 })
 	if err := b.start(onceToEnd).wait(); !errors.Is(err, consumer.ErrInterrupted) {
 		t.Fatalf("got %v, want an interruption", err)
 	}

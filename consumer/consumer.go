@@ -7,7 +7,8 @@
 // For at-least-once delivery, rounds.go commits the acknowledged offsets every second.
 // For exactly-once, transaction.go waits for the acknowledgements after a few rounds, and
 // commits outputs and offsets together. Where a sink stages its output, staging.go holds
-// the offsets back and drives its [Committer]. Partitions come and go in rebalance.go.
+// the offsets back and drives its [Committer]. Of other sinks it knows only an [Output].
+// Partitions come and go in rebalance.go.
 // A commit names the targets that it has served (targets.go), and is copied to a topic
 // that outlasts the group's offsets (bookmarks.go).
 //
@@ -113,6 +114,8 @@ type Worker interface {
 // A Consumer is one member of a group.
 type Consumer struct {
 	cfg    Config
+	output Output // set by Run
+	// client is the group's member. It fetches and commits, and never produces.
 	client *kgo.Client
 	// auxClient makes requests on connections of its own, where no answer waits behind a fetch.
 	auxClient *kgo.Client
@@ -166,16 +169,15 @@ func (id partitionID) String() string {
 	return fmt.Sprintf("topic %s partition %d", id.topic, id.number)
 }
 
-// New starts to join the group. The options say how to reach the cluster, and
-// how [Consumer.Client] produces. The caller must call Close.
+// New starts to join the group. The options say how to reach the cluster. The caller must call Close.
 func New(ctx context.Context, cfg Config, opts ...kgo.Opt) (*Consumer, error) {
 	cfg.StopTimeout = cmp.Or(cfg.StopTimeout, defaultStopTimeout)
 	cfg.Log = cmp.Or(cfg.Log, slog.Default())
 	// The client would take a connection that closes at once, as a proxy's does while its
-	// broker restarts, for a mistake in the TLS or SASL settings, and fail the writes.
+	// broker restarts, for a mistake in the TLS or SASL settings, and not retry.
 	opts = append(slices.Clip(opts), kgo.AlwaysRetryEOF(), kgo.MaxDecompressBatchBytes(cfg.BatchBytes))
 
-	auxClient, err := kgo.NewClient(append(slices.Clip(opts), explicitOffsets())...)
+	auxClient, err := kgo.NewClient(slices.Concat(opts, cfg.Bookmarks.producerOptions(), []kgo.Opt{explicitOffsets()})...)
 	if err != nil {
 		return nil, err
 	}
@@ -234,9 +236,6 @@ func (c *Consumer) memberOptions(ready <-chan struct{}) []kgo.Opt {
 	if cfg.Instance != "" {
 		opts = append(opts, kgo.InstanceID(cfg.Instance))
 	}
-	if cfg.ExactlyOnce {
-		opts = append(opts, kgo.TransactionalID(c.transactionalID), kgo.TransactionTimeout(cfg.TransactionTimeout), kgo.WithHooks(&c.produced))
-	}
 	if cfg.ExactlyOnce || c.stagesOutput() {
 		opts = append(opts, c.noCommitRetries())
 	}
@@ -267,13 +266,14 @@ func (c *Consumer) inherit(ctx context.Context) (err error) {
 	return err
 }
 
-// Client returns the client that sinks should produce with.
+// Client returns the client that is the group's member.
 func (c *Consumer) Client() *kgo.Client { return c.client }
 
-// Run feeds each topic to its workers until ctx ends, the end is reached under
-// UntilEnd, or something fails. In each case it then waits for the writes in
+// Run feeds each topic to its workers, which write to output, until ctx ends, the end is
+// reached under UntilEnd, or something fails. In each case it then waits for the writes in
 // flight, and commits all that it safely can. It may be called once.
-func (c *Consumer) Run(ctx context.Context, newWorker func(topic string) Worker) error {
+func (c *Consumer) Run(ctx context.Context, output Output, newWorker func(topic string) Worker) error {
+	c.output = output
 	defer context.AfterFunc(ctx, c.stopPolling)()
 	context.AfterFunc(c.pollCtx, func() { time.AfterFunc(c.cfg.StopTimeout, c.stopDraining) })
 
@@ -296,16 +296,7 @@ func (c *Consumer) Run(ctx context.Context, newWorker func(topic string) Worker)
 	return c.commitOnShutdown()
 }
 
-// drain waits for the answer to every write.
-func (c *Consumer) drain() error {
-	// Flushing sends the last batches without lingering. Failures show only in the ledger.
-	if c.client.Flush(c.drainCtx) != nil || !c.ledger.drain(c.drainCtx, c.ledger.assigned()) {
-		return fmt.Errorf("gave up after %v on %w; its input will be read again", c.cfg.StopTimeout, ErrUnacknowledged)
-	}
-	return nil
-}
-
-// Close leaves the group and fails whatever is still unacknowledged.
+// Close leaves the group, and discards staged output that is not prepared.
 func (c *Consumer) Close() {
 	c.stopPolling()
 	c.stopDraining()

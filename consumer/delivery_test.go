@@ -1,13 +1,16 @@
 package consumer_test
 
 import (
+	"context"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/streamserde/streamserde/consumer"
@@ -65,13 +68,24 @@ func TestHandOverWaitsForAcknowledgements(t *testing.T) {
 		b := mode.newBench(t, 2)
 		b.feed(10)
 		stall := b.failWrites("out", kerr.NotEnoughReplicas)
+		var isBlocked atomic.Bool
+		b.clientOptions = []kgo.Opt{kgo.OnPartitionsCallbackBlocked(func(context.Context, *kgo.Client) { isBlocked.Store(true) })}
 		first := b.start(consumer.Config{})
+		b.clientOptions = nil
 		// A transaction may close, and wait for the broker, before the second partition is fetched.
-		buffered := first.consumer.Client().BufferedProduceRecords
+		buffered := first.output.buffered
 		kafkatest.Await(t, "conversion", func() bool { return buffered() == 20 || mode.exactlyOnce && buffered() == 10 })
 
+		isBlocked.Store(false)
 		second := b.start(consumer.Config{})
-		time.Sleep(2500 * time.Millisecond) // two heartbeats, by which a hasty hand-over would be done
+		if mode.exactlyOnce {
+			kafkatest.Await(t, "the open transaction to hold up the rebalance", isBlocked.Load)
+		} else {
+			first.log.Await("waiting for acknowledgements before handing over")
+		}
+		// A hand-over that did not wait would commit at once, and the second would start at 0.
+		hits := stall.Hits()
+		kafkatest.Await(t, "the writes to be retried", func() bool { return stall.Hits() > hits+2 })
 		if strings.Contains(second.log.String(), "reading partition") {
 			t.Fatal("a partition changed hands with its output unacknowledged")
 		}
@@ -172,7 +186,7 @@ func TestAStalledOutputHoldsBackTheInput(t *testing.T) {
 
 		m := b.start(consumer.Config{UntilEnd: true})
 		m.log.Await("not acknowledging output")
-		if taken := m.consumer.Client().BufferedProduceRecords(); taken*int64(len(padded)) > 9<<20 {
+		if taken := m.output.buffered(); taken*int64(len(padded)) > 9<<20 {
 			t.Fatalf("%d messages of 100 KiB were taken with nothing acknowledged", taken)
 		}
 		b.wantCommitted(0, 0)

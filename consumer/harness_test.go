@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -141,11 +143,25 @@ type member struct {
 	t        testing.TB
 	log      *kafkatest.Log
 	consumer *consumer.Consumer
+	output   *output
 	pipeline *pipeline.Pipeline
 	cancel   context.CancelFunc
 	ended    chan struct{}
 	err      error
 }
+
+// An output counts the times that the consumer flushes it.
+type output struct {
+	*sink.Producer
+	flushes atomic.Int32
+}
+
+func (o *output) Flush(ctx context.Context) error {
+	o.flushes.Add(1)
+	return o.Producer.Flush(ctx)
+}
+
+func (o *output) buffered() int64 { return o.TransactionClient().BufferedProduceRecords() }
 
 func (b *bench) start(cfg consumer.Config) *member {
 	b.t.Helper()
@@ -158,14 +174,14 @@ func (b *bench) start(cfg consumer.Config) *member {
 func (b *bench) join(cfg consumer.Config) (m *member, run func()) {
 	b.t.Helper()
 	m = &member{t: b.t, log: kafkatest.NewLog(b.t), ended: make(chan struct{})}
-	cfg.Group, cfg.Topics, cfg.Log = cmp.Or(cfg.Group, "g"), []string{"in"}, m.log.Logger
+	cfg.Group, cfg.Topics, cfg.Log = cmp.Or(cfg.Group, "g"), []string{"in"}, slog.New(slog.NewTextHandler(m.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	cfg.ExactlyOnce = cfg.ExactlyOnce || b.mode.exactlyOnce
 	cfg.SessionTimeout, cfg.TransactionTimeout = 45*time.Second, cmp.Or(cfg.TransactionTimeout, 30*time.Second)
 	cfg.BatchBytes = cmp.Or(cfg.BatchBytes, 64<<20)
 
 	out := sink.Target{Topic: "out", Partitions: b.partitions, MaxMessageBytes: 1 << 20}
 	dlq := sink.Target{Topic: "dlq", Partitions: b.partitions, MaxMessageBytes: 1 << 20}
-	opts := slices.Concat(b.ClientOptions(), sink.ClientOptions([]sink.Target{out, dlq}), b.clientOptions)
+	opts := slices.Concat(b.ClientOptions(), b.clientOptions, []kgo.Opt{kgo.MetadataMaxAge(200 * time.Millisecond)})
 
 	columns, err := ddl.ParseColumns("n int")
 	kafkatest.Must(b.t, err)
@@ -178,11 +194,13 @@ func (b *bench) join(cfg consumer.Config) (m *member, run func()) {
 		b.sendToFiles(m.pipeline, &cfg)
 	}
 
-	c, err := consumer.New(context.Background(), cfg, append(opts, kgo.MetadataMaxAge(200*time.Millisecond))...)
+	c, err := consumer.New(context.Background(), cfg, opts...)
 	kafkatest.Must(b.t, err)
-	m.consumer = c
-	m.pipeline.Output = sink.NewTopic(c.Client(), out, b.partitions, cfg.Log)
-	m.pipeline.DeadLetters = sink.NewDeadLetters("numbers", c.Client(), dlq, b.partitions, cfg.Log)
+	producer, err := sink.NewProducer([]sink.Target{out, dlq}, slices.Concat(opts, c.ProducerOptions())...)
+	kafkatest.Must(b.t, err)
+	m.consumer, m.output = c, &output{Producer: producer}
+	m.pipeline.Output = sink.NewTopic(producer, out, b.partitions, cfg.Log)
+	m.pipeline.DeadLetters = sink.NewDeadLetters("numbers", producer, dlq, b.partitions, cfg.Log)
 
 	ctx, cancel := context.WithCancel(context.Background())
 	m.cancel = cancel
@@ -190,7 +208,8 @@ func (b *bench) join(cfg consumer.Config) (m *member, run func()) {
 		go func() {
 			defer close(m.ended)
 			defer c.Close()
-			m.err = c.Run(ctx, func(string) consumer.Worker { return pipeline.NewWorker([]*pipeline.Pipeline{m.pipeline}) })
+			defer producer.Close()
+			m.err = c.Run(ctx, m.output, func(string) consumer.Worker { return pipeline.NewWorker([]*pipeline.Pipeline{m.pipeline}) })
 		}()
 	})
 	b.t.Cleanup(func() {

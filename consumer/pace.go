@@ -118,8 +118,7 @@ func (c *Consumer) awaitAllowance(ctx context.Context) int {
 		if allowance := c.pacer.allowance(inFlight, time.Now()); allowance > 0 {
 			return allowance
 		}
-		// Flushing sends the writes without lingering.
-		if c.client.Flush(ctx) != nil || !c.ledger.awaitWeightBelow(ctx, inFlight) {
+		if c.output.Flush(ctx) != nil || !c.ledger.awaitWeightBelow(ctx, inFlight) {
 			return 0
 		}
 	}

@@ -173,6 +173,7 @@ func (c *Consumer) onRevoked(ctx context.Context, _ *kgo.Client, revoked map[str
 	if c.drainCtx.Err() != nil { // Run makes the last commit, or has made it.
 		return
 	}
+	c.cfg.Log.Debug("waiting for acknowledgements before handing over partitions", "partitions", revoked)
 	draining, cancel := context.WithTimeout(c.drainCtx, revokeTimeout)
 	defer cancel()
 	if !c.ledger.drain(draining, ids) {

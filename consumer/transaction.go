@@ -19,7 +19,7 @@ const (
 	backlogTransaction = time.Second
 )
 
-// A producedFlag is a client hook that notes whether the broker has taken any record.
+// A producedFlag is a client hook that records whether the broker has taken any record.
 // The client aborts a transaction in which it has taken none, and calls that success.
 type producedFlag struct{ atomic.Bool }
 
@@ -40,7 +40,7 @@ func (c *Consumer) claim() {
 	case <-c.pollCtx.Done():
 		return
 	}
-	if err := kafka.ClaimTransactionalID(c.pollCtx, c.client, c.cfg.Log); err == nil {
+	if err := kafka.ClaimTransactionalID(c.pollCtx, c.output.TransactionClient(), c.cfg.Log); err == nil {
 		close(c.claimed)
 	} else if c.pollCtx.Err() == nil {
 		c.fail(err)
@@ -75,7 +75,7 @@ func (c *Consumer) transact(converters []*converter, fetches kgo.Fetches) error 
 	case <-c.pollCtx.Done():
 		return nil
 	}
-	if err := c.client.BeginTransaction(); err != nil {
+	if err := c.output.TransactionClient().BeginTransaction(); err != nil {
 		return fmt.Errorf("beginning a transaction: %w", err)
 	}
 	c.produced.Store(false)
@@ -96,7 +96,7 @@ func (c *Consumer) transact(converters []*converter, fetches kgo.Fetches) error 
 	err := c.commitTransaction()
 	if err != nil {
 		c.counts.aborts.Add(1)
-		if err := kafka.AbortTransaction(context.Background(), c.client); err != nil {
+		if err := kafka.AbortTransaction(context.Background(), c.output.TransactionClient()); err != nil {
 			c.cfg.Log.Debug("could not abort the transaction", "error", err)
 		}
 	}
@@ -129,7 +129,7 @@ func (c *Consumer) commitTransaction() (err error) {
 	}
 	if !c.produced.Load() {
 		// The client would not end a transaction that holds only offsets.
-		return errors.Join(c.client.EndTransaction(c.drainCtx, kgo.TryAbort), c.commitWithoutOutput())
+		return errors.Join(c.output.TransactionClient().EndTransaction(c.drainCtx, kgo.TryAbort), c.commitWithoutOutput())
 	}
 
 	c.committing.Lock()
@@ -149,7 +149,7 @@ func (c *Consumer) commitTransaction() (err error) {
 	if err := c.addOffsets(positions); err != nil {
 		return fmt.Errorf("adding the offsets of group %s to a transaction: %w", c.cfg.Group, err)
 	}
-	if err := kafka.CommitTransaction(c.drainCtx, c.client); err != nil {
+	if err := kafka.CommitTransaction(c.drainCtx, c.output.TransactionClient()); err != nil {
 		return err
 	}
 	c.ledger.setCommitted(positions)

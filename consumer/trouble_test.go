@@ -2,7 +2,6 @@ package consumer_test
 
 import (
 	"testing"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -16,14 +15,26 @@ import (
 
 func TestASkippedRecordIsNotCommittedAheadOfOneInFlight(t *testing.T) {
 	inBothModes(t, func(t *testing.T, mode mode) {
-		b := mode.newBench(t, 1)
+		b := mode.newBench(t, 2)
 		b.onError = pipeline.Skip
+		kafkatest.Must(t, b.MoveTopicPartition("in", 1, b.LeaderFor("in", 0)))
 		stall := b.failWrites("out", kerr.NotEnoughReplicas)
 		b.Write("in", 0, "0")
 		m := b.start(consumer.Config{})
 		kafkatest.Await(t, "a write", func() bool { return stall.Hits() > 0 })
-		b.Write("in", 0, "skipped", "")     // a batch of their own, with nothing to wait for
-		time.Sleep(2200 * time.Millisecond) // two commits
+		b.Write("in", 0, "skipped", "") // a batch of their own, with nothing to wait for
+		if mode.exactlyOnce {
+			kafkatest.Await(t, "the transaction to come to its end", func() bool { return m.output.flushes.Load() > 0 })
+			hits := stall.Hits()
+			kafkatest.Await(t, "the write to be retried", func() bool { return stall.Hits() > hits+2 })
+		} else {
+			// The first of these is fetched no sooner than the skipped batch, and the second in a
+			// later round. Its commit takes partition 0 as far as that may go.
+			for offset := range int64(2) {
+				b.Write("in", 1, "skipped")
+				b.awaitCommitted(1, offset+1)
+			}
+		}
 		b.wantCommitted(0, 0)
 
 		stall.Remove()

@@ -45,7 +45,7 @@ func (c *Consumer) addOffsets(positions commitPoints) error {
 }
 
 func (c *Consumer) sendOffsets(ctx context.Context, positions commitPoints) error {
-	producer, epoch, err := c.client.ProducerID(ctx)
+	producer, epoch, err := c.output.TransactionClient().ProducerID(ctx)
 	if err != nil {
 		return err
 	}

@@ -29,10 +29,10 @@ func (t *Topic) Admit(m *pipeline.Message) error {
 	if t.target.Compacted && m.SharesKey {
 		return serde.Bad(serde.FaultUnwritable, "the message gives several rows under its one key, and the compacted topic %s would keep only the last; set its cleanup.policy=delete, or give each row a key with to.key", t.target.Topic)
 	}
-	if err := t.target.checkPlace(m); err != nil {
+	if err := t.target.checkPartition(m); err != nil {
 		return err
 	}
-	if m.Time.IsZero() || t.safeTimes.hold(m.Time, &t.target) {
+	if m.Time.IsZero() || t.timeWindow.contains(m.Time, &t.target) {
 		return nil
 	}
 	now := time.Now()
@@ -80,15 +80,15 @@ func (t *Target) hasExpired(at, now time.Time) bool {
 
 func formatTime(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }
 
-// safeTimes spares most messages a look at the clock. It holds, for a moment, a range of
-// timestamps that the target takes and keeps until well after that moment.
-type safeTimes struct{ current atomic.Pointer[timeRange] }
+// A timeWindow caches, for a second, a range of timestamps that the target takes and keeps
+// until well after that, so that most messages are admitted without reading the clock.
+type timeWindow struct{ current atomic.Pointer[timeRange] }
 
 type timeRange struct{ after, before int64 } // in Unix seconds
 
-func (s *safeTimes) hold(at time.Time, t *Target) bool {
-	const moment, margin = time.Second, 10 * time.Second
-	r := s.current.Load()
+func (w *timeWindow) contains(at time.Time, t *Target) bool {
+	const lifetime, margin = time.Second, 10 * time.Second
+	r := w.current.Load()
 	if r == nil {
 		now := time.Now()
 		r = &timeRange{after: 0, before: latestTime.Unix()}
@@ -100,8 +100,8 @@ func (s *safeTimes) hold(at time.Time, t *Target) bool {
 		if t.MaxAhead > 0 {
 			r.before = min(r.before, now.Add(t.MaxAhead).Unix())
 		}
-		s.current.Store(r)
-		time.AfterFunc(moment, func() { s.current.Store(nil) })
+		w.current.Store(r)
+		time.AfterFunc(lifetime, func() { w.current.Store(nil) })
 	}
 	return r.after < at.Unix() && at.Unix() < r.before
 }

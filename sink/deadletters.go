@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/pipeline"
 )
@@ -19,7 +18,7 @@ const (
 	HeaderError     = "streamserde.error"     // the reason
 	HeaderColumn    = "streamserde.column"    // empty where the fault is the whole record's
 	HeaderPipeline  = "streamserde.pipeline"  // the pipeline that refused it
-	HeaderTopic     = "streamserde.topic"     // where the original stood
+	HeaderTopic     = "streamserde.topic"     // the original's topic
 	HeaderPartition = "streamserde.partition" // in decimal
 	HeaderOffset    = "streamserde.offset"    // in decimal
 	// HeaderRecord says which record of the original it is, from 1, or 0 for all of it.
@@ -42,8 +41,8 @@ type DeadLetters struct {
 
 // NewDeadLetters returns the dead-letter sink of the named pipeline. The other
 // arguments are those of [NewTopic].
-func NewDeadLetters(pipelineName string, client *kgo.Client, target Target, sourcePartitions int32, log *slog.Logger) *DeadLetters {
-	return &DeadLetters{topic: NewTopic(client, target, sourcePartitions, log), pipeline: []byte(pipelineName)}
+func NewDeadLetters(pipelineName string, producer *Producer, target Target, sourcePartitions int32, log *slog.Logger) *DeadLetters {
+	return &DeadLetters{topic: NewTopic(producer, target, sourcePartitions, log), pipeline: []byte(pipelineName)}
 }
 
 // Admit takes every message: a letter is changed to suit its topic when it is written.
@@ -56,7 +55,8 @@ func (d *DeadLetters) Write(batch []pipeline.Message, done func(error)) {
 	for i := range batch {
 		m, c := &batch[i], &changes[i]
 		c.retimed = target.ReplacesTimestamps || target.checkTime(m.Time, now) != nil || target.hasExpired(m.Time, now)
-		if letters[i] = d.compose(m, *c); !target.fits(&letters[i]) {
+		letters[i] = d.compose(m, *c)
+		if !target.fits(&letters[i]) {
 			c.cutTo = target.limit()
 			letters[i] = d.compose(m, *c)
 		}
@@ -108,7 +108,7 @@ func (d *DeadLetters) compose(m *pipeline.Message, c letterChanges) pipeline.Mes
 	})
 	if c.retimed && !m.Time.IsZero() {
 		letter.Headers = append(letter.Headers, pipeline.Header{Key: HeaderTimestamp, Value: decimal(m.Time.UnixMilli())})
-		letter.Time = time.Time{} // which the client sets when it is given the record
+		letter.Time = time.Time{} // The client then sets the present time.
 	}
 	if c.cutTo > 0 {
 		truncate(&letter, len(m.Headers), c.cutTo)
@@ -118,7 +118,7 @@ func (d *DeadLetters) compose(m *pipeline.Message, c letterChanges) pipeline.Mes
 
 // truncate cuts a dead letter, whose first headers are the original's, down to
 // limit. It gives up the value's end first, then those headers, the key's end
-// and last the explanation's, so that the way back to the original always stays.
+// and last the explanation's, so that the original's topic, partition and offset always stay.
 func truncate(m *pipeline.Message, original, limit int) {
 	m.Headers = append(m.Headers, pipeline.Header{Key: HeaderTruncated, Value: decimal(int64(len(m.Value)))})
 	cut := func(b []byte) []byte { return b[:max(len(b)-max(wireSize(m)-limit, 0), 0)] }

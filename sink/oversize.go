@@ -12,13 +12,13 @@ import (
 	"github.com/streamserde/streamserde/pipeline"
 )
 
-// A broker holds a batch against the topic's limit after compression, and the client
+// A broker compares a batch with the topic's limit after compression, and the client
 // before. A higher limit in the client would let ordinary batches grow too large. So an
-// oversize record is compressed here. The client is given a stand-in of that smaller size,
+// oversize record is compressed here. The client is given a placeholder of that smaller size,
 // alone in its batch, and its compressor answers with the real record's bytes.
 
-// A compressed record is all the records of its batch.
-type compressed struct {
+// A compressedRecord is the compressed content of a batch that has one record.
+type compressedRecord struct {
 	data  []byte
 	codec kgo.CompressionCodecType
 }
@@ -39,7 +39,7 @@ func (t *Target) fits(m *pipeline.Message) bool {
 
 // compress returns nil unless the result fits the topic. It tries zstd only
 // after snappy, which the topic's readers need in any case.
-func (t *Target) compress(m *pipeline.Message) *compressed {
+func (t *Target) compress(m *pipeline.Message) *compressedRecord {
 	record := kmsg.Record{Length: int32(recordSize(m)), Key: m.Key, Value: m.Value}
 	for _, h := range m.Headers {
 		record.Headers = append(record.Headers, kmsg.Header{Key: h.Key, Value: h.Value})
@@ -50,50 +50,52 @@ func (t *Target) compress(m *pipeline.Message) *compressed {
 	// Snappy takes three bytes at least for every 64, and a buffer as large as its input.
 	if len(plain)/64*3 <= t.limit() {
 		if data, codec := snappy.Compress(new(bytes.Buffer), plain); fits(data) {
-			return &compressed{bytes.Clone(data), codec}
+			return &compressedRecord{bytes.Clone(data), codec}
 		}
 	}
 	w := zstdWriters.Get().(*zstd.Encoder)
 	defer zstdWriters.Put(w)
 	if data := w.EncodeAll(plain, nil); fits(data) {
-		return &compressed{data, kgo.CodecZstd}
+		return &compressedRecord{data, kgo.CodecZstd}
 	}
 	return nil
 }
 
-// A token is random, and ends the value of a stand-in.
-type token [16]byte
+// A placeholderID is random, and ends the value of a placeholder.
+type placeholderID [16]byte
 
-// A compressor is the client's. It uses snappy for all but stand-ins.
+// A compressor compresses the client's batches. It uses snappy for all but placeholders.
 type compressor struct {
-	mu       sync.Mutex
-	standIns map[token]*compressed
+	mu           sync.Mutex
+	placeholders map[placeholderID]*compressedRecord
 }
 
-func newCompressor() *compressor { return &compressor{standIns: map[token]*compressed{}} }
+func newCompressor() *compressor {
+	return &compressor{placeholders: map[placeholderID]*compressedRecord{}}
+}
 
-// standIn returns the record to produce in place of r, and a function for when it is answered.
-func (c *compressor) standIn(r *kgo.Record, as *compressed) (_ *kgo.Record, forget func()) {
-	var t token
-	rand.Read(t[:])
+// placeholder returns the record to produce in place of r, and a function for when it is answered.
+func (c *compressor) placeholder(r *kgo.Record, as *compressedRecord) (_ *kgo.Record, forget func()) {
+	var id placeholderID
+	rand.Read(id[:])
 	// The client keeps a compressor's result only if it is shorter than the records.
-	value := append(make([]byte, max(len(as.data)-len(t), 0), len(as.data)+len(t)), t[:]...)
+	value := append(make([]byte, max(len(as.data)-len(id), 0), len(as.data)+len(id)), id[:]...)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.standIns[t] = as
+	c.placeholders[id] = as
 	return &kgo.Record{Topic: r.Topic, Partition: r.Partition, Timestamp: r.Timestamp, Value: value}, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		delete(c.standIns, t)
+		delete(c.placeholders, id)
 	}
 }
 
 // Compress implements [kgo.Compressor].
 func (c *compressor) Compress(dst *bytes.Buffer, records []byte, flags ...kgo.CompressFlag) ([]byte, kgo.CompressionCodecType) {
-	// One byte follows a stand-in's value, and says that it has no headers.
-	if start := len(records) - 1 - len(token{}); start >= 0 {
+	// One byte follows a placeholder's value, and says that it has no headers.
+	if start := len(records) - 1 - len(placeholderID{}); start >= 0 {
 		c.mu.Lock()
-		original := c.standIns[token(records[start:])]
+		original := c.placeholders[placeholderID(records[start:])]
 		c.mu.Unlock()
 		if original != nil {
 			return original.data, original.codec

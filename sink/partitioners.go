@@ -11,27 +11,27 @@ import (
 	"github.com/streamserde/streamserde/internal/kafka"
 )
 
-// A producer's way to place keys is told from the last messages of the first partitions.
+// The partitioner of a source's producer is inferred from the last messages of its first partitions.
 const (
 	sampledPartitions = 16
 	sampledOffsets    = 256
-	enoughKeys        = 32
-	hitsPerMiss       = 10
+	minSampleKeys     = 32
+	minHitsPerMiss    = 10
 )
 
 // A partitioner returns the one of n partitions that a key goes to.
 type partitioner func(key []byte, n int32) int32
 
-// wellKnown has the commonest first.
-var wellKnown = [...]partitioner{asJava, asLibrdkafka, asSarama}
+// knownPartitioners has the commonest first.
+var knownPartitioners = [...]partitioner{javaPartition, librdkafkaPartition, saramaPartition}
 
 // javaPartitioner has no state as long as it is only asked about records with a key.
 var javaPartitioner = kgo.StickyKeyPartitioner(nil).ForTopic("")
 
-// keyHolders spare asJava an allocation, as the client hashes only a record's key.
+// keyHolders save javaPartition an allocation, as the client hashes only a record's key.
 var keyHolders = sync.Pool{New: func() any { return new(kgo.Record) }}
 
-func asJava(key []byte, n int32) int32 {
+func javaPartition(key []byte, n int32) int32 {
 	holder := keyHolders.Get().(*kgo.Record)
 	holder.Key = key
 	partition := javaPartitioner.Partition(holder, int(n))
@@ -40,9 +40,11 @@ func asJava(key []byte, n int32) int32 {
 	return int32(partition)
 }
 
-func asLibrdkafka(key []byte, n int32) int32 { return int32(crc32.ChecksumIEEE(key) % uint32(n)) }
+func librdkafkaPartition(key []byte, n int32) int32 {
+	return int32(crc32.ChecksumIEEE(key) % uint32(n))
+}
 
-func asSarama(key []byte, n int32) int32 {
+func saramaPartition(key []byte, n int32) int32 {
 	sum := fnv.New32a()
 	sum.Write(key)
 	remainder := int32(sum.Sum32()) % n
@@ -59,11 +61,11 @@ func explains(p partitioner, key []byte, partition, fewest, most int32) bool {
 	return false
 }
 
-// A survey is what was found of a source's keys. It is not changed once it is shared.
-type survey struct {
-	producer partitioner     // nil if it is none of the well-known ones
-	keys     int             // in the sample
-	ends     map[int32]int64 // by partition; below zero for one that is offline
+// A keySample is what was found of a source's keys. It is not changed once it is shared.
+type keySample struct {
+	partitioner partitioner     // nil if it is none of the well-known ones
+	keys        int             // in the sample
+	ends        map[int32]int64 // by partition; below zero for one that is offline
 }
 
 // A score counts the keys that a partitioner explains at the aligned number of partitions or a
@@ -73,13 +75,13 @@ type score struct{ hits, older, misses int }
 // isCredible allows for a few keys of another client, or for any that are older. Not for
 // both, as most keys fit some earlier number by chance.
 func (s score) isCredible() bool {
-	return (s.older+s.misses)*hitsPerMiss <= s.hits || s.misses == 0 && s.hits >= enoughKeys
+	return (s.older+s.misses)*minHitsPerMiss <= s.hits || s.misses == 0 && s.hits >= minSampleKeys
 }
 
-// sample finds the partitioner that best explains the source's last keys.
-func (s *survey) sample(ctx context.Context, reader *kafka.Reader, source *kafka.Topic, aligned int32) error {
-	firsts, _ := reader.Admin().ListStartOffsets(ctx, source.Name) // without one, reading finds what is wrong
-	var scores [len(wellKnown)]score
+// read finds the partitioner that best explains the source's last keys.
+func (s *keySample) read(ctx context.Context, reader *kafka.Reader, source *kafka.Topic, aligned int32) error {
+	firsts, _ := reader.Admin().ListStartOffsets(ctx, source.Name) // If this fails, reading the records reports why.
+	var scores [len(knownPartitioners)]score
 	s.keys = 0
 	for number := range min(source.Partitions, sampledPartitions) {
 		if s.ends[number] <= 0 {
@@ -93,11 +95,11 @@ func (s *survey) sample(ctx context.Context, reader *kafka.Reader, source *kafka
 			if err != nil {
 				return err
 			}
-			if len(r.Key) == 0 { // librdkafka places an empty key at random
+			if len(r.Key) == 0 { // librdkafka places an empty key at random.
 				continue
 			}
 			s.keys++
-			for i, candidate := range wellKnown {
+			for i, candidate := range knownPartitioners {
 				switch {
 				case explains(candidate, r.Key, number, aligned, source.Partitions):
 					scores[i].hits++
@@ -109,11 +111,11 @@ func (s *survey) sample(ctx context.Context, reader *kafka.Reader, source *kafka
 			}
 		}
 	}
-	s.producer = nil
+	s.partitioner = nil
 	most := -1
 	for i, score := range scores {
 		if score.isCredible() && score.hits > most {
-			s.producer, most = wellKnown[i], score.hits
+			s.partitioner, most = knownPartitioners[i], score.hits
 		}
 	}
 	return nil

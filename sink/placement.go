@@ -18,7 +18,7 @@ import (
 // its partition's number. When the source then grows, its producer moves keys about, and
 // they must still go where their earlier rows are, or a tombstone would miss its row.
 
-// A Placement keeps the keys of one source in their places, as the topics gain partitions.
+// A Placement keeps each key of one source in one partition of the target, as the topics gain partitions.
 type Placement struct {
 	// Aligned is the number of partitions at which the target was last aligned. If it is
 	// negative, the target is compacted, and its keys lie by Java's hash over that many.
@@ -26,10 +26,10 @@ type Placement struct {
 
 	source *kafka.Topic
 	reader *kafka.Reader
-	survey atomic.Pointer[survey]
+	sample atomic.Pointer[keySample]
 
-	mu    sync.Mutex // held while the cluster is asked
-	looks int
+	mu        sync.Mutex // held while sampling
+	refreshes int
 }
 
 // FindPlacement returns nil where keys go by the counts as they are now. It is given the
@@ -49,17 +49,17 @@ func FindPlacement(ctx context.Context, reader *kafka.Reader, source, target *ka
 		return nil, nil
 	}
 	p := &Placement{Aligned: aligned, source: source, reader: reader}
-	p.survey.Store(new(survey))
+	p.sample.Store(new(keySample))
 	if !p.hasGrown() {
 		return p, nil
 	}
-	return p, p.look(ctx)
+	return p, p.refresh(ctx)
 }
 
 func (p *Placement) hasGrown() bool { return p.source.Partitions > p.Aligned }
 
-// place returns the partition for a record that came from one of a source's partitions.
-func (t *Target) place(r *kgo.Record, m *pipeline.Message, sourcePartitions int32) int32 {
+// partitionFor returns the partition for a record that came from one of a source's partitions.
+func (t *Target) partitionFor(r *kgo.Record, m *pipeline.Message, sourcePartitions int32) int32 {
 	from, p := m.Origin.Partition, t.Placement
 	// A dead letter that a crash repeats must land beside the first, where a redrive finds it.
 	if r.Key == nil || m.Rejected != nil {
@@ -69,66 +69,67 @@ func (t *Target) place(r *kgo.Record, m *pipeline.Message, sourcePartitions int3
 	if p != nil && !m.Rekeyed {
 		keepsNumber = p.Aligned > 0
 		if keepsNumber && p.hasGrown() {
-			if producer := p.survey.Load().producer; producer != nil {
-				return producer(r.Key, p.Aligned)
+			if partition := p.sample.Load().partitioner; partition != nil {
+				return partition(r.Key, p.Aligned)
 			}
 		}
 	}
-	if keepsNumber && from < t.Partitions { // a source can grow
+	if keepsNumber && from < t.Partitions { // The source may have gained partitions.
 		return from
 	}
 	return int32(javaPartitioner.Partition(r, int(t.Partitions)))
 }
 
-// checkPlace stops the stream at a key whose place in a compacted target is not known.
-// The error is [kafka.ErrChanged] where another look at the topics may tell.
-func (t *Target) checkPlace(m *pipeline.Message) error {
+// checkPartition stops the stream at a key whose place in a compacted target is not known.
+// The error is [kafka.ErrChanged] where a new session, with the topics' present partitions, may know it.
+func (t *Target) checkPartition(m *pipeline.Message) error {
 	p := t.Placement
 	if p == nil || p.Aligned < 0 || m.Key == nil || m.Rekeyed || !t.Compacted && !p.hasGrown() {
 		return nil
 	}
-	if p.isNews(m) {
-		if err := p.lookAgain(m); err != nil {
+	if p.needsResample(m) {
+		if err := p.resampleFor(m); err != nil {
 			return err
 		}
 	}
-	if t.Compacted && m.Origin.Partition >= t.Partitions && p.survey.Load().producer == nil {
+	if t.Compacted && m.Origin.Partition >= t.Partitions && p.sample.Load().partitioner == nil {
 		return fmt.Errorf("topic %s has grown to %d partitions, and its producer places keys in a way of its own, so this key's earlier rows cannot be found in the compacted topic %s; "+
 			"give that topic %[2]d partitions too, and each key will lie as it does in the source", p.source.Name, p.source.Partitions, t.Topic)
 	}
 	return nil
 }
 
-// isNews reports whether a message came after the survey, and may prove it wrong. A key
+// needsResample reports whether a message came after the sample, and may prove it wrong. A key
 // that is out of place may also mean that its producer has heard of new partitions before we have.
-func (p *Placement) isNews(m *pipeline.Message) bool {
-	s, at := p.survey.Load(), m.Origin
+func (p *Placement) needsResample(m *pipeline.Message) bool {
+	s, at := p.sample.Load(), m.Origin
 	switch {
 	case at.Partition >= p.source.Partitions:
 		return true
 	case at.Offset < s.ends[at.Partition]:
 		return false
 	default:
-		return s.keys < enoughKeys || s.producer != nil && !explains(s.producer, m.Key, at.Partition, p.Aligned, p.source.Partitions)
+		return s.keys < minSampleKeys || s.partitioner != nil && !explains(s.partitioner, m.Key, at.Partition, p.Aligned, p.source.Partitions)
 	}
 }
 
-func (p *Placement) lookAgain(m *pipeline.Message) error {
+func (p *Placement) resampleFor(m *pipeline.Message) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.isNews(m) {
+	if !p.needsResample(m) {
 		return nil
 	}
-	err := p.look(context.Background()) // the reader's patience ends it
+	err := p.refresh(context.Background()) // The reader's own timeout ends it.
 	if kafka.IsTransient(err) {
 		return fmt.Errorf("%w, or may have: %w", kafka.ErrChanged, err)
 	}
 	return err
 }
 
-// look fails if the source has gained partitions. Once a sample has had enough keys, it takes another ever more seldom.
-func (p *Placement) look(ctx context.Context) error {
-	next := *p.survey.Load()
+// refresh reads the source's end offsets, and fails if it has gained partitions. It samples
+// the keys again while the sample is too small, and after that at every power of two of its calls.
+func (p *Placement) refresh(ctx context.Context) error {
+	next := *p.sample.Load()
 	var partitions []int32
 	err := p.reader.Retry(ctx, func(ctx context.Context) error {
 		// The ends come first, so all before them was written with no more partitions than are then found.
@@ -144,13 +145,13 @@ func (p *Placement) look(ctx context.Context) error {
 	if len(partitions) > int(p.source.Partitions) {
 		return fmt.Errorf("%w: %s has gained partitions", kafka.ErrChanged, p.source.Name)
 	}
-	p.looks++
-	if err == nil && (next.keys < enoughKeys || bits.OnesCount(uint(p.looks)) == 1) {
-		err = next.sample(ctx, p.reader, p.source, p.Aligned)
+	p.refreshes++
+	if err == nil && (next.keys < minSampleKeys || bits.OnesCount(uint(p.refreshes)) == 1) {
+		err = next.read(ctx, p.reader, p.source, p.Aligned)
 	}
 	if err != nil {
 		return fmt.Errorf("looking at how the keys of topic %s are placed: %w", p.source.Name, err)
 	}
-	p.survey.Store(&next)
+	p.sample.Store(&next)
 	return nil
 }

@@ -1,270 +1,89 @@
+// Package sink writes a pipeline's output and dead letters to Kafka topics.
+//
+// A [Producer] owns the client. Each [Topic] or [DeadLetters] made with it is a
+// [pipeline.Sink], which checks what the topic will take (admit.go), chooses partitions
+// (placement.go), and keeps their order when the broker refuses a record (writer.go).
+//
+// Its Go API is not promised, and may change in any release.
 package sink
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"sync"
+	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kgo"
-
-	"github.com/streamserde/streamserde/pipeline"
 )
 
-// A producer is a client's way into one topic. It keeps each partition's order when the
-// broker refuses a record.
-//
-// A broker refuses a whole batch, and the client then fails all that it holds for that
-// partition. The producer halts, so that newer records fail too, and holds back further
-// writes. It sends the failed records again in order, a few at a time, and takes a record
-// to be at fault only when it is refused alone. A refused batch leaves no trace in the
-// broker's log, so this works inside a transaction as well.
-type producer struct {
-	client        *kgo.Client
-	shared        *clientState
-	transactional bool
-
-	// gate is shared by ordinary writes, and held alone by resend.
-	gate     sync.RWMutex
-	inFlight sync.WaitGroup // of the ordinary writes that await an answer
-
-	mu sync.Mutex
-	// produceCtx goes with each record. Once it is cancelled, the client fails a
-	// partition's records in place of sending them.
-	produceCtx context.Context
-	cancel     context.CancelFunc
-	unsent     []unsentRecord // in each partition's order
-	failure    error          // the first that was no record's fault, which fails all later writes
+// A Producer is the client through which sinks write the topics of one cluster.
+// If it has a transactional id, all their writes are part of its open transaction.
+type Producer struct {
+	client     *kgo.Client
+	compressor *compressor
+	writers    map[string]*topicWriter // by topic
+	// retries counts the times that the client has had to send batches again.
+	retries atomic.Int64
 }
 
-type unsentRecord struct {
-	write  *write
-	record *kgo.Record
-}
-
-func newProducer(client *kgo.Client, shared *clientState) *producer {
-	id, _ := client.OptValue(kgo.TransactionalID).(string)
-	p := &producer{client: client, shared: shared, transactional: id != ""}
-	p.produceCtx, p.cancel = context.WithCancel(context.Background())
-	return p
-}
-
-func (p *producer) state() (produceCtx context.Context, failure error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.produceCtx, p.failure
-}
-
-// halt keeps the client from starting on any more of the topic's records.
-func (p *producer) halt() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.cancel()
-}
-
-// resume undoes halt. No record may be in flight.
-func (p *producer) resume() context.Context {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.produceCtx.Err() != nil {
-		p.produceCtx, p.cancel = context.WithCancel(context.Background())
+// NewProducer returns a producer for the targets, and no other topics. The options say
+// how to reach the cluster, and whether to use transactions. The caller must call Close.
+func NewProducer(targets []Target, opts ...kgo.Opt) (_ *Producer, err error) {
+	p := &Producer{compressor: newCompressor(), writers: map[string]*topicWriter{}}
+	limits := map[string]int32{}
+	for _, t := range targets {
+		limits[t.Topic], p.writers[t.Topic] = int32(t.limit()), newTopicWriter(p)
 	}
-	return p.produceCtx
-}
-
-func (p *producer) fail(err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.cancel(); p.failure == nil {
-		p.failure = err
-	}
-}
-
-// produce sends a write. It waits for the answers only where a record is oversize.
-func (p *producer) produce(w *write) {
-	w.retries = p.shared.retries.Load()
-	if len(w.oversize) > 0 {
-		p.resend(w)
-		return
-	}
-	p.gate.RLock()
-	defer p.gate.RUnlock()
-	ctx, failure := p.state()
-	if failure != nil {
-		w.finish(failure)
-		return
-	}
-	p.inFlight.Add(1)
-	w.pending.Store(int64(len(w.records)))
-	records, promise := w.records, w.promise // w may be reused as soon as the last record is produced
-	for i := range records {
-		// Given as the argument, ctx could fail a record that waits for room, and not the next.
-		records[i].Context = ctx
-		p.client.Produce(context.Background(), &records[i], promise)
-	}
-}
-
-// settle takes the answer for one record of an ordinary write. The client runs
-// promises one after another, and those of a partition in order.
-func (w *write) settle(r *kgo.Record, err error) {
-	p := w.sink.producer
+	p.client, err = kgo.NewClient(append(slices.Clip(opts),
+		// Otherwise a connection that closes at once, as a proxy's does while its broker
+		// restarts, would count as a mistake in the TLS or SASL settings and fail the writes.
+		kgo.AlwaysRetryEOF(),
+		kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		// With the client's own limit, a topic that takes less would refuse
+		// whole batches of small, valid messages.
+		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 { return max(limits[topic], minBatchBytes) }),
+		// Bytes bound the buffer, so the limit on records is set too high to matter.
+		kgo.MaxBufferedBytes(maxBatchBytes),
+		kgo.MaxBufferedRecords(1<<18),
+		kgo.WithCompressor(p.compressor),
+		kgo.WithLogger(eventLog{p}),
+	)...)
 	if err != nil {
-		p.noteFailure(w, r, err)
-		w.interrupted = true
-		p.mu.Lock()
-		if p.unsent = append(p.unsent, unsentRecord{w, r}); len(p.unsent) == 1 {
-			go p.resend(nil)
-		}
-		p.mu.Unlock()
+		return nil, err
 	}
-	if w.pending.Add(-1) > 0 {
-		return
-	}
-	if !w.interrupted {
-		w.finish(nil)
-	} else if _, failure := p.state(); failure != nil { // which need not wait for other partitions
-		w.finish(failure)
-	}
-	p.inFlight.Done()
+	return p, nil
 }
 
-// noteFailure fails the producer, unless sending the record again can help.
-func (p *producer) noteFailure(w *write, r *kgo.Record, err error) {
-	if isHalted := errors.Is(err, context.Canceled) && r.Context.Err() != nil; isHalted || isRefusal(err) {
-		p.halt()
-	} else if _, failure := p.state(); failure == nil {
-		p.fail(w.sink.explain(err, r.Partition, w.batch[w.indexOf(r)].Origin))
-	}
-}
+// Flush sends what is buffered without lingering, and waits until it is answered or ctx
+// ends. A failed write is reported only to its own callback.
+func (p *Producer) Flush(ctx context.Context) error { return p.client.Flush(ctx) }
 
-// resend settles all the records that have failed, and then those of next, if there is one.
-func (p *producer) resend(next *write) {
-	p.gate.Lock()
-	defer p.gate.Unlock()
-	p.await(p.inFlight.Wait)
-	p.mu.Lock()
-	queue := p.unsent
-	p.unsent = nil
-	p.mu.Unlock()
-	if next != nil {
-		for i := range next.records {
-			queue = append(queue, unsentRecord{next, &next.records[i]})
+// TransactionClient returns the client, for whoever begins and ends its transactions.
+func (p *Producer) TransactionClient() *kgo.Client { return p.client }
+
+// Close fails the writes that are still unanswered. Nothing else ends one that waits for a broker.
+func (p *Producer) Close() { p.client.Close() }
+
+// An eventLog is the client's logger, because only the log reports two events in time.
+// A failed record's promise runs later and on another goroutine, when the client may already
+// have sent newer records ahead of it. And no hook reports a retry.
+type eventLog struct{ producer *Producer }
+
+// These are the client's messages for those events. Tests fail if they change.
+const (
+	batchFailedEvent = "batch in a produce request failed" // logged while its partition is locked
+	retryEvent       = "retry batches processed"
+)
+
+func (eventLog) Level() kgo.LogLevel { return kgo.LogLevelDebug }
+
+func (l eventLog) Log(_ kgo.LogLevel, event string, keysAndValues ...any) {
+	switch event {
+	case retryEvent:
+		l.producer.retries.Add(1)
+	case batchFailedEvent:
+		topic, _ := keysAndValues[slices.Index(keysAndValues, any("topic"))+1].(string)
+		if w := l.producer.writers[topic]; w != nil {
+			w.pause()
 		}
 	}
-	writes := map[*write]bool{}
-	for _, u := range queue {
-		writes[u.write] = true
-	}
-
-	p.drain(queue)
-	p.resume()
-	for w := range writes {
-		p.checkRetries(w)
-	}
-	_, failure := p.state()
-	for w := range writes {
-		w.finish(failure)
-	}
-}
-
-// drain sends records until each is stored or left out, or the producer fails. The
-// number that it sends at once doubles after a success, and halves after a refusal.
-func (p *producer) drain(queue []unsentRecord) {
-	for count := 1; len(queue) > 0; {
-		if _, failure := p.state(); failure != nil {
-			return
-		}
-		count = min(count, len(queue))
-		if i := slices.IndexFunc(queue[:count], unsentRecord.isOversize); i >= 0 {
-			count = max(i, 1)
-		}
-		failed := p.attempt(queue[:count])
-		queue = queue[count-len(failed):]
-		copy(queue, failed)
-		if len(failed) > 0 {
-			count = max(len(failed)/2, 1)
-		} else {
-			count *= 2
-		}
-	}
-}
-
-func (u unsentRecord) isOversize() bool {
-	_, is := u.write.oversize[u.record]
-	return is
-}
-
-// attempt sends records, and returns those that are still to be sent.
-func (p *producer) attempt(records []unsentRecord) (failed []unsentRecord) {
-	ctx := p.resume()
-	answers := make([]error, len(records))
-	var answered sync.WaitGroup
-	answered.Add(len(records))
-	for i, u := range records {
-		r := u.record
-		if compressed := u.write.oversize[r]; compressed != nil {
-			standIn, forget := p.shared.compressor.standIn(r, compressed)
-			defer forget()
-			r = standIn
-		}
-		r.Context, u.record.Context = ctx, ctx
-		p.client.Produce(context.Background(), r, func(_ *kgo.Record, err error) {
-			if answers[i] = err; err != nil {
-				p.noteFailure(u.write, u.record, err)
-			}
-			answered.Done()
-		})
-	}
-	p.await(answered.Wait)
-
-	for i, u := range records {
-		err := answers[i]
-		if err == nil {
-			continue
-		}
-		u.write.interrupted = true
-		if len(records) > 1 || !isRefusal(err) || !p.leaveOut(u.write, u.record, err) {
-			failed = append(failed, u)
-		}
-	}
-	return failed
-}
-
-// leaveOut deals with a record that was refused alone, and reports whether that is the
-// end of it. Otherwise it has been amended, or the producer has failed.
-func (p *producer) leaveOut(w *write, r *kgo.Record, refusal error) bool {
-	i := w.indexOf(r)
-	m := &w.batch[i]
-	if w.amend != nil && w.amend(i, refusal) {
-		delete(w.oversize, r)
-		w.fill(i)
-		return false
-	}
-	if !m.Refusable {
-		p.fail(w.sink.explain(refusal, r.Partition, m.Origin))
-		return false
-	}
-	m.Rejected, w.refused = w.sink.target.badRecord(refusal, m), true
-	return true
-}
-
-// checkRetries fails a transaction in which a refusal may have answered the retry of a batch
-// that was stored before. The client then uses its sequence numbers again, and the broker could
-// take new records for repeats. Outside a transaction the client begins a new epoch instead.
-func (p *producer) checkRetries(w *write) {
-	if p.transactional && w.interrupted && p.shared.retries.Load() != w.retries {
-		p.fail(fmt.Errorf("topic %s refused a batch while others were being retried: %w", w.sink.target.Topic, pipeline.ErrMustAbort))
-	}
-}
-
-// await calls wait, and meanwhile spares the client's batches their linger.
-func (p *producer) await(wait func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	go func() {
-		wait()
-		cancel()
-	}()
-	_ = p.client.Flush(ctx) // which also waits for other topics, unless it is cut short
-	<-ctx.Done()
 }

@@ -11,20 +11,20 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// refusals are the answers that a broker gives for a record's sake. Before Kafka 2.4,
-// the last stood for an invalid record too.
+// refusals are the answers that a broker gives because of one record. Before Kafka 2.4,
+// CORRUPT_MESSAGE also stood for an invalid record.
 var refusals = []*kerr.Error{kerr.InvalidTimestamp, kerr.InvalidRecord, kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.CorruptMessage}
 
 func isTooLarge(err error) bool {
 	return errors.Is(err, kerr.MessageTooLarge) || errors.Is(err, kerr.RecordListTooLarge)
 }
 
-// isRefusal reports whether a broker's answer may be for one record's sake.
+// isRefusal reports whether a broker's answer may be caused by one record.
 func isRefusal(err error) bool {
 	return slices.ContainsFunc(refusals, func(refusal *kerr.Error) bool { return errors.Is(err, refusal) })
 }
 
-// badRecord words the refusal of one message.
+// badRecord turns the refusal of one message into a bad record.
 func (t *Target) badRecord(refusal error, m *pipeline.Message) *serde.BadRecord {
 	answer, _ := errors.AsType[*kerr.Error](refusal)
 	fault, what := serde.FaultUnwritable, "the output"
@@ -37,14 +37,14 @@ func (t *Target) badRecord(refusal error, m *pipeline.Message) *serde.BadRecord 
 	return &serde.BadRecord{Fault: fault, Reason: fmt.Sprintf("topic %s refused %s with %s%s", t.Topic, what, answer.Message, remedy(refusal))}
 }
 
-// explain words a failed write.
+// explain adds the topic, the input's place and a remedy to a failed write's error.
 func (t *Topic) explain(err error, partition int32, at pipeline.Origin) error {
 	origin := fmt.Sprintf("topic %s partition %d offset %d", at.Topic, at.Partition, at.Offset)
 	if t.sourcePartitions == fromFiles {
 		origin = fmt.Sprintf("%s:%d", at.Topic, at.Offset)
 	}
 	if errors.Is(err, kerr.CorruptMessage) {
-		err = errors.New(err.Error()) // or it would count among the errors that pass
+		err = errors.New(err.Error()) // Otherwise it would count as transient.
 	}
 	return fmt.Errorf("writing to topic %s partition %d, for the input from %s: %w%s", t.target.Topic, partition, origin, err, remedy(err))
 }

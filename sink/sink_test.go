@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -25,11 +26,18 @@ const limit = 2000
 
 var target = Target{Topic: "t", Partitions: 3, MaxMessageBytes: limit}
 
-// serve returns a cluster with the target, and a client for its sinks.
-func serve(t *testing.T) (*kafkatest.Cluster, *kgo.Client, *kafkatest.Log) {
+// serve returns a cluster with the target, and a producer for its sinks.
+func serve(t *testing.T) (*kafkatest.Cluster, *Producer, *kafkatest.Log) {
 	cluster := kafkatest.Start(t)
 	cluster.Create("t", 3, "max.message.bytes=2000")
-	return cluster, cluster.Client(ClientOptions([]Target{target})...), kafkatest.NewLog(t)
+	return cluster, connect(t, cluster), kafkatest.NewLog(t)
+}
+
+func connect(t *testing.T, cluster *kafkatest.Cluster, opts ...kgo.Opt) *Producer {
+	producer, err := NewProducer([]Target{target}, append(cluster.ClientOptions(), opts...)...)
+	kafkatest.Must(t, err)
+	t.Cleanup(producer.Close)
+	return producer
 }
 
 func store(s pipeline.Sink, batch ...pipeline.Message) error {
@@ -54,7 +62,7 @@ func messageOf(r *kgo.Record) pipeline.Message {
 }
 
 func TestMessagesArriveAsTheyWere(t *testing.T) {
-	cluster, client, log := serve(t)
+	cluster, producer, log := serve(t)
 	when := time.UnixMilli(1709211900250)
 	sent := []pipeline.Message{
 		{Key: []byte("\x00\xff"), Value: []byte("row"), Time: when, Headers: []pipeline.Header{
@@ -63,7 +71,7 @@ func TestMessagesArriveAsTheyWere(t *testing.T) {
 		{Key: []byte("tombstone"), Time: when.Add(-time.Hour)},
 		{Key: []byte{}, Value: []byte{}, Time: time.UnixMilli(0), Headers: []pipeline.Header{{Key: "last", Value: []byte("2")}}},
 	}
-	out := NewTopic(client, target, 3, log.Logger)
+	out := NewTopic(producer, target, 3, log.Logger)
 	kafkatest.Must(t, store(out, sent...))
 	kafkatest.Must(t, store(out))
 	kafkatest.Must(t, store(out, sent[1])) // in the room that the first batch had
@@ -94,19 +102,19 @@ func TestPlacement(t *testing.T) {
 		{"no key goes by modulo", nil, 9, 12, 2},
 		{"a partition that the source gained", nil, 8, 7, 1},
 	} {
-		if got := seven.place(&kgo.Record{Key: test.key}, &pipeline.Message{Origin: pipeline.Origin{Partition: test.from}}, test.source); got != test.want {
+		if got := seven.partitionFor(&kgo.Record{Key: test.key}, &pipeline.Message{Origin: pipeline.Origin{Partition: test.from}}, test.source); got != test.want {
 			t.Errorf("%s: partition %d, want %d", test.name, got, test.want)
 		}
 	}
 	rekeyed := &pipeline.Message{Rekeyed: true, Origin: pipeline.Origin{Partition: 5}}
-	if got, want := seven.place(&kgo.Record{Key: []byte("21")}, rekeyed, 7), java(-973932308); got != want || want == 5 {
+	if got, want := seven.partitionFor(&kgo.Record{Key: []byte("21")}, rekeyed, 7), java(-973932308); got != want || want == 5 {
 		t.Errorf("a key from a column: partition %d, want %d", got, want)
 	}
 }
 
 func TestAdmitDrawsTheLineWhereTheClientDoes(t *testing.T) {
-	_, client, log := serve(t)
-	out := NewTopic(client, target, 3, log.Logger)
+	_, producer, log := serve(t)
+	out := NewTopic(producer, target, 3, log.Logger)
 	m := pipeline.Message{Key: noise(70), Value: noise(limit), Headers: []pipeline.Header{{Key: "h", Value: noise(200)}}}
 	bad, ok := errors.AsType[*serde.BadRecord](out.Admit(&m))
 	if !ok || bad.Fault != serde.FaultLimit {
@@ -125,12 +133,12 @@ func TestAdmitDrawsTheLineWhereTheClientDoes(t *testing.T) {
 }
 
 func TestSmallMessagesAreBatchedWithinTheTopicsLimit(t *testing.T) {
-	cluster, client, log := serve(t)
+	cluster, producer, log := serve(t)
 	batch := make([]pipeline.Message, 100)
 	for i := range batch {
 		batch[i].Value = noise(100 + i)
 	}
-	kafkatest.Must(t, store(NewTopic(client, target, 3, log.Logger), batch...))
+	kafkatest.Must(t, store(NewTopic(producer, target, 3, log.Logger), batch...))
 	if got := cluster.Count("t"); got != len(batch) {
 		t.Fatalf("%d messages arrived", got)
 	}
@@ -143,13 +151,13 @@ func TestACompactedTopicAdmitsOnlyKeyedMessages(t *testing.T) {
 }
 
 func TestOneFailedRecordFailsItsBatch(t *testing.T) {
-	cluster, client, log := serve(t)
+	cluster, producer, log := serve(t)
 	cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Topic: "t", Partitions: []int32{1}, Err: kerr.InvalidRecord, Count: -1})
 	batch := make([]pipeline.Message, 3)
 	for i := range batch {
 		batch[i].Origin.Partition = int32(i)
 	}
-	kafkatest.WantError(t, store(NewTopic(client, target, 3, log.Logger), batch...), "topic t partition 1", "INVALID_RECORD")
+	kafkatest.WantError(t, store(NewTopic(producer, target, 3, log.Logger), batch...), "topic t partition 1", "INVALID_RECORD")
 }
 
 func TestAdmitJudgesTimestamps(t *testing.T) {
@@ -184,14 +192,14 @@ func TestAdmitJudgesTimestamps(t *testing.T) {
 }
 
 func TestADeadLetterIsTheOriginalWithItsCause(t *testing.T) {
-	cluster, client, log := serve(t)
+	cluster, producer, log := serve(t)
 	shared := []pipeline.Header{{Key: "trace", Value: []byte("7")}, {Key: "the next message's"}}
 	original := pipeline.Message{
 		Key: []byte("k"), Value: []byte("x\x01\xff\n"), Headers: shared[:1], Time: time.UnixMilli(1709211900250),
 		Origin:   pipeline.Origin{Topic: "raw", Partition: 2, Offset: 41},
 		Rejected: &serde.BadRecord{Column: "items[1]", Reason: "not a number"},
 	}
-	kafkatest.Must(t, store(NewDeadLetters("orders", client, target, 3, log.Logger), original))
+	kafkatest.Must(t, store(NewDeadLetters("orders", producer, target, 3, log.Logger), original))
 
 	want := pipeline.Message{Key: original.Key, Value: original.Value, Time: original.Time, Headers: []pipeline.Header{
 		shared[0],
@@ -225,13 +233,13 @@ func TestADeadLetterIsCutToFit(t *testing.T) {
 		"column":  {key: 10, value: 100, header: 10, reason: 10, column: 5000},
 	} {
 		t.Run(name, func(t *testing.T) {
-			cluster, client, log := serve(t)
+			cluster, producer, log := serve(t)
 			m := pipeline.Message{
 				Key: noise(test.key), Value: noise(test.value), Headers: []pipeline.Header{{Key: "own", Value: noise(test.header)}},
 				Origin:   pipeline.Origin{Topic: "raw", Offset: 41},
 				Rejected: &serde.BadRecord{Reason: hex.EncodeToString(noise(test.reason)), Column: hex.EncodeToString(noise(test.column))},
 			}
-			letters := NewDeadLetters("p", client, target, 3, log.Logger)
+			letters := NewDeadLetters("p", producer, target, 3, log.Logger)
 			kafkatest.Must(t, letters.Admit(&m))
 			kafkatest.Must(t, store(letters, m))
 
@@ -253,9 +261,9 @@ func TestADeadLetterIsCutToFit(t *testing.T) {
 }
 
 func TestNothingOvertakesARefusedMessage(t *testing.T) {
-	cluster, client, log := serve(t)
+	cluster, producer, log := serve(t)
 	cluster.Refuse("t", kerr.InvalidRecord, func(r *kgo.Record) bool { return string(r.Value) == "refused" })
-	out := NewTopic(client, target, 3, log.Logger)
+	out := NewTopic(producer, target, 3, log.Logger)
 	for _, value := range []string{"refused", "later"} {
 		if err := store(out, pipeline.Message{Value: []byte(value)}); !errors.Is(err, kerr.InvalidRecord) {
 			t.Errorf("writing %q gave %v, want the broker's refusal", value, err)
@@ -268,13 +276,15 @@ func TestNothingOvertakesARefusedMessage(t *testing.T) {
 
 // The client runs promises one after another, so one that blocks delays the news of a refusal.
 func TestNothingOvertakesARefusalThatIsNotYetReported(t *testing.T) {
-	cluster, client, log := serve(t)
+	cluster, producer, log := serve(t)
 	cluster.Create("other", 1)
 	refusals := cluster.Refuse("t", kerr.InvalidRecord, func(r *kgo.Record) bool { return string(r.Value) == "refused" })
-	out := NewTopic(client, target, 3, log.Logger)
+	out := NewTopic(producer, target, 3, log.Logger)
 	kafkatest.Must(t, store(out, pipeline.Message{Value: []byte("first")}))
 	blocked, release := make(chan struct{}), make(chan struct{})
-	client.Produce(t.Context(), &kgo.Record{Topic: "other"}, func(*kgo.Record, error) {
+	unblock := sync.OnceFunc(func() { close(release) })
+	defer unblock()
+	producer.client.Produce(t.Context(), &kgo.Record{Topic: "other"}, func(*kgo.Record, error) {
 		close(blocked)
 		<-release
 	})
@@ -284,10 +294,17 @@ func TestNothingOvertakesARefusalThatIsNotYetReported(t *testing.T) {
 	batch := []pipeline.Message{{Value: []byte("good"), Refusable: true}, {Value: []byte("refused"), Refusable: true}}
 	out.Write(batch, func(err error) { results <- err })
 	kafkatest.Await(t, "the refusal", func() bool { return refusals.Hits() > 0 })
-	time.Sleep(50 * time.Millisecond) // for the client to hear of it
+	kafkatest.Await(t, "the client to hear of it", func() bool {
+		ctx, _ := out.writer.state()
+		return ctx.Err() != nil
+	})
 	out.Write([]pipeline.Message{{Value: []byte("later")}}, func(err error) { results <- err })
-	time.Sleep(50 * time.Millisecond) // for a client that would send this
-	close(release)
+	// A client that would send it does so no later than the records that follow it.
+	for stored := 2; stored <= 3; stored++ {
+		producer.client.Produce(t.Context(), &kgo.Record{Topic: "other"}, nil)
+		kafkatest.Await(t, "a record of another topic", func() bool { return cluster.Count("other") == stored })
+	}
+	unblock()
 
 	if err := errors.Join(<-results, <-results); !errors.Is(err, pipeline.ErrRefused) || batch[0].Rejected != nil || batch[1].Rejected == nil {
 		t.Errorf("got %v, and the batch is %v", err, batch)
@@ -299,18 +316,18 @@ func TestNothingOvertakesARefusalThatIsNotYetReported(t *testing.T) {
 
 func TestATransactionFailsWhereARefusedRecordMayBeStored(t *testing.T) {
 	cluster, _, log := serve(t)
-	client := cluster.Client(append(ClientOptions([]Target{target}), kgo.TransactionalID("id"))...)
+	producer := connect(t, cluster, kgo.TransactionalID("id"))
 	// The first try is stored though it times out, and then the topic's limit changes.
 	stored := cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Topic: "t", Err: kerr.RequestTimedOut})
 	cluster.Refuse("t", kerr.InvalidTimestamp, func(r *kgo.Record) bool { return stored.Hits() > 0 && string(r.Value) == "refused" })
-	kafkatest.Must(t, client.BeginTransaction())
-	if err := store(NewTopic(client, target, 3, log.Logger), pipeline.Message{Value: []byte("refused"), Refusable: true}); !errors.Is(err, pipeline.ErrMustAbort) {
+	kafkatest.Must(t, producer.client.BeginTransaction())
+	if err := store(NewTopic(producer, target, 3, log.Logger), pipeline.Message{Value: []byte("refused"), Refusable: true}); !errors.Is(err, pipeline.ErrMustAbort) {
 		t.Errorf("got %v, though the broker would take the next record for a repeat", err)
 	}
 }
 
 func TestAMessageThatFitsCompressedIsWrittenInItsPlace(t *testing.T) {
-	cluster, client, log := serve(t)
+	cluster, producer, log := serve(t)
 	when := time.UnixMilli(1709211900250)
 	sent := []pipeline.Message{
 		{Value: []byte("before"), Time: when},
@@ -319,7 +336,7 @@ func TestAMessageThatFitsCompressedIsWrittenInItsPlace(t *testing.T) {
 		{Key: bytes.Repeat([]byte("tombstone"), limit), Time: when},
 		{Value: []byte("after"), Time: when},
 	}
-	out := NewTopic(client, target, 3, log.Logger)
+	out := NewTopic(producer, target, 3, log.Logger)
 	for i := range sent {
 		kafkatest.Must(t, out.Admit(&sent[i]))
 	}
@@ -334,7 +351,7 @@ func TestAMessageThatFitsCompressedIsWrittenInItsPlace(t *testing.T) {
 }
 
 func TestARefusedDeadLetterIsChangedInItsPlace(t *testing.T) {
-	cluster, client, log := serve(t)
+	cluster, producer, log := serve(t)
 	ahead := time.Now().Add(2 * time.Hour).Truncate(time.Millisecond)
 	cluster.Refuse("t", kerr.InvalidTimestamp, func(r *kgo.Record) bool { return r.Timestamp.Equal(ahead) })
 	cluster.Refuse("t", kerr.MessageTooLarge, func(r *kgo.Record) bool { return len(r.Value) > 1000 })
@@ -342,7 +359,7 @@ func TestARefusedDeadLetterIsChangedInItsPlace(t *testing.T) {
 	for i := range batch {
 		batch[i].Rejected = &serde.BadRecord{Reason: "bad"}
 	}
-	kafkatest.Must(t, store(NewDeadLetters("p", client, target, 3, log.Logger), batch...))
+	kafkatest.Must(t, store(NewDeadLetters("p", producer, target, 3, log.Logger), batch...))
 
 	got := cluster.Read("t")
 	if len(got) != 3 || string(got[0].Value) != "a" || string(got[2].Value) != "c" || len(got[2].Headers) != len(got[1].Headers)-2 {

@@ -1,4 +1,3 @@
-// Package sink holds the places where a pipeline's output goes.
 package sink
 
 import (
@@ -12,8 +11,8 @@ import (
 )
 
 const (
-	// The client takes no batch limit below the first, and a request of
-	// 100 MiB is the most that a broker takes by default.
+	// The client takes no batch limit below minBatchBytes. A batch of maxBatchBytes fits
+	// in the largest request that a broker takes by default, which is 100 MiB.
 	minBatchBytes = 512
 	maxBatchBytes = 64 << 20
 
@@ -36,7 +35,7 @@ type Target struct {
 	// ReplacesTimestamps says that the broker stores its own time in place of a message's.
 	ReplacesTimestamps bool
 	Compacted          bool
-	// Placement, if set, is that of the one source whose messages the sink gets.
+	// Placement, if set, places the keys of the one source whose messages the sink gets.
 	Placement *Placement
 }
 

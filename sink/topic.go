@@ -15,25 +15,25 @@ import (
 // key, headers and timestamp, and those of one input partition their order. Once
 // a write has failed, so do all that are not yet sent, which would overtake it.
 type Topic struct {
-	producer         *producer
+	writer           *topicWriter
 	target           Target
 	sourcePartitions int32
 	log              *slog.Logger
 
-	writes    sync.Pool // of *write
-	safeTimes safeTimes
+	writes     sync.Pool // of *pendingWrite
+	timeWindow timeWindow
 }
 
 // NewTopic returns a sink for messages that come from a topic of sourcePartitions
-// partitions. The client must have [ClientOptions], or be nil if nothing is written.
-func NewTopic(client *kgo.Client, target Target, sourcePartitions int32, log *slog.Logger) *Topic {
+// partitions. The target must be one of the producer's, which may be nil if nothing is written.
+func NewTopic(producer *Producer, target Target, sourcePartitions int32, log *slog.Logger) *Topic {
 	t := &Topic{target: target, sourcePartitions: sourcePartitions, log: log}
-	if client != nil {
-		t.producer = producerOf(client, target.Topic)
+	if producer != nil {
+		t.writer = producer.writers[target.Topic]
 	}
 	t.writes.New = func() any {
-		w := &write{sink: t}
-		w.promise = w.settle
+		w := &pendingWrite{sink: t}
+		w.promise = w.onAnswer
 		return w
 	}
 	return t
@@ -41,8 +41,8 @@ func NewTopic(client *kgo.Client, target Target, sourcePartitions int32, log *sl
 
 // NewTopicForFiles returns a sink for messages that come from files. Their origin's
 // topic is the file's name, its partition the file's number, and its offset the line.
-func NewTopicForFiles(client *kgo.Client, target Target, log *slog.Logger) *Topic {
-	return NewTopic(client, target, fromFiles, log)
+func NewTopicForFiles(producer *Producer, target Target, log *slog.Logger) *Topic {
+	return NewTopic(producer, target, fromFiles, log)
 }
 
 // fromFiles is the partition count of a source that is no topic.
@@ -58,28 +58,28 @@ func (t *Topic) write(batch []pipeline.Message, amend func(i int, refusal error)
 		done(nil)
 		return
 	}
-	w := t.writes.Get().(*write)
+	w := t.writes.Get().(*pendingWrite)
 	w.batch, w.amend, w.done = batch, amend, done
 	w.records = slices.Grow(w.records[:0], len(batch))[:len(batch)]
 	for i := range batch {
 		w.fill(i)
-		w.records[i].Partition = t.target.place(&w.records[i], &batch[i], t.sourcePartitions)
+		w.records[i].Partition = t.target.partitionFor(&w.records[i], &batch[i], t.sourcePartitions)
 	}
-	t.producer.produce(w)
+	t.writer.produce(w)
 }
 
-// A write is one batch on its way to the broker. The client does not copy
-// records, so their room is reused only when the last has been answered.
-type write struct {
+// A pendingWrite is one batch on its way to the broker. The client does not copy
+// records, so their memory is reused only when the last has been answered.
+type pendingWrite struct {
 	sink     *Topic
 	batch    []pipeline.Message
 	records  []kgo.Record // one for each message
 	headers  []kgo.RecordHeader
-	oversize map[*kgo.Record]*compressed // nil where it cannot be made to fit
-	promise  func(*kgo.Record, error)    // settle, bound once
+	oversize map[*kgo.Record]*compressedRecord // nil where it cannot be made to fit
+	promise  func(*kgo.Record, error)          // onAnswer, bound once
 
 	pending atomic.Int64 // records that await their first answer
-	retries int64        // the client's count when the write began
+	retries int64        // the producer's count when the write began
 	// interrupted says that a record has failed, and refused that one is left out.
 	interrupted, refused bool
 
@@ -87,7 +87,7 @@ type write struct {
 	done  func(error)
 }
 
-func (w *write) fill(i int) {
+func (w *pendingWrite) fill(i int) {
 	m, r, target := &w.batch[i], &w.records[i], &w.sink.target
 	first := len(w.headers)
 	for _, h := range m.Headers {
@@ -96,13 +96,13 @@ func (w *write) fill(i int) {
 	r.Topic, r.Key, r.Value, r.Headers, r.Timestamp = target.Topic, m.Key, m.Value, w.headers[first:], m.Time
 	if target.isOversize(m) {
 		if w.oversize == nil {
-			w.oversize = map[*kgo.Record]*compressed{}
+			w.oversize = map[*kgo.Record]*compressedRecord{}
 		}
 		w.oversize[r] = target.compress(m)
 	}
 }
 
-func (w *write) indexOf(r *kgo.Record) int {
+func (w *pendingWrite) indexOf(r *kgo.Record) int {
 	i := 0
 	for &w.records[i] != r {
 		i++
@@ -111,7 +111,7 @@ func (w *write) indexOf(r *kgo.Record) int {
 }
 
 // finish reports the write's outcome, unless it is reported already.
-func (w *write) finish(err error) {
+func (w *pendingWrite) finish(err error) {
 	done := w.done
 	if done == nil {
 		return

@@ -61,19 +61,19 @@ func (j *Job) newSender(drainCtx context.Context, cluster *kafka.Cluster, topic 
 	if store != nil {
 		targets = append(targets, sink.TargetOf(store.topic))
 	}
-	options := append(cluster.ClientOptions(), sink.ClientOptions(targets)...)
+	options := cluster.ClientOptions()
 	if s.transactional {
 		timeout := j.Kafka.TransactionTimeout
 		s.commitInterval = min(maxCommitInterval, timeout/4)
 		options = append(options, kgo.TransactionalID(saved.ID), kgo.TransactionTimeout(timeout))
 	}
-	var err error
-	if s.client, err = kgo.NewClient(append(options, kgo.AlwaysRetryEOF())...); err != nil {
+	producer, err := sink.NewProducer(targets, options...)
+	if err != nil {
 		return nil, err
 	}
-	s.topic = sink.NewTopicForFiles(s.client, targets[0], j.Log)
+	s.client, s.topic = producer.TransactionClient(), sink.NewTopicForFiles(producer, targets[0], j.Log)
 	// Nothing else ends a write that is waiting for a broker.
-	s.closeClient = sync.OnceFunc(s.client.Close)
+	s.closeClient = sync.OnceFunc(producer.Close)
 	context.AfterFunc(drainCtx, s.closeClient)
 	return s, nil
 }

@@ -148,14 +148,19 @@ func (r *redrive) deliver(ctx context.Context, ends offsets, store *bookmarks, m
 		BatchBytes: r.Config.Limits.BatchBytes, Log: r.Log,
 	}
 	err := runner.RunSessions(ctx, config.ExactlyOnce, r.Log, func() error {
-		member, err := consumer.New(ctx, cfg, slices.Concat(r.cluster.ClientOptions(), sink.ClientOptions(targets))...)
+		member, err := consumer.New(ctx, cfg, r.cluster.ClientOptions()...)
 		if err != nil {
 			return err
 		}
 		defer member.Close()
 		cfg.Previous = member
-		sinks := r.newSinks(member.Client(), store)
-		return member.Run(ctx, func(string) consumer.Worker { return &worker{r.newClassifier(meter), sinks} })
+		producer, err := sink.NewProducer(targets, append(r.cluster.ClientOptions(), member.ProducerOptions()...)...)
+		if err != nil {
+			return err
+		}
+		defer producer.Close()
+		sinks := r.newSinks(producer, store)
+		return member.Run(ctx, producer, func(string) consumer.Worker { return &worker{r.newClassifier(meter), sinks} })
 	})
 	switch {
 	case ctx.Err() != nil:

@@ -63,14 +63,14 @@ func (rp *replayer) eachRow(ctx context.Context, spans []kafka.Span, visit func(
 
 // writeAgain writes the last rows in transactions, and adds their keys to writtenKeys.
 func (rp *replayer) writeAgain(ctx context.Context, spans []kafka.Span, last lastRows) error {
-	client, err := kgo.NewClient(slices.Concat(rp.cluster.ClientOptions(), sink.ClientOptions([]sink.Target{rp.target}), []kgo.Opt{
-		kgo.TransactionalID(rp.group + "/restore"), kgo.TransactionTimeout(rp.Config.Kafka.TransactionTimeout),
-	})...)
+	producer, err := sink.NewProducer([]sink.Target{rp.target}, append(rp.cluster.ClientOptions(),
+		kgo.TransactionalID(rp.group+"/restore"), kgo.TransactionTimeout(rp.Config.Kafka.TransactionTimeout),
+	)...)
 	if err != nil {
 		return err
 	}
-	defer client.Close()
-	defer context.AfterFunc(ctx, client.Close)() // nothing else ends a write that is waiting for a broker
+	defer producer.Close()
+	defer context.AfterFunc(ctx, producer.Close)() // nothing else ends a write that is waiting for a broker
 
 	outputs := map[string]pipeline.Sink{}
 	for source := range rp.workers {
@@ -78,11 +78,11 @@ func (rp *replayer) writeAgain(ctx context.Context, spans []kafka.Span, last las
 		if route := rp.routes[source]; route.Output.Topic == rp.target.Topic {
 			target, partitions = route.Output, route.source.Partitions
 		}
-		outputs[source] = sink.NewTopic(client, target, partitions, rp.Log)
+		outputs[source] = sink.NewTopic(producer, target, partitions, rp.Log)
 	}
 	writes, size := map[pipeline.Sink][]pipeline.Message{}, 0
 	flush := func() error {
-		return kafka.Transact(ctx, client, func() error {
+		return kafka.Transact(ctx, producer.TransactionClient(), func() error {
 			done := make(chan error, 1)
 			writeAll(writes, func(err error) { done <- err })
 			writes, size = map[pipeline.Sink][]pipeline.Message{}, 0

@@ -3,8 +3,6 @@ package redrive
 import (
 	"fmt"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
 	"github.com/streamserde/streamserde/internal/support/ack"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/sink"
@@ -18,16 +16,16 @@ type sinks struct {
 	bookmark  pipeline.Sink
 }
 
-func (r *redrive) newSinks(client *kgo.Client, store *bookmarks) *sinks {
+func (r *redrive) newSinks(producer *sink.Producer, store *bookmarks) *sinks {
 	s := &sinks{outputs: map[string]pipeline.Sink{}, letters: map[string]pipeline.Sink{}, bookmarks: store}
 	for source, route := range r.routes {
-		s.outputs[source] = sink.NewTopic(client, route.Output, route.source.Partitions, r.Log)
+		s.outputs[source] = sink.NewTopic(producer, route.Output, route.source.Partitions, r.Log)
 	}
 	for name, topic := range r.letters {
-		s.letters[name] = sink.NewTopic(client, sink.TargetOf(topic), topic.Partitions, r.Log) // so a letter stays in its partition
+		s.letters[name] = sink.NewTopic(producer, sink.TargetOf(topic), topic.Partitions, r.Log) // so a letter stays in its partition
 	}
 	if store != nil {
-		s.bookmark = sink.NewTopic(client, sink.TargetOf(store.topic), 1, r.Log)
+		s.bookmark = sink.NewTopic(producer, sink.TargetOf(store.topic), 1, r.Log)
 	}
 	return s
 }

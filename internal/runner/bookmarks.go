@@ -55,7 +55,7 @@ func (r *Runner) bookmarksOf(topo *topology) *consumer.Bookmarks {
 	if topo.bookmarks == nil {
 		return nil
 	}
-	return &consumer.Bookmarks{Topic: topo.bookmarks.Name, Reader: topo.reader, IfLost: r.IfLost}
+	return &consumer.Bookmarks{Topic: topo.bookmarks.Name, MaxMessageBytes: topo.bookmarks.MaxMessageBytes(), Reader: topo.reader, IfLost: r.IfLost}
 }
 
 // checkFirstRun is the safeguard for a run without bookmarks. It refuses a group that has no

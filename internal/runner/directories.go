@@ -62,7 +62,7 @@ func (topo *topology) staged(build string) map[string]consumer.Staging {
 	return staged
 }
 
-// digest stands for all that decides what a topic's pipelines write to topics. Another
+// digest hashes all that decides what a topic's pipelines write to topics. Another
 // version of the program may refuse a row that this one took.
 func (topo *topology) digest(topic, version string) string {
 	sum := sha256.New()

@@ -20,21 +20,26 @@ func (r *Runner) session(ctx context.Context, cluster *kafka.Cluster, topo *topo
 		return err
 	}
 	defer dirs.close()
-	group, err := consumer.New(ctx, r.consumerConfig(topo, dirs), append(cluster.ClientOptions(), sink.ClientOptions(topo.targets())...)...)
+	group, err := consumer.New(ctx, r.consumerConfig(topo, dirs), cluster.ClientOptions()...)
 	if err != nil {
 		return unlessStopped(ctx, err)
 	}
 	defer group.Close()
 	r.current.Store(group)
+	producer, err := sink.NewProducer(topo.targets(), append(cluster.ClientOptions(), group.ProducerOptions()...)...)
+	if err != nil {
+		return err
+	}
+	defer producer.Close()
 
 	byTopic := map[string][]*pipeline.Pipeline{}
 	for _, p := range topo.pipelines {
-		byTopic[p.From] = append(byTopic[p.From], r.connect(p, group.Client(), topo, dirs))
+		byTopic[p.From] = append(byTopic[p.From], r.connect(p, producer, topo, dirs))
 	}
 
 	watchCtx, stopWatching := r.watch(ctx, cluster, topo)
-	go r.adoptOrphans(watchCtx, group, topo)
-	err = group.Run(watchCtx, func(topic string) consumer.Worker { return pipeline.NewWorker(byTopic[topic]) })
+	go r.rebalanceUnassigned(watchCtx, group, topo)
+	err = group.Run(watchCtx, producer, func(topic string) consumer.Worker { return pipeline.NewWorker(byTopic[topic]) })
 	change := stopWatching()
 
 	if errors.Is(change, kafka.ErrChanged) && err != nil {

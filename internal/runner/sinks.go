@@ -3,17 +3,14 @@ package runner
 import (
 	"fmt"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/sink"
 )
 
-// connect gives a pipeline its sinks. Those of topics write through the consumer's
-// client, and so within its transactions.
-func (r *Runner) connect(p config.Pipeline, client *kgo.Client, topo *topology, dirs directories) *pipeline.Pipeline {
+// connect gives a pipeline its sinks.
+func (r *Runner) connect(p config.Pipeline, producer *sink.Producer, topo *topology, dirs directories) *pipeline.Pipeline {
 	topics := topo.topics
 	partitions := topics[p.From].Partitions
 	connected := &pipeline.Pipeline{Name: p.Name, Conversion: p.Conversion, OnError: p.OnError, Meter: r.meters[p.Name], Log: r.log, Disclosure: r.Disclosure}
@@ -23,15 +20,15 @@ func (r *Runner) connect(p config.Pipeline, client *kgo.Client, topo *topology, 
 	} else {
 		target := sink.TargetOf(topics[p.To])
 		target.AllowsExpired, target.Placement = p.AllowsExpired, topo.placements[feed{p.Name, p.From}]
-		connected.Output = sink.NewTopic(client, target, partitions, r.log)
+		connected.Output = sink.NewTopic(producer, target, partitions, r.log)
 	}
 	if p.OnError == pipeline.DeadLetter {
-		connected.DeadLetters = sink.NewDeadLetters(p.Name, client, sink.TargetOf(topics[p.DeadLetter]), partitions, r.log)
+		connected.DeadLetters = sink.NewDeadLetters(p.Name, producer, sink.TargetOf(topics[p.DeadLetter]), partitions, r.log)
 	}
 	return connected
 }
 
-// checkTargets refuses a topic that would spoil or refuse all that a pipeline writes to it.
+// checkTargets refuses a topic that would change or refuse all that a pipeline writes to it.
 func (topo *topology) checkTargets() error {
 	for _, p := range topo.pipelines {
 		if p.To != "" && p.Conversion.Restamps() && !topo.topics[p.To].KeepsTimestamps() {

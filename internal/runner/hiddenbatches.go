@@ -14,20 +14,21 @@ import (
 	"github.com/streamserde/streamserde/sink/directory"
 )
 
-// publishingTime is how long a live writer may take from sealing a batch to publishing it.
-const publishingTime = 3 * time.Second
+// maxPublishDelay is how long a live writer may take from sealing a batch to publishing it.
+const maxPublishDelay = 3 * time.Second
 
 // reportHiddenBatches finds what a crash has left under another name of a group, a
-// pipeline or a directory. A group that is new to the source may be the old one renamed,
-// and start past the batch's rows, so it stops. Ours reads them again, or its commit names them.
+// pipeline or a directory. If this group is new to the source, it may be the batch's group
+// renamed and start past the batch's rows, so the run stops. A batch of this group only gets
+// a warning, as its input is read again or a commit names it.
 func (r *Runner) reportHiddenBatches(ctx context.Context, topo *topology, history *consumer.History) error {
-	strays, err := r.findStrays(topo, history)
-	if len(strays) > 0 && pause.For(ctx, publishingTime) {
-		before := strays
-		strays, err = r.findStrays(topo, history)
-		strays = slices.DeleteFunc(strays, func(b directory.HiddenBatch) bool { return !slices.Contains(before, b) })
+	hidden, err := r.findHiddenBatches(topo, history)
+	if len(hidden) > 0 && pause.For(ctx, maxPublishDelay) {
+		before := hidden
+		hidden, err = r.findHiddenBatches(topo, history)
+		hidden = slices.DeleteFunc(hidden, func(b directory.HiddenBatch) bool { return !slices.Contains(before, b) })
 	}
-	for _, b := range strays {
+	for _, b := range hidden {
 		switch {
 		case b.Group == r.cfg.Kafka.Group:
 			r.log.Warn("found a hidden batch under an earlier name of a pipeline or directory; unless a commit names it, its input is read again for the present pipelines, and you can delete it",
@@ -43,8 +44,8 @@ func (r *Runner) reportHiddenBatches(ctx context.Context, topo *topology, histor
 	return err
 }
 
-// findStrays looks in the directories that are written now, and in those that the commits name.
-func (r *Runner) findStrays(topo *topology, history *consumer.History) (strays []directory.HiddenBatch, _ error) {
+// findHiddenBatches looks in the directories that are written now, and in those that the commits name.
+func (r *Runner) findHiddenBatches(topo *topology, history *consumer.History) (hidden []directory.HiddenBatch, _ error) {
 	var directories []string
 	sources := topo.sources()
 	for _, topic := range sources {
@@ -53,7 +54,7 @@ func (r *Runner) findStrays(topo *topology, history *consumer.History) (strays [
 	for _, p := range topo.pipelines {
 		directories = append(directories, targetName(p))
 	}
-	directories = slices.DeleteFunc(directories, func(name string) bool { return !filepath.IsAbs(name) }) // the topics
+	directories = slices.DeleteFunc(directories, func(name string) bool { return !filepath.IsAbs(name) }) // Those are topics.
 	slices.Sort(directories)
 	for _, dir := range slices.Compact(directories) {
 		for _, b := range directory.FindHiddenBatches(dir) {
@@ -70,9 +71,9 @@ func (r *Runner) findStrays(topo *topology, history *consumer.History) (strays [
 			case isMarked:
 				r.log.Info("published a batch that was marked for it", "folder", b.Folder())
 			default:
-				strays = append(strays, b)
+				hidden = append(hidden, b)
 			}
 		}
 	}
-	return strays, nil
+	return hidden, nil
 }

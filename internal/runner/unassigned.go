@@ -11,16 +11,16 @@ import (
 	"github.com/streamserde/streamserde/internal/support/pause"
 )
 
-const orphanCheckEvery = 2 * time.Second
+const assignmentCheckEvery = 2 * time.Second
 
-// adoptOrphans makes the group rebalance until each partition has an owner that reads it.
-// Kafka gives a named instance that comes back its old partitions with no rebalance, even
+// rebalanceUnassigned makes the group rebalance until each partition has an owner that reads it.
+// Kafka gives a static member that comes back its old partitions with no rebalance, even
 // if it has other topics. Nobody would read the partitions or topics that were added
 // meanwhile, nor those that it keeps of a topic that it has dropped.
-func (r *Runner) adoptOrphans(ctx context.Context, member *consumer.Consumer, topo *topology) {
+func (r *Runner) rebalanceUnassigned(ctx context.Context, member *consumer.Consumer, topo *topology) {
 	k, admin := &r.cfg.Kafka, kadm.NewClient(member.Client())
-	for k.Instance != "" && pause.For(ctx, orphanCheckEvery) {
-		groups, _ := admin.DescribeGroups(ctx, k.Group) // the cluster's own watch reports trouble
+	for k.Instance != "" && pause.For(ctx, assignmentCheckEvery) {
+		groups, _ := admin.DescribeGroups(ctx, k.Group) // The cluster's watch reports any failure.
 		group := groups[k.Group]
 		id, _ := member.Client().GroupMetadata()
 		if group.State != "Stable" || !slices.ContainsFunc(group.Members, func(m kadm.DescribedGroupMember) bool { return m.MemberID == id }) {
