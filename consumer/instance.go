@@ -28,18 +28,18 @@ type memberIDs struct {
 	ids []string
 }
 
-func (l *memberIDs) add(id string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if id != "" && !slices.Contains(l.ids, id) {
-		l.ids = append(l.ids[max(0, len(l.ids)-8):], id)
+func (m *memberIDs) add(id string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if id != "" && !slices.Contains(m.ids, id) {
+		m.ids = append(m.ids[max(0, len(m.ids)-8):], id)
 	}
 }
 
-func (l *memberIDs) has(id string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Contains(l.ids, id)
+func (m *memberIDs) has(id string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Contains(m.ids, id)
 }
 
 func (c *Consumer) instanceID() *string {
