@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -47,7 +46,7 @@ func TestRedriveCutShortLosesAndRepeatsNothing(t *testing.T) {
 				first.wantExit(0, "going back to the last commit", "redriven: 3000 (rows: 3000)")
 			case "stopped":
 				kafkatest.Must(t, first.Process.Signal(syscall.SIGTERM))
-				time.Sleep(100 * time.Millisecond) // nothing shows that the signal has come
+				first.log.Await("stopping; signal again")
 				stall.Remove()
 				first.wantExit(1, "stopped before the end")
 			}

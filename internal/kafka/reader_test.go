@@ -1,6 +1,9 @@
 package kafka
 
 import (
+	"cmp"
+	"errors"
+	"maps"
 	"strings"
 	"testing"
 
@@ -46,6 +49,27 @@ func TestReaderYieldsTheCommittedMessagesOfEachSpan(t *testing.T) {
 	} {
 		if got, err := readSpans(t, r, spans...); got != want || err != nil {
 			t.Errorf("%v: got %q, %v; want %q", spans, got, err, want)
+		}
+	}
+}
+
+func TestLastByKeyGivesWhatCompactionWouldLeave(t *testing.T) {
+	t.Parallel()
+	c := kafkatest.Start(t)
+	c.Create("t", 1)
+	producer := c.Client(kgo.TransactionalID("id"), kgo.DefaultProduceTopic("t"))
+	write := func(failure error, records ...*kgo.Record) error {
+		return Transact(t.Context(), producer, func() error {
+			return cmp.Or(producer.ProduceSync(t.Context(), records...).FirstErr(), failure)
+		})
+	}
+	kafkatest.Must(t, write(nil, kgo.KeyStringRecord("a", "1"), kgo.KeyStringRecord("b", "1"), kgo.KeyStringRecord("a", "2")))
+	kafkatest.WantError(t, write(errors.New("aborted"), kgo.KeyStringRecord("a", "3")), "aborted")
+	kafkatest.Must(t, write(nil, &kgo.Record{Key: []byte("b")}))
+	for end, want := range map[int64]map[string]string{2: {"a": "1", "b": "1"}, StableEnd: {"a": "2"}} {
+		records, err := startReader(t, c).LastByKey(t.Context(), "t", end)
+		if err != nil || !maps.EqualFunc(records, want, func(r *kgo.Record, value string) bool { return string(r.Value) == value }) {
+			t.Errorf("up to %d: got %v, %v; want %v", end, records, err, want)
 		}
 	}
 }

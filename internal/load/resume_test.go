@@ -15,6 +15,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -247,8 +248,18 @@ func TestResumeWaitsForOtherLoads(t *testing.T) {
 	other := r.Client(kgo.TransactionalID("other"))
 	must(t, other.BeginTransaction())
 	must(t, other.ProduceSync(t.Context(), &kgo.Record{Topic: "__streamserde-loads", Key: []byte("other"), Value: []byte("{}")}).FirstErr())
-	defer time.AfterFunc(300*time.Millisecond, func() { _ = other.EndTransaction(context.Background(), kgo.TryCommit) }).Stop()
+	// The first fetch reaches the open transaction, and the second finds nothing, so the third is a retry.
+	fetches := 0
+	waited := r.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Observe: true, Count: -1, When: func(kmsg.Request) bool {
+		if fetches++; fetches == 3 {
+			go func() { _ = other.EndTransaction(context.Background(), kgo.TryCommit) }() // a failure leaves the load waiting
+		}
+		return true
+	}})
 	r.finish()
+	if waited.Hits() < 3 {
+		t.Error("the load did not wait for the open transaction")
+	}
 	r.wantValues(good)
 }
 

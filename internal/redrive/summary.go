@@ -106,12 +106,7 @@ func describeColumn(path string) string {
 	return "column " + clip(path)
 }
 
-func clip(text string) string {
-	if len(text) > maxText {
-		return strings.ToValidUTF8(text[:maxText], "") + "..."
-	}
-	return text
-}
+func clip(text string) string { return show.Clip(text, maxText) }
 
 // Print writes the summary for a person to read.
 func (s *Summary) Print(w io.Writer) {

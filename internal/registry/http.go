@@ -159,10 +159,5 @@ func diagnoseStatus(response *sr.ResponseError) (what, fix string, isTransient b
 
 // excerpt shortens a server's messages and makes them safe to print.
 func excerpt(parts ...string) string {
-	const limit = 600
-	text := strings.Join(parts, "; ")
-	if len(text) > limit {
-		text = strings.ToValidUTF8(text[:limit], "") + "..."
-	}
-	return show.Line(text)
+	return show.Line(show.Clip(strings.Join(parts, "; "), 600))
 }

@@ -26,6 +26,14 @@ func Quote(text []byte) string {
 	return fmt.Sprintf("%q... (%d bytes)", text[:end], len(text))
 }
 
+// Clip cuts text that is longer than limit bytes, between two characters, and marks the cut.
+func Clip(text string, limit int) string {
+	if len(text) > limit {
+		return strings.ToValidUTF8(text[:limit], "") + "..."
+	}
+	return text
+}
+
 // Line returns text on one line, with control characters in caret form (^A),
 // and other unprintable characters and invalid bytes as escapes.
 func Line(text string) string {
