@@ -34,7 +34,7 @@ func TestRedriveCutShortLosesAndRepeatsNothing(t *testing.T) {
 				fault.Err, fault.Count = kerr.InvalidTxnState, 1
 			}
 			stall := f.Fault(fault)
-			first := f.start("int", "redrive")
+			first := f.start("int", "redrive", "--log-level", "info")
 			kafkatest.Await(t, "a transaction", func() bool { return stall.Hits() > 0 })
 			switch how {
 			case "killed":
