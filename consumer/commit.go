@@ -10,7 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/internal/support/retry"
 )
 
 const lastCommitTimeout = 5 * time.Second
@@ -69,7 +69,7 @@ func (c *Consumer) commit(ctx context.Context) error {
 	c.copyCommit(stored) // This comes first, so that no batch is published before its bookmark is written.
 	c.ledger.setCommitted(stored)
 	for id := range stored {
-		c.checkedTopics.add(id.topic)
+		c.checkedTopics.Store(id.topic, true)
 	}
 	if failure != nil {
 		return fmt.Errorf("committing the offsets of group %s: %w", c.cfg.Group, failure)
@@ -120,13 +120,11 @@ func (ps commitPoints) setMetadata(req *kmsg.OffsetCommitRequest) {
 func (c *Consumer) commitLast() error {
 	ctx, cancel := context.WithTimeout(context.Background(), lastCommitTimeout)
 	defer cancel()
-	for {
-		err := c.commit(ctx)
-		if err == nil {
-			return nil
-		}
-		if isFatal(err) || isOneOf(err, errInDoubt, kerr.UnknownTopicOrPartition, kerr.UnknownTopicID) || !pause.For(ctx, 100*time.Millisecond) {
-			return fmt.Errorf("%w; what was written since the last commit will be written again", err)
-		}
+	canRetry := func(err error) bool {
+		return !isFatal(err) && !isOneOf(err, errInDoubt, kerr.UnknownTopicOrPartition, kerr.UnknownTopicID)
 	}
+	if err := (retry.Policy{If: canRetry, Backoff: 100 * time.Millisecond}).Do(ctx, func() error { return c.commit(ctx) }); err != nil {
+		return fmt.Errorf("%w; what was written since the last commit will be written again", err)
+	}
+	return nil
 }

@@ -108,7 +108,9 @@ type Source struct {
 // A Worker converts the messages of one topic, as [pipeline.Worker] does. Where it
 // stops early, the origin of the message that it stopped at must be as it came.
 type Worker interface {
-	Process(batch []pipeline.Message, done func(error)) (n int, tally pipeline.Tally, err error)
+	// ProcessInTurn calls turn before it writes. That waits for the partition's earlier
+	// batches, and returns false if one has failed, after which nothing may be written.
+	ProcessInTurn(batch []pipeline.Message, turn func() bool, done func(error)) (n int, tally pipeline.Tally, err error)
 }
 
 // A Consumer is one member of a group.
@@ -135,7 +137,7 @@ type Consumer struct {
 
 	knownMembers *memberIDs
 	// checkedTopics holds the topics whose commits have been seen to serve this run's targets.
-	checkedTopics *topicSet
+	checkedTopics *sync.Map
 
 	transactionalID string
 	produced        producedFlag
@@ -181,7 +183,10 @@ func New(ctx context.Context, cfg Config, opts ...kgo.Opt) (*Consumer, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Consumer{cfg: cfg, auxClient: auxClient, admin: kadm.NewClient(auxClient), reader: kafka.NewReader(auxClient), assigned: make(chan struct{}), claimed: make(chan struct{})}
+	c := &Consumer{
+		cfg: cfg, auxClient: auxClient, admin: kadm.NewClient(auxClient), reader: kafka.NewReader(auxClient),
+		assigned: make(chan struct{}), claimed: make(chan struct{}),
+	}
 	if err := c.inherit(ctx); err != nil {
 		auxClient.Close()
 		return nil, err
@@ -254,10 +259,10 @@ func (c *Consumer) inherit(ctx context.Context) (err error) {
 		return nil
 	}
 	c.counts, c.transactionalID = new(counts), c.cfg.Group+"/"+cmp.Or(c.cfg.Instance, rand.Text())
-	c.knownMembers, c.checkedTopics = new(memberIDs), new(topicSet)
+	c.knownMembers, c.checkedTopics = new(memberIDs), new(sync.Map)
 	for topic, source := range c.cfg.Sources {
 		if h := c.cfg.History; h != nil && h.namesTargets(topic) && h.Check(topic, source.Targets) == nil {
-			c.checkedTopics.add(topic)
+			c.checkedTopics.Store(topic, true)
 		}
 	}
 	if c.ends, err = c.listEnds(ctx); err == nil {

@@ -52,11 +52,6 @@ type writeTurn struct {
 	stop *kgo.EpochOffset
 }
 
-// An orderedWorker can convert a batch before its turn to write.
-type orderedWorker interface {
-	ProcessInTurn(batch []pipeline.Message, turn func() bool, done func(error)) (int, pipeline.Tally, error)
-}
-
 // convert hands all that was polled to the sinks, each partition in order. It does
 // not wait for acknowledgements.
 func (c *Consumer) convert(converters []*converter, fetches kgo.Fetches) {
@@ -147,7 +142,7 @@ func (conv *converter) convertNext(f *partitionFetch) bool {
 	if staging := f.partition.staging; staging != nil {
 		staging.markResent(messages)
 	}
-	taken, tally, err := conv.process(f.partition.id.topic, messages, await, b.done)
+	taken, tally, err := conv.worker(f.partition.id.topic).ProcessInTurn(messages, await, b.done)
 	if err != nil {
 		own.stop = &kgo.EpochOffset{Epoch: -1, Offset: messages[taken].Origin.Offset}
 		c.fail(err)
@@ -157,33 +152,27 @@ func (conv *converter) convertNext(f *partitionFetch) bool {
 	return true
 }
 
-func (conv *converter) process(topic string, messages []pipeline.Message, await func() bool, done func(error)) (int, pipeline.Tally, error) {
-	worker := conv.workers[topic]
-	if worker == nil {
-		worker = conv.newWorker(topic)
-		conv.workers[topic] = worker
+func (conv *converter) worker(topic string) Worker {
+	if conv.workers[topic] == nil {
+		conv.workers[topic] = conv.newWorker(topic)
 	}
-	if early, ok := worker.(orderedWorker); ok {
-		return early.ProcessInTurn(messages, await, done)
-	}
-	if !await() {
-		done(nil)
-		return 0, nil, nil
-	}
-	return worker.Process(messages, done)
+	return conv.workers[topic]
 }
 
 // nextBatch returns how many of the records make a batch, and their weight.
 func nextBatch(records []*kgo.Record) (count, weight int) {
-	for count < len(records) && weight < batchWeight {
-		r := records[count]
-		weight += recordWeight + len(r.Key) + len(r.Value)
-		for _, h := range r.Headers {
-			weight += len(h.Key) + len(h.Value)
-		}
-		count++
+	for ; count < len(records) && weight < batchWeight; count++ {
+		weight += recordWeight + recordBytes(records[count])
 	}
 	return count, weight
+}
+
+func recordBytes(r *kgo.Record) int {
+	size := len(r.Key) + len(r.Value)
+	for _, h := range r.Headers {
+		size += len(h.Key) + len(h.Value)
+	}
+	return size
 }
 
 // fill returns the records as messages, without the markers that end transactions.

@@ -115,8 +115,8 @@ func (c *Consumer) stopAtEnd() {
 	var before int64
 	var reminder retry.Reminder
 	for wait := minEndCheck; pause.For(c.pollCtx, wait); {
-		retired, busy := c.ledger.progress()
-		if busy || retired != before || !c.joined.Load() {
+		retired, inFlight := c.ledger.progress()
+		if inFlight > 0 || retired != before || !c.joined.Load() {
 			before, wait = retired, minEndCheck
 			continue
 		}

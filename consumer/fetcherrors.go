@@ -1,7 +1,6 @@
 package consumer
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -115,17 +114,11 @@ func (c *Consumer) pastEndError(id partitionID, offset, end int64) error {
 // warnOfStalls warns when output is not acknowledged, since the client
 // retries for ever and reports nothing.
 func (c *Consumer) warnOfStalls() {
-	var since map[batchStart]time.Time
 	var reminder retry.Reminder
 	for pause.For(c.pollCtx, time.Second) {
-		waiting := map[batchStart]time.Time{}
-		for _, s := range c.ledger.oldestInFlight() {
-			waiting[s] = cmp.Or(since[s], time.Now())
-			if time.Since(waiting[s]) >= stallAfter && !c.pacer.isThrottled() && reminder.IsDue() {
-				c.cfg.Log.Warn("the broker is not acknowledging output; holding back the input and trying again",
-					"source", s.id.topic, "partition", s.id.number, "offset", s.offset)
-			}
+		if id, offset, found := c.ledger.stalled(); found && !c.pacer.isThrottled() && reminder.IsDue() {
+			c.cfg.Log.Warn("the broker is not acknowledging output; holding back the input and trying again",
+				"source", id.topic, "partition", id.number, "offset", offset)
 		}
-		since = waiting
 	}
 }

@@ -53,6 +53,8 @@ type partition struct {
 	committed          commitPoint
 	// waitingSince is the later of when it became busy and when it was last committed.
 	waitingSince time.Time
+	// oldestSince is when the batch at the head of queue came there.
+	oldestSince time.Time
 }
 
 // A batch is a run of one partition's records on its way through the pipelines.
@@ -81,7 +83,10 @@ func newLedger(fail func(error), transactional bool) *ledger {
 func (l *ledger) add(id partitionID, start, committed kgo.EpochOffset, s *stagingState, metadata string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.partitions[id] = &partition{id: id, next: start, staging: s, metadata: metadata, acknowledged: start, safe: start, committed: commitPoint{at: committed, delivered: committed}, waitingSince: time.Now()}
+	l.partitions[id] = &partition{
+		id: id, staging: s, metadata: metadata, next: start, acknowledged: start, safe: start,
+		committed: commitPoint{at: committed, delivered: committed}, waitingSince: time.Now(),
+	}
 }
 
 // remove ends assignments. Their late acknowledgements are never committed.
@@ -136,6 +141,9 @@ func (l *ledger) open(ctx context.Context, p *partition, weight int) *batch {
 	if !p.isBusy() {
 		p.waitingSince = time.Now()
 	}
+	if len(p.queue) == 0 {
+		p.oldestSince = time.Now()
+	}
 	p.queue = append(p.queue, b)
 	p.unsettled++
 	l.weight += weight
@@ -181,7 +189,7 @@ func (l *ledger) settle(b *batch) {
 		if head.awaited > 0 || head.failed {
 			break
 		}
-		p.acknowledged = head.end
+		p.acknowledged, p.oldestSince = head.end, time.Now()
 		if l.transactional {
 			l.tally = append(l.tally, head.tally...)
 		} else {
@@ -210,6 +218,13 @@ func (l *ledger) drain(ctx context.Context, ids []partitionID) bool {
 			return p != nil && p.unsettled > 0
 		})
 	})
+}
+
+// awaitWeightBelow reports whether less than a weight was in flight before ctx ended.
+func (l *ledger) awaitWeightBelow(ctx context.Context, weight int) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.wait(ctx, func() bool { return l.weight < weight })
 }
 
 // wait blocks, with mu held, until ready or the end of ctx, and returns ready.

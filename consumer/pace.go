@@ -46,11 +46,8 @@ type pacer struct {
 
 // OnFetchRecordBuffered implements [kgo.HookFetchRecordBuffered].
 func (p *pacer) OnFetchRecordBuffered(r *kgo.Record) {
-	size := len(r.Key) + len(r.Value)
-	for _, h := range r.Headers {
-		size += len(h.Key) + len(h.Value)
-	}
-	for known := p.largest.Load(); int64(size) > known && !p.largest.CompareAndSwap(known, int64(size)); {
+	size := int64(recordBytes(r))
+	for known := p.largest.Load(); size > known && !p.largest.CompareAndSwap(known, size); {
 		known = p.largest.Load()
 	}
 }
@@ -114,7 +111,7 @@ func (p *pacer) OnBrokerThrottle(broker kgo.BrokerMetadata, delay time.Duration,
 // awaitAllowance returns the weight that may be polled, which is none if ctx ends first.
 func (c *Consumer) awaitAllowance(ctx context.Context) int {
 	for {
-		inFlight := c.ledger.inFlight()
+		_, inFlight := c.ledger.progress()
 		if allowance := c.pacer.allowance(inFlight, time.Now()); allowance > 0 {
 			return allowance
 		}
@@ -122,18 +119,4 @@ func (c *Consumer) awaitAllowance(ctx context.Context) int {
 			return 0
 		}
 	}
-}
-
-// inFlight returns the weight of the input that is not yet acknowledged.
-func (l *ledger) inFlight() int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.weight
-}
-
-// awaitWeightBelow reports whether less than a weight was in flight before ctx ended.
-func (l *ledger) awaitWeightBelow(ctx context.Context, weight int) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.wait(ctx, func() bool { return l.weight < weight })
 }

@@ -42,7 +42,8 @@ func (c *Consumer) poll(wait time.Duration) (fetches kgo.Fetches) {
 		}
 		weight := weigh(more)
 		c.pacer.take(weight)
-		if fetches, allowance = join(fetches, more), allowance-weight; takesAll || weight == 0 {
+		fetches, allowance = join(fetches, more), allowance-weight
+		if takesAll || weight == 0 {
 			break
 		}
 	}
@@ -51,9 +52,8 @@ func (c *Consumer) poll(wait time.Duration) (fetches kgo.Fetches) {
 
 func weigh(fetches kgo.Fetches) (total int) {
 	fetches.EachPartition(func(p kgo.FetchTopicPartition) {
-		for records := p.Records; len(records) > 0; {
-			count, weight := nextBatch(records)
-			records, total = records[count:], total+weight
+		for _, r := range p.Records {
+			total += recordWeight + recordBytes(r)
 		}
 	})
 	return total

@@ -129,28 +129,21 @@ func (l *ledger) waiting() (longest time.Duration) {
 	return longest
 }
 
-// progress returns a count that grows with every batch done, and whether any is in flight.
-func (l *ledger) progress() (retired int64, busy bool) {
+// progress returns a count that grows with every batch done, and the weight of the input in flight.
+func (l *ledger) progress() (retired int64, inFlight int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.retired, l.weight > 0
+	return l.retired, l.weight
 }
 
-// A batchStart names a batch by where it begins.
-type batchStart struct {
-	id     partitionID
-	offset int64
-}
-
-// oldestInFlight returns the batches that the partitions' commits are waiting for.
-func (l *ledger) oldestInFlight() []batchStart {
+// stalled finds a partition whose oldest batch has awaited its answer for [stallAfter], and that batch's offset.
+func (l *ledger) stalled() (_ partitionID, offset int64, found bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var waiting []batchStart
 	for id, p := range l.partitions {
-		if p.unsettled > 0 {
-			waiting = append(waiting, batchStart{id, p.acknowledged.Offset})
+		if p.unsettled > 0 && time.Since(p.oldestSince) >= stallAfter {
+			return id, p.acknowledged.Offset, true
 		}
 	}
-	return waiting
+	return partitionID{}, 0, false
 }

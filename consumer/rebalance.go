@@ -28,7 +28,7 @@ func (c *Consumer) resolveStartOffsets(ctx context.Context, offsets map[string]m
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	recalled, err := c.recoverOffsets(ctx, offsets)
+	bookmarked, err := c.recoverOffsets(ctx, offsets)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func (c *Consumer) resolveStartOffsets(ctx context.Context, offsets map[string]m
 			return nil, err
 		}
 		for _, number := range slices.Sorted(maps.Keys(offsets[topic])) {
-			start, err := c.assignPartition(ctx, partitionID{topic, number}, offsets[topic][number].EpochOffset(), recalled, bounds)
+			start, err := c.assignPartition(ctx, partitionID{topic, number}, offsets[topic][number].EpochOffset(), bookmarked, bounds)
 			if errors.Is(err, errAssignLater) {
 				return nil, err
 			}
@@ -60,22 +60,22 @@ func (c *Consumer) resolveStartOffsets(ctx context.Context, offsets map[string]m
 }
 
 // assignPartition enters a partition in the ledger, given the offset that the group has for it.
-func (c *Consumer) assignPartition(ctx context.Context, id partitionID, stored kgo.EpochOffset, recalled *History, b logBounds) (start kgo.EpochOffset, err error) {
+func (c *Consumer) assignPartition(ctx context.Context, id partitionID, stored kgo.EpochOffset, bookmarked *History, b logBounds) (start kgo.EpochOffset, err error) {
 	last, source := commit{stored, c.fetchedMetadata[id]}, c.cfg.Sources[id.topic]
-	isResumed := stored.Offset < 0 && recalled.has(id)
+	isResumed := stored.Offset < 0 && bookmarked.has(id)
 	if isResumed {
-		last = recalled.commits[id.topic][id.number]
+		last = bookmarked.commits[id.topic][id.number]
 	}
-	s := recoveryState{group: c.cfg.Group, id: id, committed: max(last.at.Offset, -1), stored: max(stored.Offset, -1)}
-	if s.metadata, err = parseMetadata(last.metadata); err != nil {
+	r := recoveryState{group: c.cfg.Group, id: id, committed: max(last.at.Offset, -1), stored: max(stored.Offset, -1)}
+	if r.metadata, err = parseMetadata(last.metadata); err != nil {
 		return start, fmt.Errorf("%s: %w", id, err)
 	}
-	start, why, err := c.startOf(id, last.at, c.hasOffsets(id.topic, c.cfg.History) || c.hasOffsets(id.topic, recalled), b)
+	start, why, err := c.startOf(id, last.at, c.hasOffsets(id.topic, c.cfg.History) || c.hasOffsets(id.topic, bookmarked), b)
 	if err != nil {
 		return start, err
 	}
-	sentTo := c.trustedSent(id, s.metadata, start.Offset, b)
-	staging, err := c.recoverStaged(ctx, s, start, sentTo)
+	sentTo := c.trustedSent(id, r.metadata, start.Offset, b)
+	staging, err := c.recoverStaged(ctx, r, start, sentTo)
 	if err != nil {
 		return start, err
 	}
@@ -84,9 +84,9 @@ func (c *Consumer) assignPartition(ctx context.Context, id partitionID, stored k
 	}
 	var metadata string
 	if source.Targets != nil {
-		metadata = commitMetadata{Targets: servedAfter(s.metadata, source.Targets)}.String()
+		metadata = commitMetadata{Targets: servedAfter(r.metadata, source.Targets)}.String()
 	}
-	c.warnOfOtherTargets(id, s.metadata)
+	c.warnOfOtherTargets(id, r.metadata)
 	c.ledger.add(id, start, stored, staging, metadata)
 	c.client.ResumeFetchPartitions(map[string][]int32{id.topic: {id.number}})
 	if isResumed && start == last.at {

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/streamserde/streamserde/internal/support/pause"
@@ -123,16 +122,6 @@ func (c *Consumer) checkTargets(h *History) error {
 	return nil
 }
 
-// A topicSet may be used by any goroutine.
-type topicSet struct{ topics sync.Map }
-
-func (s *topicSet) add(topic string) { s.topics.Store(topic, true) }
-
-func (s *topicSet) has(topic string) bool {
-	_, found := s.topics.Load(topic)
-	return found
-}
-
 // A targetCheck checks the targets of the topics that a run has yet to commit for.
 //
 // Two configs that start together find no commits, and would share the partitions out.
@@ -148,7 +137,7 @@ type targetCheck struct {
 func (tc *targetCheck) run(ctx context.Context, topic string, ownsFirst bool) error {
 	c := tc.consumer
 	targets := c.cfg.Sources[topic].Targets
-	if targets == nil || c.checkedTopics.has(topic) {
+	if _, isChecked := c.checkedTopics.Load(topic); targets == nil || isChecked {
 		return nil
 	}
 	for tc.history == nil || !ownsFirst && !tc.history.namesTargets(topic) && time.Now().Before(tc.deadline) {
@@ -170,7 +159,7 @@ func (tc *targetCheck) run(ctx context.Context, topic string, ownsFirst bool) er
 		return err
 	}
 	if tc.history.namesTargets(topic) { // Otherwise our first commit settles it.
-		c.checkedTopics.add(topic)
+		c.checkedTopics.Store(topic, true)
 	}
 	return nil
 }

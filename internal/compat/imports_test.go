@@ -129,6 +129,22 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 }
 
+func TestOnlyTheStoreKnowsTheDisk(t *testing.T) {
+	t.Parallel()
+	ofFiles := regexp.MustCompile(`(?i)file|folder|director|archive|manifest|seal`)
+	for _, file := range sourceFiles(t) {
+		if file.isTest || file.folder != "consumer" && file.folder != "sink/directory" {
+			continue
+		}
+		if slices.Contains(file.imports(), "os") {
+			t.Errorf("%s imports os; reach files through storage.Store", file.name)
+		}
+		if word := ofFiles.FindString(readFile(t, filepath.Join(repository, file.name))); file.folder == "consumer" && word != "" {
+			t.Errorf("%s says %q, but the consumer knows staged output only as a Committer", file.name, word)
+		}
+	}
+}
+
 func TestOnlyScanLeavesPlainGo(t *testing.T) {
 	t.Parallel()
 	const scan = "internal/codec/scan"

@@ -39,8 +39,12 @@ type worker struct {
 // chunkBytes bounds the rows in memory, as a batch of small letters can give large rows.
 const chunkBytes = 1 << 20
 
-// Process implements [consumer.Worker]. It waits for the acknowledgement of each chunk but the last.
-func (w *worker) Process(batch []pipeline.Message, done func(error)) (n int, tally pipeline.Tally, err error) {
+// ProcessInTurn implements [consumer.Worker]. It waits for the acknowledgement of each chunk but the last.
+func (w *worker) ProcessInTurn(batch []pipeline.Message, turn func() bool, done func(error)) (n int, tally pipeline.Tally, err error) {
+	if !turn() {
+		done(nil)
+		return 0, nil, nil
+	}
 	for {
 		answer := make(chan error, 1)
 		taken, more, err := w.processChunk(batch[n:], func(failure error) { answer <- failure })
