@@ -119,10 +119,10 @@ func (c *Consumer) copyCommit(positions commitPoints) {
 
 // recoverOffsets returns the bookmarks to resume from where the group has no offset. It ends the run
 // if the group has lost offsets, unless [Bookmarks.IfLost] allows that.
-func (c *Consumer) recoverOffsets(ctx context.Context, assigned map[string]map[int32]kgo.Offset) (*History, error) {
+func (c *Consumer) recoverOffsets(ctx context.Context, assigned map[string]map[int32]kgo.Offset) (*Commits, error) {
 	b := c.cfg.Bookmarks
 	if b == nil || b.IfLost == StartAfresh || !lacksOffsets(assigned) {
-		return newHistory(c.cfg.Group), nil
+		return newCommits(c.cfg.Group), nil
 	}
 	if b.IfLost == Resume { // an open transaction would hide the other members' later bookmarks
 		if open, err := c.awaitTransactions(ctx, []string{b.Topic}); err != nil || open != nil {
@@ -152,17 +152,17 @@ func (b *Bookmarks) Check(ctx context.Context, group string, sources map[string]
 }
 
 // findLost returns the sources' bookmarks, and those of them for which the group has no offset.
-func (b *Bookmarks) findLost(ctx context.Context, group string, sources map[string]Source) (kept, lost *History, err error) {
-	lost = newHistory(group)
+func (b *Bookmarks) findLost(ctx context.Context, group string, sources map[string]Source) (kept, lost *Commits, err error) {
+	lost = newCommits(group)
 	if kept, err = b.Read(ctx, group, sources); err != nil || kept.IsEmpty() {
 		return kept, lost, err
 	}
 	// A bookmark comes after its commit, so asking in this order finds no loss where there is none.
-	present, err := ReadHistory(kadm.RequireStable(ctx), b.Reader.Admin(), group)
+	present, err := ReadCommits(kadm.RequireStable(ctx), b.Reader.Admin(), group)
 	if err != nil {
 		return nil, nil, err
 	}
-	for topic, commits := range kept.commits {
+	for topic, commits := range kept.byTopic {
 		for number, last := range commits {
 			if id := (partitionID{topic, number}); !present.has(id) {
 				lost.set(id, last)
@@ -172,13 +172,13 @@ func (b *Bookmarks) findLost(ctx context.Context, group string, sources map[stri
 	return kept, lost, nil
 }
 
-func (b *Bookmarks) lostOffsetsError(lost *History) error {
+func (b *Bookmarks) lostOffsetsError(lost *Commits) error {
 	if lost.IsEmpty() {
 		return nil
 	}
 	return fmt.Errorf("group %s has read topic %s before, and its offsets have expired or were deleted. "+
 		"Run once with --resume to go on from their copy in topic %s, or with --start-afresh to go by kafka.start, which repeats or skips messages",
-		lost.group, slices.Min(slices.Collect(maps.Keys(lost.commits))), b.Topic)
+		lost.group, slices.Min(slices.Collect(maps.Keys(lost.byTopic))), b.Topic)
 }
 
 func lacksOffsets(assigned map[string]map[int32]kgo.Offset) bool {
@@ -193,12 +193,12 @@ func lacksOffsets(assigned map[string]map[int32]kgo.Offset) bool {
 }
 
 // Read returns the last bookmark of each partition of the sources. It ignores messages that are not bookmarks.
-func (b *Bookmarks) Read(ctx context.Context, group string, sources map[string]Source) (*History, error) {
+func (b *Bookmarks) Read(ctx context.Context, group string, sources map[string]Source) (*Commits, error) {
 	records, err := b.Reader.LastByKey(ctx, b.Topic, kafka.StableEnd)
 	if err != nil {
 		return nil, err
 	}
-	kept := newHistory(group)
+	kept := newCommits(group)
 	for key, record := range records {
 		topic, rest, _ := strings.Cut(key, " ")
 		topicID, partition, _ := strings.Cut(rest, " ")

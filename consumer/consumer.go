@@ -52,8 +52,8 @@ type Config struct {
 
 	// Sources describes the topics. The commits of a topic that it lacks name no targets.
 	Sources map[string]Source
-	// History, if set, is what the group had committed as the run began.
-	History *History
+	// Committed, if set, is what the group had committed as the run began.
+	Committed *Commits
 	// Bookmarks, if set, gets a copy of each commit.
 	Bookmarks *Bookmarks
 
@@ -261,7 +261,7 @@ func (c *Consumer) inherit(ctx context.Context) (err error) {
 	c.counts, c.transactionalID = new(counts), c.cfg.Group+"/"+cmp.Or(c.cfg.Instance, rand.Text())
 	c.knownMembers, c.checkedTopics = new(memberIDs), new(sync.Map)
 	for topic, source := range c.cfg.Sources {
-		if h := c.cfg.History; h != nil && h.namesTargets(topic) && h.Check(topic, source.Targets) == nil {
+		if h := c.cfg.Committed; h != nil && h.namesTargets(topic) && h.Check(topic, source.Targets) == nil {
 			c.checkedTopics.Store(topic, true)
 		}
 	}

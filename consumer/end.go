@@ -147,16 +147,16 @@ func (c *Consumer) reachedEnd() (bool, error) {
 	if err := c.markExhausted(ctx); err != nil {
 		return false, err
 	}
-	history, err := ReadHistory(ctx, c.admin, c.cfg.Group)
+	committed, err := ReadCommits(ctx, c.admin, c.cfg.Group)
 	if err != nil {
 		return false, err
 	}
-	if err := c.checkTargets(history); err != nil { // What another config has read does not count as done.
+	if err := c.checkTargets(committed); err != nil { // What another config has read does not count as done.
 		c.fail(err)
 		return false, nil
 	}
 	for id, end := range c.ends {
-		last, found := history.commits[id.topic][id.number]
+		last, found := committed.byTopic[id.topic][id.number]
 		if !found || !last.parsed().Token.isEmpty() { // Its owner has yet to start on it, or to publish its last batch.
 			return false, nil
 		}

@@ -60,17 +60,17 @@ func (c *Consumer) resolveStartOffsets(ctx context.Context, offsets map[string]m
 }
 
 // assignPartition enters a partition in the ledger, given the offset that the group has for it.
-func (c *Consumer) assignPartition(ctx context.Context, id partitionID, stored kgo.EpochOffset, bookmarked *History, b logBounds) (start kgo.EpochOffset, err error) {
+func (c *Consumer) assignPartition(ctx context.Context, id partitionID, stored kgo.EpochOffset, bookmarked *Commits, b logBounds) (start kgo.EpochOffset, err error) {
 	last, source := commit{stored, c.fetchedMetadata[id]}, c.cfg.Sources[id.topic]
 	isResumed := stored.Offset < 0 && bookmarked.has(id)
 	if isResumed {
-		last = bookmarked.commits[id.topic][id.number]
+		last = bookmarked.byTopic[id.topic][id.number]
 	}
 	r := recoveryState{group: c.cfg.Group, id: id, committed: max(last.at.Offset, -1), stored: max(stored.Offset, -1)}
 	if r.metadata, err = parseMetadata(last.metadata); err != nil {
 		return start, fmt.Errorf("%s: %w", id, err)
 	}
-	start, why, err := c.startOf(id, last.at, c.hasOffsets(id.topic, c.cfg.History) || c.hasOffsets(id.topic, bookmarked), b)
+	start, why, err := c.startOf(id, last.at, c.hasOffsets(id.topic, c.cfg.Committed) || c.hasOffsets(id.topic, bookmarked), b)
 	if err != nil {
 		return start, err
 	}
@@ -111,15 +111,15 @@ func (c *Consumer) commitStartOffsets(ctx context.Context) error {
 	return nil
 }
 
-// hasOffsets reports whether a history has offsets for a topic, or for another match of its pattern.
-func (c *Consumer) hasOffsets(topic string, h *History) bool {
-	if h == nil {
+// hasOffsets reports whether the commits have offsets for a topic, or for another match of its pattern.
+func (c *Consumer) hasOffsets(topic string, cs *Commits) bool {
+	if cs == nil {
 		return false
 	}
 	isShared := func(t Target) bool {
 		return slices.ContainsFunc(c.cfg.Sources[topic].Targets, func(own Target) bool { return own.Pipeline == t.Pipeline })
 	}
-	for other := range h.commits {
+	for other := range cs.byTopic {
 		if slices.ContainsFunc(c.cfg.Sources[other].Targets, isShared) {
 			return true
 		}

@@ -80,9 +80,9 @@ func servedAfter(last commitMetadata, targets []Target) map[string]int32 {
 }
 
 // Check fails if a topic's offsets are past messages that one of its targets never got.
-func (h *History) Check(topic string, targets []Target) error {
-	for _, number := range slices.Sorted(maps.Keys(h.commits[topic])) {
-		last := h.commits[topic][number].parsed()
+func (cs *Commits) Check(topic string, targets []Target) error {
+	for _, number := range slices.Sorted(maps.Keys(cs.byTopic[topic])) {
+		last := cs.byTopic[topic][number].parsed()
 		i := slices.IndexFunc(targets, last.wouldSkip)
 		if i < 0 {
 			continue
@@ -94,7 +94,7 @@ func (h *History) Check(topic string, targets []Target) error {
 		return fmt.Errorf("group %s has read topic %s for %s, and this config reads it for %s, so %s would lack what was read without it. "+
 			"To give it the topic's history, or to run beside the other config, put pipeline %s in a config with a kafka.group of its own. "+
 			"To start it at the group's offsets, give the pipeline \"start: group\"",
-			h.group, topic, listTargets(slices.Collect(maps.Keys(last.Targets))), listTargets(ours), targets[i].Name, targets[i].Pipeline)
+			cs.group, topic, listTargets(slices.Collect(maps.Keys(last.Targets))), listTargets(ours), targets[i].Name, targets[i].Pipeline)
 	}
 	return nil
 }
@@ -108,14 +108,14 @@ func listTargets(names []string) string {
 }
 
 // namesTargets reports whether any of a topic's commits does.
-func (h *History) namesTargets(topic string) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(h.commits[topic])), func(c commit) bool { return c.parsed().Targets != nil })
+func (cs *Commits) namesTargets(topic string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(cs.byTopic[topic])), func(c commit) bool { return c.parsed().Targets != nil })
 }
 
 // checkTargets is Check for every topic.
-func (c *Consumer) checkTargets(h *History) error {
+func (c *Consumer) checkTargets(cs *Commits) error {
 	for _, topic := range c.cfg.Topics {
-		if err := h.Check(topic, c.cfg.Sources[topic].Targets); err != nil {
+		if err := cs.Check(topic, c.cfg.Sources[topic].Targets); err != nil {
 			return err
 		}
 	}
@@ -128,9 +128,9 @@ func (c *Consumer) checkTargets(h *History) error {
 // So the owner of a topic's partition 0 commits first, and the others go by its targets.
 // All take the topics in the same order, so that none waits for one who waits for it.
 type targetCheck struct {
-	consumer *Consumer
-	history  *History // nil until it is needed
-	deadline time.Time
+	consumer  *Consumer
+	committed *Commits // nil until it is needed
+	deadline  time.Time
 }
 
 // run fails the consumer if another config has the topic.
@@ -140,8 +140,8 @@ func (tc *targetCheck) run(ctx context.Context, topic string, ownsFirst bool) er
 	if _, isChecked := c.checkedTopics.Load(topic); targets == nil || isChecked {
 		return nil
 	}
-	for tc.history == nil || !ownsFirst && !tc.history.namesTargets(topic) && time.Now().Before(tc.deadline) {
-		if tc.history != nil {
+	for tc.committed == nil || !ownsFirst && !tc.committed.namesTargets(topic) && time.Now().Before(tc.deadline) {
+		if tc.committed != nil {
 			if err := c.commitStartOffsets(ctx); err != nil {
 				return err
 			}
@@ -150,15 +150,15 @@ func (tc *targetCheck) run(ctx context.Context, topic string, ownsFirst bool) er
 			}
 		}
 		var err error
-		if tc.history, err = ReadHistory(ctx, c.admin, c.cfg.Group); err != nil {
+		if tc.committed, err = ReadCommits(ctx, c.admin, c.cfg.Group); err != nil {
 			return err
 		}
 	}
-	if err := tc.history.Check(topic, targets); err != nil {
+	if err := tc.committed.Check(topic, targets); err != nil {
 		c.fail(err)
 		return err
 	}
-	if tc.history.namesTargets(topic) { // Otherwise our first commit settles it.
+	if tc.committed.namesTargets(topic) { // Otherwise our first commit settles it.
 		c.checkedTopics.Store(topic, true)
 	}
 	return nil

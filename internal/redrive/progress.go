@@ -90,7 +90,7 @@ func (r *redrive) resume(ctx context.Context) (*resumePoint, error) {
 				return nil, err
 			}
 			// Letters that were redriven to another target have not reached this one.
-			if s := other.targets; s != nil && s.Pipeline == r.name && s.To == r.Pipeline.To && r.applyBookmarks(done, other, new(consumer.History)) {
+			if s := other.targets; s != nil && s.Pipeline == r.name && s.To == r.Pipeline.To && r.applyBookmarks(done, other, new(consumer.Commits)) {
 				r.Log.Info("going on from the progress that was made under another kafka.group", "topic", topic)
 				before = s
 			}
@@ -116,7 +116,7 @@ func (r *redrive) resume(ctx context.Context) (*resumePoint, error) {
 
 // findProgress returns a group's offsets, and its bookmarks where it has none.
 func (r *redrive) findProgress(ctx context.Context, group string) (*resumePoint, error) {
-	committed, err := consumer.ReadHistory(ctx, r.reader.Admin(), group)
+	committed, err := consumer.ReadCommits(ctx, r.reader.Admin(), group)
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +139,7 @@ func (r *redrive) findProgress(ctx context.Context, group string) (*resumePoint,
 
 // applyBookmarks uses the bookmarks of the partitions that have no committed offset, and
 // reports whether any offset advanced.
-func (r *redrive) applyBookmarks(done *resumePoint, from storedBookmarks, committed *consumer.History) (took bool) {
+func (r *redrive) applyBookmarks(done *resumePoint, from storedBookmarks, committed *consumer.Commits) (took bool) {
 	for name, topic := range r.letters {
 		for partition := range topic.Partitions {
 			_, isCommitted := committed.Offset(name, partition)

@@ -178,9 +178,9 @@ func (r *redrive) findPlacements(ctx context.Context) error {
 	}
 	for source, route := range r.routes {
 		isAligned := route.source.Partitions == route.target.Partitions
-		history, err := consumer.ReadHistory(ctx, r.reader.Admin(), r.Config.Kafka.Group)
-		if err == nil && (!isAligned || history.Aligned(source, route.target.Name) < 0) {
-			route.Output.Placement, err = sink.FindPlacement(ctx, r.reader, route.source, route.target, history.Aligned(source, route.target.Name))
+		committed, err := consumer.ReadCommits(ctx, r.reader.Admin(), r.Config.Kafka.Group)
+		if err == nil && (!isAligned || committed.Aligned(source, route.target.Name) < 0) {
+			route.Output.Placement, err = sink.FindPlacement(ctx, r.reader, route.source, route.target, committed.Aligned(source, route.target.Name))
 		}
 		// A redriven row is out of order in any partition, so only a compacted target needs the right one.
 		if err != nil && route.target.Compacted() && !isAligned {

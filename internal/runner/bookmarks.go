@@ -22,7 +22,7 @@ func (r *Runner) prepareBookmarks(ctx context.Context, cluster *kafka.Cluster, t
 		return topic, nil
 	case kafka.IsTransient(err) || ctx.Err() != nil:
 		return nil, err
-	case r.history != nil: // an earlier session has logged this
+	case r.committed != nil: // an earlier session has logged this
 		return nil, nil
 	}
 	r.log.Info("keeping no copy of the group's offsets, so --resume has none to go on from", "topic", name, "reason", err)
@@ -69,8 +69,8 @@ func (r *Runner) checkFirstRun(ctx context.Context, topo *topology, bookmarks st
 		return err
 	}
 	// Another instance commits before it writes, so the offsets are fetched after the targets are checked.
-	history, err := r.readHistory(ctx, topo)
-	if err != nil || !history.IsEmpty() {
+	committed, err := r.readCommits(ctx, topo)
+	if err != nil || !committed.IsEmpty() {
 		return err
 	}
 	return fmt.Errorf("group %s has no offsets, though %s has been written before, so they may have expired or been deleted. "+

@@ -21,11 +21,11 @@ const maxPublishDelay = 3 * time.Second
 // pipeline or a directory. If this group is new to the source, it may be the batch's group
 // renamed and start past the batch's rows, so the run stops. A batch of this group only gets
 // a warning, as its input is read again or a commit names it.
-func (r *Runner) reportHiddenBatches(ctx context.Context, topo *topology, history *consumer.History) error {
-	hidden, err := r.findHiddenBatches(topo, history)
+func (r *Runner) reportHiddenBatches(ctx context.Context, topo *topology, committed *consumer.Commits) error {
+	hidden, err := r.findHiddenBatches(topo, committed)
 	if len(hidden) > 0 && pause.For(ctx, maxPublishDelay) {
 		before := hidden
-		hidden, err = r.findHiddenBatches(topo, history)
+		hidden, err = r.findHiddenBatches(topo, committed)
 		hidden = slices.DeleteFunc(hidden, func(b directory.HiddenBatch) bool { return !slices.Contains(before, b) })
 	}
 	for _, b := range hidden {
@@ -33,7 +33,7 @@ func (r *Runner) reportHiddenBatches(ctx context.Context, topo *topology, histor
 		case b.Group == r.cfg.Kafka.Group:
 			r.log.Warn("found a hidden batch under an earlier name of a pipeline or directory; unless a commit names it, its input is read again for the present pipelines, and you can delete it",
 				"batch", b.String(), "folder", b.Folder())
-		case history.IsOurs(b.Topic):
+		case committed.IsOurs(b.Topic):
 			r.log.Warn("found a hidden batch of another group, whose rows no query sees until that group runs again", "batch", b.String(), "folder", b.Folder())
 		default:
 			err = errors.Join(err, fmt.Errorf("a hidden batch may hold the only copy of its rows: %s. "+
@@ -45,11 +45,11 @@ func (r *Runner) reportHiddenBatches(ctx context.Context, topo *topology, histor
 }
 
 // findHiddenBatches looks in the directories that are written now, and in those that the commits name.
-func (r *Runner) findHiddenBatches(topo *topology, history *consumer.History) (hidden []directory.HiddenBatch, _ error) {
+func (r *Runner) findHiddenBatches(topo *topology, committed *consumer.Commits) (hidden []directory.HiddenBatch, _ error) {
 	var directories []string
 	sources := topo.sources()
 	for _, topic := range sources {
-		directories = append(directories, history.Targets(topic)...)
+		directories = append(directories, committed.Targets(topic)...)
 	}
 	for _, p := range topo.pipelines {
 		directories = append(directories, targetName(p))

@@ -14,25 +14,25 @@ import (
 	"github.com/streamserde/streamserde/sink"
 )
 
-// readHistory returns the group's commits. It waits for an unavailable coordinator, as joining the group would.
-func (r *Runner) readHistory(ctx context.Context, topo *topology) (history *consumer.History, err error) {
+// readCommits returns the group's commits. It waits for an unavailable coordinator, as joining the group would.
+func (r *Runner) readCommits(ctx context.Context, topo *topology) (committed *consumer.Commits, err error) {
 	warn := func(err error) { r.log.Warn("the group does not answer; waiting for it", "error", err) }
 	err = retry.Policy{If: kafka.IsTransient, Backoff: rejoinBackoff, Warn: warn}.Do(ctx, func() error {
-		history, err = consumer.ReadHistory(ctx, topo.reader.Admin(), r.cfg.Kafka.Group)
+		committed, err = consumer.ReadCommits(ctx, topo.reader.Admin(), r.cfg.Kafka.Group)
 		return err
 	})
-	return history, err
+	return committed, err
 }
 
-// checkHistory refuses a start that would leave a target without rows. It comes
+// checkCommits refuses a start that would leave a target without rows. It comes
 // before anything is created, and before the group's other members are disturbed.
-func (r *Runner) checkHistory(ctx context.Context, topo *topology, history *consumer.History) error {
-	return errors.Join(r.reportHiddenBatches(ctx, topo, history), topo.checkTargetsKeptUp(history))
+func (r *Runner) checkCommits(ctx context.Context, topo *topology, committed *consumer.Commits) error {
+	return errors.Join(r.reportHiddenBatches(ctx, topo, committed), topo.checkTargetsKeptUp(committed))
 }
 
-func (topo *topology) checkTargetsKeptUp(history *consumer.History) error {
+func (topo *topology) checkTargetsKeptUp(committed *consumer.Commits) error {
 	for _, topic := range topo.sources() {
-		if err := history.Check(topic, topo.targetsOf(topic)); err != nil {
+		if err := committed.Check(topic, topo.targetsOf(topic)); err != nil {
 			return err
 		}
 	}
@@ -47,11 +47,11 @@ func CheckOffsets(ctx context.Context, cluster *kafka.Cluster, cfg *config.Confi
 	}
 	defer reader.Close()
 	topo, group := &topology{pipelines: pipelines}, cfg.Kafka.Group
-	history, err := consumer.ReadHistory(ctx, reader.Admin(), group)
+	committed, err := consumer.ReadCommits(ctx, reader.Admin(), group)
 	if err != nil {
 		return err
 	}
-	if err := topo.checkTargetsKeptUp(history); err != nil {
+	if err := topo.checkTargetsKeptUp(committed); err != nil {
 		return err
 	}
 	name, sources := bookmarksTopic(group), map[string]consumer.Source{}
@@ -101,9 +101,9 @@ func (topo *topology) consumerSources() map[string]consumer.Source {
 }
 
 // findPlacements decides to which partitions the keys of each pipeline that writes a topic go.
-func (r *Runner) findPlacements(ctx context.Context, topo *topology, history *consumer.History) (map[feed]*sink.Placement, error) {
+func (r *Runner) findPlacements(ctx context.Context, topo *topology, committed *consumer.Commits) (map[feed]*sink.Placement, error) {
 	// The bookmarks keep keys in their partitions even if the offsets were lost, or reset by another tool.
-	readBookmarks := sync.OnceValues(func() (*consumer.History, error) {
+	readBookmarks := sync.OnceValues(func() (*consumer.Commits, error) {
 		return r.bookmarksOf(topo).Read(ctx, r.cfg.Kafka.Group, topo.consumerSources())
 	})
 	placements := map[feed]*sink.Placement{}
@@ -111,9 +111,9 @@ func (r *Runner) findPlacements(ctx context.Context, topo *topology, history *co
 		if p.Directory != nil {
 			continue
 		}
-		source, target, commits := topo.topics[p.From], topo.topics[p.To], history
+		source, target, commits := topo.topics[p.From], topo.topics[p.To], committed
 		var err error
-		if topo.bookmarks != nil && !history.IsOurs(p.From) && (source.Partitions != target.Partitions || target.Compacted()) {
+		if topo.bookmarks != nil && !committed.IsOurs(p.From) && (source.Partitions != target.Partitions || target.Compacted()) {
 			commits, err = readBookmarks()
 		}
 		if err == nil {

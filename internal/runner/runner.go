@@ -49,7 +49,7 @@ type Runner struct {
 	// clientOptions override those of every Kafka client.
 	clientOptions []kgo.Opt
 
-	history    *consumer.History                 // what the group had committed as the run began
+	committed  *consumer.Commits                 // what the group had committed as the run began
 	meters     map[string]*pipeline.Meter        // by pipeline
 	current    atomic.Pointer[consumer.Consumer] // the last session's; nil before the first
 	waitingFor atomic.Pointer[monitor.Wait]      // what holds up the next session, if anything

@@ -79,7 +79,7 @@ func (r *Runner) consumerConfig(topo *topology, dirs directories) consumer.Confi
 		Group:              k.Group,
 		Topics:             topo.sources(),
 		Sources:            topo.consumerSources(),
-		History:            r.history,
+		Committed:          r.committed,
 		Bookmarks:          r.bookmarksOf(topo),
 		Instance:           k.Instance,
 		ExactlyOnce:        k.Delivery == config.ExactlyOnce,

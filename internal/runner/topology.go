@@ -71,9 +71,9 @@ func (r *Runner) prepareTopology(ctx context.Context, cluster *kafka.Cluster, to
 	if err := cluster.CheckAccess(ctx, Needs(&r.cfg.Kafka, topo.pipelines), r.log); err != nil {
 		return err
 	}
-	history, err := r.readHistory(ctx, topo)
-	if err == nil && r.history == nil {
-		err = r.checkHistory(ctx, topo, history)
+	committed, err := r.readCommits(ctx, topo)
+	if err == nil && r.committed == nil {
+		err = r.checkCommits(ctx, topo, committed)
 	}
 	if err != nil {
 		return err
@@ -90,8 +90,8 @@ func (r *Runner) prepareTopology(ctx context.Context, cluster *kafka.Cluster, to
 	if topo.bookmarks != nil {
 		topo.topics[topo.bookmarks.Name] = topo.bookmarks // so that it is watched too
 	}
-	r.history = cmp.Or(r.history, history)
-	topo.placements, err = r.findPlacements(ctx, topo, history)
+	r.committed = cmp.Or(r.committed, committed)
+	topo.placements, err = r.findPlacements(ctx, topo, committed)
 	return err
 }
 

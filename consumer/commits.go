@@ -15,10 +15,10 @@ import (
 	"github.com/streamserde/streamserde/internal/kafka"
 )
 
-// A History is what a group had committed at one moment.
-type History struct {
+// Commits is what a group had committed at one moment.
+type Commits struct {
 	group   string
-	commits map[string]map[int32]commit // by topic and partition
+	byTopic map[string]map[int32]commit // and by partition
 }
 
 // A commit is a partition's offset and its metadata.
@@ -33,15 +33,15 @@ func (c commit) parsed() commitMetadata {
 	return n
 }
 
-// ReadHistory asks for a group's commits. It does not join the group.
-func ReadHistory(ctx context.Context, admin *kadm.Client, group string) (*History, error) {
-	var h *History
+// ReadCommits asks for a group's commits. It does not join the group.
+func ReadCommits(ctx context.Context, admin *kadm.Client, group string) (*Commits, error) {
+	var cs *Commits
 	err := kafka.Retry(ctx, requestTimeout, func(ctx context.Context) error {
-		h = newHistory(group)
+		cs = newCommits(group)
 		offsets, err := admin.FetchOffsets(ctx, group)
 		offsets.Each(func(o kadm.OffsetResponse) {
 			if o.Err == nil && o.At >= 0 {
-				h.set(partitionID{o.Topic, o.Partition}, commit{kgo.EpochOffset{Epoch: o.LeaderEpoch, Offset: o.At}, o.Metadata})
+				cs.set(partitionID{o.Topic, o.Partition}, commit{kgo.EpochOffset{Epoch: o.LeaderEpoch, Offset: o.At}, o.Metadata})
 			} else if !isOneOf(o.Err, kerr.UnknownTopicOrPartition, kerr.UnknownTopicID) {
 				err = cmp.Or(err, o.Err)
 			}
@@ -51,43 +51,43 @@ func ReadHistory(ctx context.Context, admin *kadm.Client, group string) (*Histor
 	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
 		return nil, fmt.Errorf("fetching the offsets of group %s: %w", group, err)
 	}
-	return h, nil
+	return cs, nil
 }
 
-func newHistory(group string) *History {
-	return &History{group: group, commits: map[string]map[int32]commit{}}
+func newCommits(group string) *Commits {
+	return &Commits{group: group, byTopic: map[string]map[int32]commit{}}
 }
 
-func (h *History) set(id partitionID, c commit) {
-	if h.commits[id.topic] == nil {
-		h.commits[id.topic] = map[int32]commit{}
+func (cs *Commits) set(id partitionID, c commit) {
+	if cs.byTopic[id.topic] == nil {
+		cs.byTopic[id.topic] = map[int32]commit{}
 	}
-	h.commits[id.topic][id.number] = c
+	cs.byTopic[id.topic][id.number] = c
 }
 
-func (h *History) has(id partitionID) bool {
-	_, found := h.commits[id.topic][id.number]
+func (cs *Commits) has(id partitionID) bool {
+	_, found := cs.byTopic[id.topic][id.number]
 	return found
 }
 
 // Offset returns the offset that the group has committed for a partition, if it has one.
-func (h *History) Offset(topic string, partition int32) (offset int64, found bool) {
-	c, found := h.commits[topic][partition]
+func (cs *Commits) Offset(topic string, partition int32) (offset int64, found bool) {
+	c, found := cs.byTopic[topic][partition]
 	return c.at.Offset, found
 }
 
 // IsEmpty reports whether the group has no offset at all.
-func (h *History) IsEmpty() bool { return len(h.commits) == 0 }
+func (cs *Commits) IsEmpty() bool { return len(cs.byTopic) == 0 }
 
 // IsOurs reports whether a run of ours made any of a topic's commits, as far as their metadata shows.
-func (h *History) IsOurs(topic string) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(h.commits[topic])), func(c commit) bool { return c.parsed().Version != 0 })
+func (cs *Commits) IsOurs(topic string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(cs.byTopic[topic])), func(c commit) bool { return c.parsed().Version != 0 })
 }
 
 // Targets returns the names of the targets that any of a topic's commits served, in order.
-func (h *History) Targets(topic string) []string {
+func (cs *Commits) Targets(topic string) []string {
 	var names []string
-	for _, c := range h.commits[topic] {
+	for _, c := range cs.byTopic[topic] {
 		names = slices.AppendSeq(names, maps.Keys(c.parsed().Targets))
 	}
 	slices.Sort(names)
@@ -95,8 +95,8 @@ func (h *History) Targets(topic string) []string {
 }
 
 // Aligned returns the [Target.Aligned] that a topic's commits give for a target.
-func (h *History) Aligned(topic, target string) (partitions int32) {
-	for _, c := range h.commits[topic] {
+func (cs *Commits) Aligned(topic, target string) (partitions int32) {
+	for _, c := range cs.byTopic[topic] {
 		aligned, _ := c.parsed().served(target)
 		if max(aligned, -aligned) > max(partitions, -partitions) { // Topics only grow, so the larger is the later.
 			partitions = aligned
