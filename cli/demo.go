@@ -113,7 +113,7 @@ func runExample(ctx context.Context, file string, log *slog.Logger) (*exampleRes
 		}
 		messages = run.Messages()
 	}
-	topics, err := readAllTopics(ctx, broker.Addr())
+	topics, err := readAllTopics(ctx, kafka.NewReader(client))
 	return &exampleResult{cfg, topics}, err
 }
 
@@ -151,29 +151,21 @@ func writeFeed(ctx context.Context, client *kgo.Client, topic string, reader *pi
 }
 
 // readAllTopics returns the messages of a broker that has had no transaction or deletion.
-func readAllTopics(ctx context.Context, addr string) (map[string][]*kgo.Record, error) {
-	client, err := kgo.NewClient(kgo.SeedBrokers(addr), kgo.DisableClientMetrics(), kgo.ConsumeRegex(), kgo.ConsumeTopics(".*"))
-	if err != nil {
-		return nil, err
-	}
-	defer client.Close()
-	ends, err := kadm.NewClient(client).ListEndOffsets(ctx)
+func readAllTopics(ctx context.Context, reader *kafka.Reader) (map[string][]*kgo.Record, error) {
+	ends, err := reader.Admin().ListEndOffsets(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("reading the results: %w", err)
 	}
-	var left int64
-	ends.Each(func(end kadm.ListedOffset) { left += end.Offset })
-
+	var spans []kafka.Span
+	ends.Each(func(end kadm.ListedOffset) {
+		spans = append(spans, kafka.Span{Topic: end.Topic, Partition: end.Partition, To: end.Offset})
+	})
 	topics := map[string][]*kgo.Record{}
-	for left > 0 {
-		fetches := client.PollFetches(ctx)
-		if err := fetches.Err(); err != nil {
-			return nil, fmt.Errorf("reading the results: %w", err)
+	for r, err := range reader.Records(ctx, spans...) {
+		if err != nil {
+			return nil, err
 		}
-		for r := range fetches.RecordsAll() {
-			topics[r.Topic] = append(topics[r.Topic], r)
-			left--
-		}
+		topics[r.Topic] = append(topics[r.Topic], r)
 	}
 	return topics, nil
 }

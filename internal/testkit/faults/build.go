@@ -13,15 +13,15 @@ import (
 type patch struct{ file, anchor, line string }
 
 var (
-	// hastyCommit commits all that was polled, with the output unacknowledged and outside
+	// earlyCommit commits all that was polled, with the output unacknowledged and outside
 	// any transaction. Both modes come to the anchor right after converting a poll.
-	hastyCommit = patch{
+	earlyCommit = patch{
 		file:   "consumer/fetcherrors.go",
 		anchor: "func (c *Consumer) handleFetchErrors(fetches kgo.Fetches) {\n",
 		line:   "\t_ = c.client.CommitUncommittedOffsets(c.pollCtx)\n",
 	}
-	// blindTakeover finds no hidden batch at risk. Otherwise a hasty build would stop before it lost a file's rows.
-	blindTakeover = patch{
+	// skipRecoveryCheck finds no hidden batch at risk. Otherwise a build that commits early would stop before it lost a file's rows.
+	skipRecoveryCheck = patch{
 		file:   "consumer/recovery.go",
 		anchor: "func (r *recoveryState) atRisk(first, end int64, isServed bool) error {\n",
 		line:   "\tend = first\n",
@@ -32,8 +32,8 @@ var (
 		anchor: "\ttoken.Batch, token.Pipelines = c.batch, append(token.Pipelines, s.cfg.Pipeline)\n",
 		line:   "\t_ = s.publish(c.batch)\n",
 	}
-	// borrowedKey leaves a redriven row's key in the buffer that the next letter's is written to.
-	borrowedKey = patch{
+	// sharedKey leaves a redriven row's key in the buffer that the next dead letter's key overwrites.
+	sharedKey = patch{
 		file:   "internal/redrive/classify.go",
 		anchor: "t.messages = append(t.messages, m.Clone())",
 		line:   "; t.messages[len(t.messages)-1].Key = m.Key",
@@ -47,17 +47,17 @@ func Build(repository, dir string) (string, error) {
 
 // BuildEarlyCommit is like [Build], for a streamserde that commits too early. The checker must fail it.
 func BuildEarlyCommit(repository, dir string) (string, error) {
-	return buildPatched(repository, dir, "hasty", hastyCommit, blindTakeover)
+	return buildPatched(repository, dir, "early-commit", earlyCommit, skipRecoveryCheck)
 }
 
 // BuildEarlyPublish is like [Build], for a streamserde that renames files too early. The checker must fail it.
 func BuildEarlyPublish(repository, dir string) (string, error) {
-	return buildPatched(repository, dir, "showy", earlyPublish)
+	return buildPatched(repository, dir, "early-publish", earlyPublish)
 }
 
 // BuildSharedKey is like [Build], for a streamserde whose redrive overwrites keys. The checker must fail it.
 func BuildSharedKey(repository, dir string) (string, error) {
-	return buildPatched(repository, dir, "borrowing", borrowedKey)
+	return buildPatched(repository, dir, "shared-key", sharedKey)
 }
 
 func buildPatched(repository, dir, name string, patches ...patch) (string, error) {

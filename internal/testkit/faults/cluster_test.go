@@ -71,10 +71,10 @@ func (l proxied) Accept() (net.Conn, error) {
 		return nil, err
 	}
 	unanswered := time.AfterFunc(time.Hour, func() { conn.Close() })
-	return mended{conn, unanswered, l.testOver}, nil
+	return widened{conn, unanswered, l.testOver}, nil
 }
 
-// A mended connection makes up for two ways in which kfake's groups differ from Kafka's.
+// A widened connection makes up for two ways in which kfake's groups differ from Kafka's.
 //
 // kfake starts a member's session only if the answer to its join finds the connection
 // open. One that was killed while joining would keep its partitions for ever. So kfake
@@ -82,13 +82,13 @@ func (l proxied) Accept() (net.Conn, error) {
 //
 // kfake lets a session run out while the member waits for that answer, and then gives
 // none. The client would wait for 70 seconds. So a connection left waiting is closed.
-type mended struct {
+type widened struct {
 	net.Conn
 	unanswered *time.Timer
 	testOver   <-chan struct{}
 }
 
-func (c mended) Read(b []byte) (int, error) {
+func (c widened) Read(b []byte) (int, error) {
 	n, err := c.Conn.Read(b)
 	if err != nil {
 		c.Close()
@@ -99,7 +99,7 @@ func (c mended) Read(b []byte) (int, error) {
 	return n, nil
 }
 
-func (c mended) Write(b []byte) (int, error) {
+func (c widened) Write(b []byte) (int, error) {
 	c.unanswered.Stop()
 	return c.Conn.Write(b)
 }

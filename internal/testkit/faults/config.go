@@ -13,7 +13,7 @@ type config struct {
 	tables, names int    // how often the table was changed, and the first pipeline renamed
 	output        string // that pipeline's target, if it is not the trial's
 	hasAdded      bool   // there is a pipeline for the added stream
-	isMended      bool   // the table takes cents that overflow an int
+	isWidened     bool   // the table takes cents that overflow an int
 }
 
 // renderConfig returns the text of a config.
@@ -26,7 +26,7 @@ func (t *trial) renderConfig(c config) []byte {
 	if c.tables > 0 {
 		account = fmt.Sprintf("varchar(%d)", 20+c.tables)
 	}
-	if c.isMended {
+	if c.isWidened {
 		cents = "bigint"
 	}
 	text := fmt.Appendf(nil, `kafka:

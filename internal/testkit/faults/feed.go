@@ -40,7 +40,7 @@ type trait int
 const (
 	ordinary  trait = iota
 	unpaid          // its cents are no number
-	overflow        // its cents are too many for an int, until the table is mended
+	overflow        // its cents are too many for an int, until the table is widened
 	tombstone       // it has no value
 
 	// The remaining, odd traits test the targets' limits.

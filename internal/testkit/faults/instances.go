@@ -198,7 +198,7 @@ func (t *trial) recordExits() {
 	}
 }
 
-// failedToStart reports whether a process gave up before it began its work, with the cluster in trouble.
+// failedToStart reports whether a process gave up before it began its work, during a cluster fault.
 func (t *trial) failedToStart(p *process) bool {
 	// The count is odd during a fault of the cluster.
 	disturbed := p.clusterFaultsAtStart%2 == 1 || t.clusterFaults.Load() != p.clusterFaultsAtStart

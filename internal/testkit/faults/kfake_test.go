@@ -173,8 +173,8 @@ func kfakeKinds(cluster *kfake.Cluster) []Kind {
 
 func TestPatchThatNoLongerAppliesIsAnError(t *testing.T) {
 	moved := t.TempDir()
-	kafkatest.Must(t, os.MkdirAll(filepath.Join(moved, filepath.Dir(hastyCommit.file)), 0o755))
-	kafkatest.Must(t, os.WriteFile(filepath.Join(moved, hastyCommit.file), []byte("package consumer\n"), 0o644))
+	kafkatest.Must(t, os.MkdirAll(filepath.Join(moved, filepath.Dir(earlyCommit.file)), 0o755))
+	kafkatest.Must(t, os.WriteFile(filepath.Join(moved, earlyCommit.file), []byte("package consumer\n"), 0o644))
 	_, err := BuildEarlyCommit(moved, t.TempDir())
 	kafkatest.WantError(t, err, "no longer applies")
 }

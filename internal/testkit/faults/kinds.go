@@ -17,7 +17,7 @@ import (
 // A Kind is a kind of fault.
 type Kind struct {
 	Name string
-	// OfCluster says that it strikes the brokers or the way to them, and not an instance.
+	// OfCluster says that it affects the brokers or the network, and not an instance.
 	OfCluster bool
 	// Do causes the fault and heals it. It takes all its choices from the step.
 	Do func(ctx context.Context, s *Step)
@@ -28,7 +28,7 @@ type Step struct {
 	*rand.Rand
 	*trial
 	kind Kind
-	// missed says that the fault found nothing to strike, so that it does not count.
+	// missed says that the fault found nothing to affect, so that it does not count.
 	missed bool
 }
 
@@ -138,7 +138,7 @@ func replacePaused(ctx context.Context, s *Step) {
 	}
 }
 
-// network returns a fault that strikes all the traffic of one broker, or one sort of it at every broker.
+// network returns a fault that affects all the traffic of one broker, or one sort of it at every broker.
 func network(name string, e effect, responses bool) Kind {
 	return Kind{Name: name, OfCluster: true, Do: func(ctx context.Context, s *Step) {
 		t := &networkFault{effect: e, responses: responses, lag: s.span(0.02, 0.3)}

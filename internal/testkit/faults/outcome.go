@@ -50,7 +50,7 @@ func (s stage) String() string {
 
 // allows reports whether the input may stand in a stage.
 func (s stage) allows(in input) bool {
-	isMendable := in.trait == overflow || in.trait == largeOverflow
+	fitsOnceWidened := in.trait == overflow || in.trait == largeOverflow
 	isRow := in.trait == ordinary || in.trait == large
 	switch s {
 	case stage{Output, false}, stage{Added, false}:
@@ -58,11 +58,11 @@ func (s stage) allows(in input) bool {
 	case stage{Keyed, false}:
 		return isRow
 	case stage{Keyed, true}:
-		return isMendable
+		return fitsOnceWidened
 	case stage{DeadLetters, false}:
 		return !isRow && in.trait != tombstone
 	case stage{DeadLetters, true}:
-		return !isRow && in.trait != tombstone && !isMendable
+		return !isRow && in.trait != tombstone && !fitsOnceWidened
 	default:
 		return false
 	}

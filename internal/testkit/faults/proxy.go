@@ -30,7 +30,7 @@ type networkFault struct {
 	responses bool       // in place of requests
 	keys      []kmsg.Key // none means all
 	lag       time.Duration
-	// limit, if above zero, is how many frames are struck before the rest pass.
+	// limit, if above zero, is how many frames are affected before the rest pass.
 	limit int64
 
 	hits atomic.Int64

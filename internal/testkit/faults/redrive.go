@@ -9,17 +9,17 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// redrive mends the table and redrives the dead letters three times: the first is killed with a
+// redrive widens the table and redrives the dead letters three times: the first is killed with a
 // commit unanswered, the second finishes, and the third must find nothing to add. It returns
 // the offsets of their group.
 func (t *trial) redrive(ctx context.Context) (redriveOffsets map[int32]int64, err error) {
 	if t.Archive != nil {
 		return nil, nil
 	}
-	mended := t.config
-	mended.isMended = true
+	widened := t.config
+	widened.isWidened = true
 	start := func() *process {
-		p := t.launch("", mended, "redrive", "-p", "keyed")
+		p := t.launch("", widened, "redrive", "-p", "keyed")
 		p.exitExpected.Store(true)
 		return p
 	}

@@ -20,7 +20,7 @@ type Report struct {
 	Delivery string
 	Messages int
 	Took     time.Duration
-	// Faults counts those that struck, by kind.
+	// Faults counts the faults that took effect, by kind.
 	Faults map[string]int
 
 	// Live is about the reader that read during the faults, and Final about the one after.

@@ -15,7 +15,7 @@ type faultSequence struct {
 
 	mu    sync.Mutex
 	began time.Time
-	hits  []string // the kinds of the steps that are done and did strike
+	hits  []string // the kinds of the steps that are done and took effect
 	done  int
 }
 
