@@ -3,6 +3,7 @@ package streamserde
 import (
 	"time"
 
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -88,7 +89,7 @@ type converter struct {
 }
 
 // newConverter takes nil for the side that is JSON rows.
-func newConverter(from, to *pipeline.Table) (converter, error) {
+func newConverter(from, to *table.Table) (converter, error) {
 	conversion, err := pipeline.NewConversion(from, to, pipeline.Options{})
 	if err != nil {
 		return converter{}, err

@@ -7,12 +7,12 @@ import (
 	"testing/fstest"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 )
 
 // A Table says how messages and rows correspond. Any number of goroutines may share it.
 type Table struct {
-	compiled *pipeline.Table
+	compiled *table.Table
 	problems []config.Problem
 }
 
@@ -51,7 +51,7 @@ func ParseTable(statement string) (*Table, error) {
 	return newTable(cfg, cfg.Tables[0]), nil
 }
 
-func newTable(cfg *config.Config, table *pipeline.Table) *Table {
+func newTable(cfg *config.Config, table *table.Table) *Table {
 	return &Table{table, slices.Concat(cfg.Notes, cfg.Warnings)}
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 	_ "github.com/streamserde/streamserde/serde/avro"
@@ -18,7 +19,7 @@ func BenchmarkTextToAvro(b *testing.B) {
 	for _, w := range workloads(b) {
 		b.Run(w.name, func(b *testing.B) {
 			from := cfg.Table(w.name)
-			to, err := pipeline.Compile(pipeline.Definition{Table: serde.Table{Name: w.name, Columns: from.Definition().Columns, SerDe: "avro"}})
+			to, err := table.Compile(table.Definition{Table: serde.Table{Name: w.name, Columns: from.Definition().Columns, SerDe: "avro"}})
 			check(b, err)
 			conversion, err := pipeline.NewConversion(from, to, pipeline.Options{})
 			check(b, err)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 	_ "github.com/streamserde/streamserde/serde/lazysimple"
@@ -56,7 +57,7 @@ func (r strictReporter) Notice(line int, text string)             { r.Fatalf("li
 
 func convert(tb testing.TB, conversion *pipeline.Conversion, input []byte, out io.Writer) {
 	tb.Helper()
-	converter := conversion.NewFileConverter(out)
+	converter := fileconv.New(conversion, out)
 	check(tb, converter.Convert(bytes.NewReader(input), strictReporter{tb}))
 	check(tb, converter.Close())
 }
@@ -80,7 +81,7 @@ func TestNoAllocationForEachRecord(t *testing.T) {
 		var rows bytes.Buffer
 		convert(t, w.decode, w.sample(t), &rows)
 		for conversion, input := range map[*pipeline.Conversion][]byte{w.decode: w.sample(t), w.encode: rows.Bytes()} {
-			converter := conversion.NewFileConverter(io.Discard)
+			converter := fileconv.New(conversion, io.Discard)
 			allocations := func(input []byte) float64 {
 				return testing.AllocsPerRun(2, func() { check(t, converter.Convert(bytes.NewReader(input), strictReporter{t})) })
 			}

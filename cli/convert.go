@@ -6,7 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/storage"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 )
 
@@ -37,7 +39,7 @@ are still converted. The exit status is then 1.`,
 				return err
 			}
 			for _, input := range inputs {
-				if err := conversion.CheckFolders(input); err != nil {
+				if err := fileconv.CheckFolders(conversion, input); err != nil {
 					return usageError{err}
 				}
 			}
@@ -57,7 +59,7 @@ are still converted. The exit status is then 1.`,
 
 // chooseDecoding returns the table that is read, which is nil for a pipeline from
 // JSON, and what becomes of its rows.
-func chooseDecoding(cmd *cobra.Command, table *tableFlags, pipelineName string, folderColumns []string) (*pipeline.Table, *pipeline.Conversion, error) {
+func chooseDecoding(cmd *cobra.Command, table *tableFlags, pipelineName string, folderColumns []string) (*table.Table, *pipeline.Conversion, error) {
 	if pipelineName == "" {
 		from, err := table.compile(cmd)
 		if err != nil {
@@ -77,7 +79,7 @@ func chooseDecoding(cmd *cobra.Command, table *tableFlags, pipelineName string, 
 	if err != nil {
 		return nil, nil, usageError{err}
 	}
-	conversion, err := p.Conversion.WithFolderColumns(folderColumns)
+	conversion, err := fileconv.WithFolderColumns(p.Conversion, folderColumns)
 	if err != nil {
 		return nil, nil, usageError{err}
 	}

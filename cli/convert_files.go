@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/streamserde/streamserde/internal/codec/compression"
+	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/storage"
 	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/pipeline"
@@ -22,17 +23,17 @@ func convertFiles(cmd *cobra.Command, conversion *pipeline.Conversion, inputs []
 	if err := errors.Join(checkInputs(inputs, output), compression.CheckWritable(output)); err != nil {
 		return usageError{err}
 	}
-	if (output == "" || output == stdio) && !conversion.WritesText() && term.IsTerminal(int(os.Stdout.Fd())) {
+	if (output == "" || output == stdio) && !conversion.Target().Format().Text && term.IsTerminal(int(os.Stdout.Fd())) {
 		return usageError{errors.New("the output is not text, and would garble the terminal; send it to a file")}
 	}
 	out := &outputFile{name: output}
 	if output == "" || output == stdio {
 		out.writer = cmd.OutOrStdout()
 	}
-	converter := conversion.NewFileConverter(out)
+	converter := fileconv.New(conversion, out)
 	var err error
 	for i := 0; i < len(inputs) && err == nil; i++ {
-		if err = convertFile(cmd, converter, inputs[i], conversion.FileMagic()); err != nil {
+		if err = convertFile(cmd, converter, inputs[i], fileconv.FileMagic(conversion.Source())); err != nil {
 			err = fmt.Errorf("%s: %w", storage.Name(inputs[i]), err)
 		}
 	}
@@ -69,7 +70,7 @@ func checkInputs(inputs []string, output string) error {
 	return nil
 }
 
-func convertFile(cmd *cobra.Command, converter *pipeline.FileConverter, path, magic string) error {
+func convertFile(cmd *cobra.Command, converter *fileconv.Converter, path, magic string) error {
 	if err := converter.SetPath(path); err != nil {
 		return err
 	}

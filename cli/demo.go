@@ -18,6 +18,7 @@ import (
 
 	"github.com/streamserde/streamserde/configs"
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/runner"
 	"github.com/streamserde/streamserde/pipeline"
@@ -129,7 +130,7 @@ func writeFeed(ctx context.Context, client *kgo.Client, topic string, reader *pi
 		return err
 	}
 	var records []*kgo.Record
-	file := reader.NewFileMessages(pipeline.Unchecked)
+	file := fileconv.NewMessages(reader, fileconv.Unchecked)
 	for _, feed := range [][]byte{good, bad} {
 		for file.Open(bytes.NewReader(feed), time.Time{}, func(int, string) {}); ; {
 			record, err := file.Next()

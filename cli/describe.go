@@ -12,7 +12,7 @@ import (
 
 	"github.com/streamserde/streamserde/internal/ddl"
 	"github.com/streamserde/streamserde/internal/support/show"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -37,11 +37,11 @@ With no -t it shows every table of the config.`,
 			}
 			tables := cfg.Tables
 			if flags.name != "" {
-				table, err := findTable(cfg, flags.name)
+				found, err := findTable(cfg, flags.name)
 				if err != nil {
 					return err
 				}
-				tables = []*pipeline.Table{table}
+				tables = []*table.Table{found}
 			}
 			var pages []string
 			for _, table := range tables {
@@ -58,7 +58,7 @@ With no -t it shows every table of the config.`,
 }
 
 // describeTable prints a table's page. Declared is nil for one with no DDL.
-func describeTable(w *strings.Builder, table *pipeline.Table, declared *ddl.Table) {
+func describeTable(w *strings.Builder, table *table.Table, declared *ddl.Table) {
 	def, description := table.Definition(), table.Describe()
 	mode := "strict"
 	if def.Mode == serde.Hive {
@@ -92,7 +92,7 @@ func columnRows(columns []serde.Field) (rows [][]string) {
 	return rows
 }
 
-func storageRows(def pipeline.Definition, declared *ddl.Table) [][]string {
+func storageRows(def table.Definition, declared *ddl.Table) [][]string {
 	format, _ := serde.Lookup(def.SerDe)
 	serdeName := format.Name
 	if def.SerDe != format.Name {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/config/preset"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -112,7 +112,7 @@ func (f *tableFlags) load(cmd *cobra.Command) (*config.Config, error) {
 	return f.config.load(cmd)
 }
 
-func (f *tableFlags) compile(cmd *cobra.Command) (*pipeline.Table, error) {
+func (f *tableFlags) compile(cmd *cobra.Command) (*table.Table, error) {
 	cfg, err := f.load(cmd)
 	if err != nil {
 		return nil, err

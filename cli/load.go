@@ -14,11 +14,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/load"
 	"github.com/streamserde/streamserde/internal/monitor"
 	"github.com/streamserde/streamserde/internal/registry"
 	"github.com/streamserde/streamserde/internal/storage"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -126,7 +127,7 @@ func (f *loadFlags) run(cmd *cobra.Command, args []string, log *slog.Logger, ter
 
 func (f *loadFlags) warnOfFolders(cmd *cobra.Command) {
 	job, remedy := &f.job, "--folder-column"
-	if job.Payload != pipeline.Converted {
+	if job.Payload != fileconv.Converted {
 		remedy = "--json or --to, and --folder-column"
 	}
 	columns := slices.Clone(job.FolderColumns)
@@ -191,23 +192,23 @@ func (f *loadFlags) configure(cmd *cobra.Command) error {
 	}
 	switch {
 	case f.unchecked:
-		job.Payload = pipeline.Unchecked
+		job.Payload = fileconv.Unchecked
 	case !f.json && job.To == nil:
-		job.Payload = pipeline.Checked
+		job.Payload = fileconv.Checked
 	}
 	return nil
 }
 
 // pickSource finds the table that the files are read through. Where the config's pipelines
 // have JSON rows in the topic, records are sent as they stand only if -t asks for that.
-func (f *loadFlags) pickSource(cfg *config.Config) (*pipeline.Table, error) {
+func (f *loadFlags) pickSource(cfg *config.Config) (*table.Table, error) {
 	uses := usesOf(cfg, f.job.Topic)
 	holdsJSON := len(uses) > 0 && !slices.ContainsFunc(uses, func(u topicUse) bool { return u.table != "" })
 	switch {
 	case !holdsJSON || f.table.name != "" || f.json || f.to != "":
 		return findTable(cfg, f.table.name)
 	case f.unchecked: // a table's charset, header and footer are not those of JSON lines
-		return pipeline.Compile(pipeline.Definition{Table: serde.Table{
+		return table.Compile(table.Definition{Table: serde.Table{
 			Name: "lines", SerDe: "lazysimple", Limits: cfg.Limits.Limits,
 			Columns: []serde.Field{{Name: "line", Type: &serde.Type{Kind: serde.String}}},
 		}})
@@ -218,7 +219,7 @@ func (f *loadFlags) pickSource(cfg *config.Config) (*pipeline.Table, error) {
 }
 
 // pickTarget reads the config again, since of a script only the table named is compiled.
-func (f *loadFlags) pickTarget() (*pipeline.Table, error) {
+func (f *loadFlags) pickTarget() (*table.Table, error) {
 	cfg, err := config.LoadWith(f.table.config.path, config.Override{Table: f.to})
 	if err != nil {
 		return nil, usageError{err}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/support/suggest"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 )
 
@@ -37,7 +38,7 @@ func tableNames(cfg *config.Config) (names []string) {
 	return names
 }
 
-func findTable(cfg *config.Config, name string) (*pipeline.Table, error) {
+func findTable(cfg *config.Config, name string) (*table.Table, error) {
 	i, err := choose(cfg, "table", "-t", name, tableNames(cfg))
 	if err != nil {
 		return nil, usageError{err}

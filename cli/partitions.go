@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/support/show"
-	"github.com/streamserde/streamserde/pipeline"
 )
 
 // folderColumnFlag adds --folder-column.
@@ -30,7 +30,7 @@ func folderColumnFlag(cmd *cobra.Command, into *[]string, table *tableFlags) {
 func warnOfPartitionFolders(stderr io.Writer, files []string, inRows func(column string) bool, remedy string) {
 	warned := map[string]bool{}
 	for _, file := range files {
-		folders, _ := pipeline.PartitionFolders(file) // a path that leads nowhere fails when it is read
+		folders, _ := fileconv.PartitionFolders(file) // a path that leads nowhere fails when it is read
 		for _, folder := range folders {
 			name := strings.ToLower(folder.Column)
 			if warned[name] || inRows(folder.Column) {

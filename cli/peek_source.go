@@ -66,6 +66,6 @@ func (f *peekFlags) source(cmd *cobra.Command, cfg *config.Config) (source peek.
 	if uses = slices.DeleteFunc(uses, func(u topicUse) bool { return u.reader == nil }); len(uses) == 1 {
 		like = uses[0]
 	}
-	source.Viewer, err = pipeline.NewViewer(table, like.reader, like.beside...)
+	source.Viewer, err = peek.NewViewer(table, like.reader, like.beside...)
 	return source, err
 }

@@ -23,6 +23,8 @@ import (
 
 	"github.com/streamserde/streamserde/configs"
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/peek"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 	"github.com/streamserde/streamserde/pipeline"
 )
@@ -38,8 +40,8 @@ func exampleLines(t *testing.T, path string) []string {
 }
 
 // readBack puts its JSON row in place of each message's value.
-func readBack(t *testing.T, table *pipeline.Table, records []*kgo.Record) {
-	viewer, err := pipeline.NewViewer(table, nil)
+func readBack(t *testing.T, table *table.Table, records []*kgo.Record) {
+	viewer, err := peek.NewViewer(table, nil)
 	kafkatest.Must(t, err)
 	for _, r := range records {
 		var rows []byte
@@ -87,7 +89,7 @@ func TestEveryExampleRunsFromTopicToTopic(t *testing.T) {
 					want = share
 				} else if p.ToTable == "" {
 					want = exampleLines(t, "testdata/"+feed+".jsonl")
-				} else if !p.Conversion.WritesText() {
+				} else if !p.Conversion.Target().Format().Text {
 					want = exampleLines(t, "testdata/"+feed+".jsonl")
 					readBack(t, cfg.Table(p.ToTable), results.topics[p.To])
 				}

@@ -16,6 +16,8 @@ import (
 	"testing/fstest"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/fileconv"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -55,14 +57,14 @@ func TestInferOnPublicData(t *testing.T) {
 	}
 }
 
-func (c testCase) definition(t *testing.T) pipeline.Definition {
+func (c testCase) definition(t *testing.T) table.Definition {
 	if c.Table == nil {
 		return loadTable(t, "table.hql", c.DDL)
 	}
 	return loadTable(t, "table.yaml", `{"tables": {"t": `+string(c.Table)+`}}`)
 }
 
-func loadTable(t *testing.T, name, text string) pipeline.Definition {
+func loadTable(t *testing.T, name, text string) table.Definition {
 	cfg, err := config.LoadFS(fstest.MapFS{name: {Data: []byte(text)}}, name)
 	if err != nil {
 		t.Fatal(err)
@@ -82,12 +84,12 @@ func (n *fieldFaults) BadRecord(_ int, bad *serde.BadRecord) {
 }
 
 // raggedRecords reads input strictly, with every column a string so that only the count can be wrong.
-func raggedRecords(t *testing.T, table pipeline.Definition, input string) fieldFaults {
+func raggedRecords(t *testing.T, table table.Definition, input string) fieldFaults {
 	table.Mode, table.Columns = serde.Strict, make([]serde.Field, len(table.Columns))
 	for i := range table.Columns {
 		table.Columns[i] = serde.Field{Name: fmt.Sprint("c", i), Type: &serde.Type{Kind: serde.String}}
 	}
-	compiled, err := pipeline.Compile(table)
+	compiled, err := table.Compile(table)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -96,7 +98,7 @@ func raggedRecords(t *testing.T, table pipeline.Definition, input string) fieldF
 		t.Fatal(err)
 	}
 	var faults fieldFaults
-	converter := conversion.NewFileConverter(io.Discard)
+	converter := fileconv.New(conversion, io.Discard)
 	if err := cmp.Or(converter.Convert(strings.NewReader(input), &faults), converter.Close()); err != nil {
 		t.Fatal(err)
 	}

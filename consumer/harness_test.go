@@ -19,6 +19,7 @@ import (
 
 	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/ddl"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
@@ -185,9 +186,9 @@ func (b *bench) join(cfg consumer.Config) (m *member, run func()) {
 
 	columns, err := ddl.ParseColumns("n int")
 	kafkatest.Must(b.t, err)
-	table, err := pipeline.Compile(pipeline.Definition{Table: serde.Table{Name: "numbers", Columns: columns}})
+	table, err := table.Compile(table.Definition{Table: serde.Table{Name: "numbers", Columns: columns}})
 	kafkatest.Must(b.t, err)
-	conversion, err := pipeline.NewConversion(table, nil, pipeline.Options{ToFiles: b.directory != ""})
+	conversion, err := pipeline.NewConversion(table, nil, pipeline.Options{Staged: b.directory != ""})
 	kafkatest.Must(b.t, err)
 	m.pipeline = &pipeline.Pipeline{Name: "numbers", Meter: new(pipeline.Meter), Conversion: conversion, OnError: b.onError, Log: cfg.Log}
 	if b.directory != "" {

@@ -78,7 +78,7 @@ func (b *bench) sendToFiles(p *pipeline.Pipeline, cfg *consumer.Config) {
 	})
 	kafkatest.Must(b.t, err)
 	b.t.Cleanup(func() { dir.Close() })
-	p.Files = dir
+	p.Rows = dir
 	cfg.Staged = map[string]consumer.Staging{"in": {}}
 	crashAt := b.crashAt
 	cfg.NewCommitter = func(topic string, partition int32) consumer.Committer {

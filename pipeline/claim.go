@@ -1,13 +1,11 @@
 package pipeline
 
 import (
-	"bytes"
-	"cmp"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/streamserde/streamserde/internal/support/show"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -71,7 +69,7 @@ func (c *Conversion) TakesAll() bool { return c.claim.takesAll() }
 
 // CutsLike reports whether two conversions find the same records in a message.
 func (c *Conversion) CutsLike(other *Conversion) bool {
-	return c.options.Field == other.options.Field && slices.Equal(c.from.cutting(), other.from.cutting())
+	return c.options.Field == other.options.Field && c.from.CutsLike(other.from)
 }
 
 // shareOut returns each pipeline's conversion, such that a record that none of them claims is
@@ -95,53 +93,27 @@ func shareOut(pipelines []*Pipeline) []*Conversion {
 	return shared
 }
 
-// readClaimed is [reader.read] for a record that is the conversion's. Any other has no rows.
-func (c *converter) readClaimed(record []byte, isMessage bool) ([]*serde.Row, error) {
-	r := c.reader
-	text, altered, fault := r.decode(record)
-	if text = r.trim(text, isMessage); !c.claim.takes(text) {
-		return nil, c.passOver(record, text, isMessage)
-	}
-	if err := cmp.Or(r.checkLength(record), fault); err != nil {
-		return nil, err
-	}
-	return r.parse(text, altered)
+// A claimReader reads the records that are a conversion's. Any other has no rows.
+type claimReader struct {
+	*claim
+	reader *table.Reader
+	counts *recordCounts
 }
 
-// passOver counts a record that is not the conversion's, or refuses one that would be lost.
-func (c *converter) passOver(record, text []byte, isMessage bool) error {
+func (c *claimReader) Read(record []byte) ([]*serde.Row, error) {
+	text := c.reader.Transcode(record)
 	switch {
-	case !isMessage && c.swallowsLines(record, text):
-		return serde.Bad(serde.FaultSyntax, "an open quote joins %s into one record, which would be passed over with lines that this pipeline takes; close the quote", show.Quote(text))
-	case c.claim.ignore.pass(text):
-		c.passed.ignored++
-	case c.from.format.Text && isBlank(text): // there is nothing to lose
-	case c.claim.restIsSafe || c.claim.others.pass(text):
-		c.passed.unmatched++
+	case c.takes(text.Bytes):
+		return c.reader.Parse(text)
+	case c.reader.SwallowsLines(text, c.takes):
+		return nil, serde.Bad(serde.FaultSyntax, "an open quote joins %s into one record, which would be passed over with lines that this pipeline takes; close the quote", show.Quote(text.Bytes))
+	case c.ignore.pass(text.Bytes):
+		c.counts.ignored++
+	case c.reader.Table().Format().Text && table.IsBlank(text.Bytes): // There is nothing to lose.
+	case c.restIsSafe || c.others.pass(text.Bytes):
+		c.counts.unmatched++
 	default:
-		return serde.Bad(serde.FaultUnclaimed, "no pipeline of the topic matches or ignores %s; add it to one's from.match or from.ignore", show.Quote(text))
+		return nil, serde.Bad(serde.FaultUnclaimed, "no pipeline of the topic matches or ignores %s; add it to one's from.match or from.ignore", show.Quote(text.Bytes))
 	}
-	return nil
-}
-
-// swallowsLines reports whether a record that is not the conversion's has run on into lines
-// that are, as a comment with a stray quote does in CSV. One that reads as a row is whole.
-func (c *converter) swallowsLines(record, text []byte) bool {
-	table := c.reader.table
-	multiline, canRunOn := table.codec.(serde.Multiline)
-	if !canRunOn {
-		return false
-	}
-	end := []byte(strings.Replace(table.framing.lineEnd, "\r\n", "\n", 1))
-	_, rest, _ := bytes.Cut(text, end)
-	for line := range bytes.SplitSeq(rest, end) {
-		if line = bytes.TrimSuffix(line, []byte("\r")); len(line) > 0 && c.claim.takes(line) {
-			if multiline.Continues(text, false) {
-				return true
-			}
-			rows, err := c.reader.read(record, false)
-			return err != nil || len(rows) > 0 && len(rows[0].Changes()) > 0
-		}
-	}
-	return false
+	return nil, nil
 }

@@ -1,10 +1,15 @@
 package pipeline
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/streamserde/streamserde/internal/expr"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -20,115 +25,128 @@ type Options struct {
 	// A record is converted if it passes no test of Ignore, and one of Match if there are any.
 	Match, Ignore []Test
 
-	Shape Shape
+	Shape expr.Shape
 
 	// Key and Timestamp name the columns that an output message takes those from.
 	// They go by the shape's names, and may be columns that it drops.
 	Key, Timestamp string
 
-	// FolderColumns are added after the shape's, each with the value of a file's NAME=value
-	// folder. Such a conversion reads only files, and must be told each one's path.
+	// FolderColumns are added after the shape's, with the values that [Converter.BeginFile] is given.
 	FolderColumns []string
 
-	// ToFiles says that the conversion is for a [FileSink]. The target's partition
-	// columns are then filled like its others, and give each row its folder.
-	ToFiles bool
+	// Staged says that the conversion is for a [RowSink]. The target's partition
+	// columns are then filled like its others.
+	Staged bool
 }
 
-// A Conversion reads records through one table and writes them through another.
-// It is immutable.
+// A Conversion reads records through one table, takes their rows through steps, and writes
+// them through another table. It is immutable.
 type Conversion struct {
-	from, to *Table
+	from, to *table.Table
 	options  Options
-	envelope *envelope // nil for bare records
+	envelope *table.Envelope // nil for bare records
 	claim    claim
+	steps    []stepMaker
 	targetOf func(source string) string // see ToTopic
 
-	columns    []serde.Field // of a row once it is read, renamed and added to
-	adders     []adder
-	stamper    *stamper    // nil where messages keep their key and time
-	folders    *folderPlan // nil without [Options.ToFiles]
-	projection *projection // nil where those columns are the target's
-	leftOut    []string
+	columns []serde.Field // of a row once it is read, renamed and added to
+	leftOut []string
 }
 
 // NewConversion matches the columns of two tables by name. A nil side is JSON
 // rows with the other side's columns. A mistake in the options is a
 // [*serde.SettingError], whose key is a path within a config's pipeline.
-func NewConversion(from, to *Table, opts Options) (c *Conversion, err error) {
+func NewConversion(from, to *table.Table, opts Options) (*Conversion, error) {
 	if from == nil && to == nil {
 		return nil, errors.New("neither side names a table, so there are no columns; give from or to a table")
 	}
-	c = &Conversion{from: from, to: to, options: opts, claim: claim{match: opts.Match, ignore: opts.Ignore}}
-	if from == nil {
-		columns, err := opts.Shape.sourceFor(c.filled())
-		if err != nil {
-			return nil, err
-		}
-		if c.from, err = jsonRows(to.like(columns), opts.IgnoreExtraKeys); err != nil {
-			return nil, err
-		}
-	}
-	layout, err := opts.Shape.lay(c.from.columns)
+	c := &Conversion{from: from, to: to, options: opts, claim: claim{match: opts.Match, ignore: opts.Ignore}}
+	selection, err := c.planSource()
 	if err != nil {
 		return nil, err
 	}
-	if err := c.addFolderColumns(&layout); err != nil {
-		return nil, err
-	}
-	c.columns = layout.all
-	if err := errors.Join(c.planReading(), c.planWriting(&layout)); err != nil {
+	c.columns = selection.All
+	if err := errors.Join(c.planAdditions(selection), c.planTarget(selection)); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-func (c *Conversion) planReading() (err error) {
-	if c.envelope, err = newEnvelope(c.options.Field, c.from); err != nil {
+func (c *Conversion) planSource() (*expr.Selection, error) {
+	opts := &c.options
+	if c.from == nil {
+		columns, err := opts.Shape.SourceFor(c.targetColumns())
+		if err != nil {
+			return nil, err
+		}
+		if c.from, err = c.to.JSONRows(columns, opts.IgnoreExtraKeys); err != nil {
+			return nil, err
+		}
+	}
+	selection, err := opts.Shape.Select(c.from.Columns())
+	if err != nil {
+		return nil, err
+	}
+	return selection, selection.AddFolders(c.from, opts.FolderColumns)
+}
+
+func (c *Conversion) planAdditions(selection *expr.Selection) (err error) {
+	if c.envelope, err = table.NewEnvelope(c.options.Field, c.from); err != nil {
 		return err
 	}
-	if c.adders, err = planAdders(c.options.Shape.Add, c.columns, c.envelope); err == nil && c.envelope != nil {
-		err = c.envelope.compile(c.from.def.Limits)
+	additions, err := selection.PlanAdditions(c.envelope)
+	for _, add := range additions {
+		c.steps = append(c.steps, stateless(add))
 	}
-	return err
+	if err != nil || c.envelope == nil {
+		return err
+	}
+	return c.envelope.Compile(c.from.Definition().Limits)
 }
 
-func (c *Conversion) planWriting(l *layout) (err error) {
+func (c *Conversion) planTarget(selection *expr.Selection) (err error) {
 	if c.to == nil {
-		if c.to, err = jsonRows(c.from.like(l.columns()), false); err != nil {
+		if c.to, err = c.from.JSONRows(selection.Columns(), false); err != nil {
 			return err
 		}
 	}
-	if c.options.ToFiles {
-		if c.folders, err = planFolders(c.to); err == nil {
-			err = adviseOnDates(l.columns(), c.to.def.PartitionedBy)
-		}
-		if err != nil {
+	if c.options.Staged {
+		if err := cmp.Or(c.to.CheckDirectory(), expr.AdviseOnDates(selection.Columns(), c.to.Definition().PartitionedBy)); err != nil {
 			return err
 		}
 	}
-	var stampErr error
-	c.stamper, stampErr = planStamper(l.all, c.options.Key, c.options.Timestamp)
-	if c.projection, c.leftOut, err = planProjection(l, c.filled()); err == nil {
-		err = c.to.unwritable()
+	stamp, stampErr := selection.PlanStamp(c.options.Key, c.options.Timestamp)
+	if stamp != nil {
+		c.steps = append(c.steps, stateless(stamp))
 	}
-	return errors.Join(stampErr, err)
+	projection, leftOut, err := selection.PlanProjection(c.targetColumns())
+	if projection != nil {
+		c.steps = append(c.steps, func() Step { return projection.Clone() })
+	}
+	c.leftOut = leftOut
+	return errors.Join(stampErr, cmp.Or(err, c.to.Unwritable()))
 }
 
-// filled returns the target's columns that a row must give values for.
-func (c *Conversion) filled() []serde.Field {
-	if c.options.ToFiles {
-		return slices.Concat(c.to.columns, c.to.def.PartitionedBy)
+// targetColumns returns those that a row must give values for.
+func (c *Conversion) targetColumns() []serde.Field {
+	if c.options.Staged {
+		return slices.Concat(c.to.Columns(), c.to.Definition().PartitionedBy)
 	}
-	return c.to.columns
+	return c.to.Columns()
 }
+
+// Source returns the table that is read, which may be that of JSON rows.
+func (c *Conversion) Source() *table.Table { return c.from }
 
 // Target returns the table that is written, which may be that of JSON rows.
-func (c *Conversion) Target() *Table { return c.to }
+func (c *Conversion) Target() *table.Table { return c.to }
+
+// Options returns those that the conversion was made with.
+func (c *Conversion) Options() Options { return c.options }
 
 // HasColumn reports whether the source has such a column, or one is renamed or added as that.
 func (c *Conversion) HasColumn(name string) bool {
-	return indexOf(c.from.columns, name) >= 0 || indexOf(c.columns, name) >= 0
+	return table.IndexOf(c.from.Columns(), name) >= 0 || table.IndexOf(c.columns, name) >= 0
 }
 
 // LeftOut returns the source's columns that the target lacks.
@@ -144,7 +162,7 @@ func (c *Conversion) Rekeys() bool { return c.options.Key != "" }
 func (c *Conversion) Restamps() bool { return c.options.Timestamp != "" }
 
 // Splits reports whether a message may hold several rows.
-func (c *Conversion) Splits() bool { return c.from.framing.messages != nil || c.from.format.ManyRows }
+func (c *Conversion) Splits() bool { return c.from.CutsMessages() || c.from.Format().ManyRows }
 
 // ToTopic returns c for messages whose topic is the one that target gives for their
 // source's. A format may name its schema after that.
@@ -154,12 +172,9 @@ func (c *Conversion) ToTopic(target func(source string) string) *Conversion {
 	return &addressed
 }
 
-// WritesText reports whether the target is JSON rows or a text table.
-func (c *Conversion) WritesText() bool { return c.to.format.Text }
-
 // DeclaredColumn returns the column that a path such as items[2].price lies in, or "" if none.
 func (c *Conversion) DeclaredColumn(path string) (name string) {
-	for _, columns := range [][]serde.Field{c.from.columns, c.columns, c.to.columns} {
+	for _, columns := range [][]serde.Field{c.from.Columns(), c.columns, c.to.Columns()} {
 		for _, column := range columns {
 			rest, found := strings.CutPrefix(path, column.Name)
 			if found && (rest == "" || rest[0] == '.' || rest[0] == '[') && len(column.Name) > len(name) {
@@ -168,4 +183,23 @@ func (c *Conversion) DeclaredColumn(path string) (name string) {
 		}
 	}
 	return name
+}
+
+// Digest is the same for two conversions that were declared alike, and so make the
+// same of every message. It is stored, so a new part must add nothing where it is not set.
+func (c *Conversion) Digest() []byte {
+	digest, opts := sha256.New(), &c.options
+	c.from.WriteFingerprint(digest)
+	c.to.WriteFingerprint(digest)
+	table.WriteColumns(digest, c.columns)
+	fmt.Fprintf(digest, "%t %q %q %q\n", opts.IgnoreExtraKeys, opts.Field, opts.Key, opts.Timestamp)
+	for _, a := range opts.Shape.Add {
+		fmt.Fprintf(digest, "%d %q\n", a.Source, a.Text)
+	}
+	for i, tests := range [][]Test{opts.Match, opts.Ignore} {
+		for _, test := range tests {
+			fmt.Fprintf(digest, "%d %q %q\n", i, test.Prefix, test.Pattern)
+		}
+	}
+	return digest.Sum(nil)
 }

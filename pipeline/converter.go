@@ -2,200 +2,221 @@ package pipeline
 
 import (
 	"errors"
+	"time"
 
+	"github.com/streamserde/streamserde/internal/expr"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A medium is what a converter reads or writes.
-type medium uint8
-
-const (
-	inMessages medium = iota
-	inFiles
-)
-
-// A converter runs a conversion on one goroutine.
-type converter struct {
-	*Conversion
-	unwrapper *unwrapper     // nil for bare records
-	cutter    *messageCutter // nil where a message, or an envelope's text, is one record
-	reader    *reader
-	writer    *writer
-	stager    *stager // nil unless rows go to a [FileSink]
-	projected serde.Row
-	scratch   []byte
-
-	// These say what convert is given: a whole message or else a part that was cut from
-	// a file or a message, and an envelope or else a bare record.
-	isMessage, isWrapped bool
-
-	message *Message // that the record is from; nil for a file's
-	topic   string   // the message's
-
-	folderValues []serde.Cell // the file's, by adder; nil without [Options.FolderColumns]
-
-	changes map[serde.Change]int64 // of the records that were counted
-	noted   []serde.Change         // of the last one converted
-	passed  struct{ ignored, unmatched int64 }
+// A Target takes the rows of a [Converter], and hears what becomes of each record.
+// A record's rows stand or fall together.
+type Target interface {
+	// Write takes one of the current record's rows, and copies what it keeps.
+	Write(r *expr.Record) error
+	// Accept keeps what Write was given, unless it finds a reason to refuse the record after all.
+	Accept(record []byte, rows int) error
+	// Undo takes back what Write was given.
+	Undo()
+	// Reject sets a bad record aside, or returns an error to stop. The record is nil if it could not
+	// be had alone. Cause is the whole error, which may wrap bad.
+	Reject(record []byte, bad *serde.BadRecord, cause error) error
 }
 
-func (c *Conversion) newConverter(from, to medium) *converter {
-	conv := &converter{Conversion: c, reader: newReader(c.from), writer: newWriter(c.to, to), changes: map[serde.Change]int64{}}
-	if framer := c.from.framing.messages; framer != nil && (from == inMessages || c.envelope != nil) {
-		conv.cutter = newMessageCutter(framer, conv.reader)
+// A Converter runs a conversion on one goroutine.
+type Converter struct {
+	// Stats counts the records and their rows. Its Changes are never nil.
+	Stats Stats
+
+	conversion *Conversion
+	target     Target
+	reader     *table.Reader
+	envelope   *table.EnvelopeReader // nil for bare records
+	cutter     *table.MessageCutter  // of the envelopes in a file
+
+	// These are the way of a record, which is chosen once.
+	rows rowReader
+	emit func(*expr.Record) error
+	// open is set where Convert is given envelopes, and takes those to the records within them.
+	open func(envelope []byte) error
+
+	record  expr.Record
+	message expr.Message
+	counts  recordCounts
+	changes []serde.Change // noted on the current record's rows
+}
+
+type rowReader interface {
+	Read(record []byte) ([]*serde.Row, error)
+}
+
+// recordCounts are those of the current record, which count only once it is accepted.
+type recordCounts struct{ rows, filtered, ignored, unmatched int64 }
+
+// NewConverter returns a converter of records from messages or from files.
+func (c *Conversion) NewConverter(from table.Medium, target Target) *Converter {
+	conv := &Converter{conversion: c, target: target, Stats: Stats{Changes: map[serde.Change]int64{}}}
+	if c.envelope == nil {
+		conv.reader = c.from.NewReader(from)
+	} else {
+		conv.reader, conv.envelope = c.from.NewReader(table.InMessages), c.envelope.NewReader(from)
+		conv.record.Envelope = conv.envelope
+		// The records of a message are given one by one, after OpenMessage.
+		if from == table.InFiles || !c.from.CutsMessages() {
+			conv.open, conv.cutter = conv.convertEnvelope, c.from.NewMessageCutter()
+		}
 	}
-	conv.isMessage = from == inMessages && conv.cutter == nil
-	if c.envelope != nil {
-		conv.unwrapper = &unwrapper{envelope: c.envelope, reader: newReader(c.envelope.table)}
-		conv.isWrapped = conv.isMessage || from == inFiles // else cutMessage has opened it
+	conv.rows = conv.reader
+	if !c.claim.takesAll() {
+		conv.rows = &claimReader{&c.claim, conv.reader, &conv.counts}
+	}
+	conv.emit = conv.write
+	if len(c.steps) > 0 {
+		conv.emit = conv.countingFiltered(chain(c.steps, conv.write))
 	}
 	return conv
 }
 
-// outermost returns the reader that first meets a file's or a message's bytes.
-func (c *converter) outermost() *reader {
-	if c.unwrapper != nil {
-		return c.unwrapper.reader
+// Reader returns the reader that first meets what Convert is given.
+func (c *Converter) Reader() *table.Reader {
+	if c.open != nil {
+		return c.envelope.Reader
 	}
 	return c.reader
 }
 
-// beginMessage says which message the next records are from.
-func (c *converter) beginMessage(m *Message) {
-	if c.message = m; m.Origin.Topic != c.topic {
-		c.setTopic(m.Origin.Topic)
-	}
-	if c.isMessage {
-		c.reader.begin(m.Value)
-	}
-	if c.reader.headed != nil {
-		c.reader.headed.SetSchemaHeader(schemaHeader(m.Headers))
-	}
-	c.reader.setTime(m.Time)
-	c.writer.setTime(m.Time) // the output will be read by that time too
+// BeginFile says when the next file was written, or gives the zero time for a live feed. Folders
+// has a value for each of [Options.FolderColumns].
+func (c *Converter) BeginFile(written time.Time, folders []serde.Cell) {
+	c.reader.SetTime(written)
+	c.record.Folders = folders
 }
 
-// setTopic tells the formats that ask which topics the next records are between.
-func (c *converter) setTopic(source string) {
-	c.topic = source
-	if decoder, asks := c.reader.decoder.(serde.Addressed); asks {
-		decoder.SetTopic(source)
+// OpenMessage says which message the next records are from. It returns what the table's framing is
+// to cut, or to take as one record. An error is for the whole message, and must go to Convert.
+func (c *Converter) OpenMessage(m *Message) (text []byte, err error) {
+	if m.Origin.Topic != c.message.Topic {
+		c.reader.SetTopic(m.Origin.Topic)
 	}
-	if encoder, asks := c.writer.encoder.(serde.Addressed); asks && c.targetOf != nil {
-		encoder.SetTopic(c.targetOf(source))
+	c.message = expr.Message{Topic: m.Origin.Topic, Partition: m.Origin.Partition, Offset: m.Origin.Offset, Time: m.Time, Key: m.Key, Headers: m}
+	c.record.Message = &c.message
+	c.reader.Begin(m.Value)
+	c.reader.SetTime(m.Time)
+	c.reader.SetSchemaHeader(m.Header(valueSchemaHeader))
+	if c.envelope == nil || c.open != nil {
+		return m.Value, nil
 	}
-}
-
-// cutMessage starts the cutter on a message that holds several records. It returns
-// what is being cut: all of the message, or its envelope's text.
-func (c *converter) cutMessage(message []byte) (text []byte, err error) {
-	if text = message; c.unwrapper != nil {
-		text, _, err = c.unwrapper.open(message, true)
-	}
-	c.cutter.reset(text)
+	text, _, err = c.envelope.Open(m.Value)
 	return text, err
 }
 
-// convert adds what one record gives to out: all of it, or after an error none.
-// It returns the number of rows.
-func (c *converter) convert(record []byte, out *output) (rows int, err error) {
-	out.begin()
-	c.noted, c.passed.ignored, c.passed.unmatched = c.noted[:0], 0, 0
-	if c.isWrapped {
-		rows, err = c.convertEnvelope(record, out)
-	} else {
-		rows, err = c.convertRecord(record, c.isMessage, out)
-	}
+// Convert takes a record to the target, or sets it aside if it is bad. It is given the results of
+// whatever cut the record, and deals alike with an error from there. It returns nil if the
+// stream can go on, and otherwise the error, as [io.EOF] at the end of a file.
+func (c *Converter) Convert(record []byte, err error) error {
+	c.counts, c.changes = recordCounts{}, c.changes[:0]
 	if err != nil {
-		if !c.writer.isContainer { // whose bytes hold earlier rows too
-			out.undo()
-		}
-		return 0, err
+		return c.fail(nil, err)
 	}
-	return rows, nil
+	if c.open != nil {
+		return c.settle(record, c.open(record))
+	}
+	return c.settle(record, c.emitAll(c.rows.Read(record)))
 }
 
-// convertRecord reads a bare record, and writes its rows in the target's shape.
-func (c *converter) convertRecord(record []byte, isMessage bool, out *output) (_ int, err error) {
-	var rows []*serde.Row
-	switch r := c.reader; {
-	case !c.claim.takesAll():
-		rows, err = c.readClaimed(record, isMessage)
-	case r.isPlain(record): // as most are, which spares them a call
-		rows, err = r.parse(r.trim(record, isMessage), false)
-	default:
-		rows, err = r.read(record, isMessage)
+// ConvertRow is Convert for a row of a container, which has no record.
+func (c *Converter) ConvertRow(row *serde.Row, err error) error {
+	c.counts, c.changes = recordCounts{}, c.changes[:0]
+	return c.settle(nil, c.emitAll([]*serde.Row{row}, err))
+}
+
+// Changes returns those that were noted on the last record's rows.
+func (c *Converter) Changes() []serde.Change { return c.changes }
+
+// convertEnvelope converts the records in an envelope, which stand or fall together.
+func (c *Converter) convertEnvelope(envelope []byte) error {
+	text, found, err := c.envelope.Open(envelope)
+	if !found {
+		return err
 	}
-	if err != nil {
-		return 0, err
+	if c.cutter == nil {
+		return c.emitAll(c.rows.Read(text))
 	}
-	for _, row := range rows {
-		shaped := row
-		if len(c.adders) > 0 || c.projection != nil {
-			if shaped, err = c.shape(row); err != nil {
-				return 0, err
-			}
-		}
-		switch {
-		case c.stager != nil:
-			err = c.stage(shaped, out)
-		case c.stamper != nil:
-			err = c.writeStamped(row, shaped, out)
-		default:
-			err = c.writer.write(shaped, out)
+	for record, err := range c.cutter.Records(text) {
+		if err == nil {
+			err = c.emitAll(c.rows.Read(record))
 		}
 		if err != nil {
-			return 0, err
-		}
-		if changes := shaped.Changes(); len(changes) > 0 {
-			c.noted = append(c.noted, changes...)
+			return err
 		}
 	}
-	return len(rows), nil
+	return nil
 }
 
-// shape appends the added columns to row, and returns the target's columns of it.
-func (c *converter) shape(row *serde.Row) (*serde.Row, error) {
-	if err := c.add(row); err != nil || c.projection == nil {
-		return row, err
+func (c *Converter) emitAll(rows []*serde.Row, err error) error {
+	for i := 0; i < len(rows) && err == nil; i++ {
+		c.record.Row = rows[i]
+		err = c.emit(&c.record)
 	}
-	c.noted = append(c.noted, row.Changes()...)
-	c.projected.Reset()
-	return &c.projected, c.projection.members(&c.projected, row.Cells())
+	return err
 }
 
-// appendMessages converts a record, and appends a copy of like for each message that
-// comes of it. Their keys and values lie in out.
-func (c *converter) appendMessages(messages []Message, like *Message, record []byte, out *output) (_ []Message, rows int, err error) {
-	rows, err = c.convert(record, out)
-	if !c.to.format.Text {
-		err = errors.Join(err, c.writer.flush(out))
+// countingFiltered wraps the steps, so that no row is dropped without a trace.
+func (c *Converter) countingFiltered(steps func(*expr.Record) error) func(*expr.Record) error {
+	return func(r *expr.Record) error {
+		before := c.counts.rows
+		err := steps(r)
+		if c.counts.rows == before {
+			c.counts.filtered++
+		}
+		return err
+	}
+}
+
+func (c *Converter) write(r *expr.Record) error {
+	c.counts.rows++
+	err := c.target.Write(r)
+	if changes := r.Row.Changes(); len(changes) > 0 {
+		c.changes = append(c.changes, changes...)
+	}
+	return err
+}
+
+// settle counts a record once the target has accepted it.
+func (c *Converter) settle(record []byte, err error) error {
+	counts, stats := &c.counts, &c.Stats
+	if err == nil {
+		err = c.target.Accept(record, int(counts.rows))
 	}
 	if err != nil {
-		return messages, 0, err
-	}
-	for i := range out.ends {
-		messages = append(messages, *like)
-		m := &messages[len(messages)-1]
-		if m.Value = out.record(i); c.stamper != nil {
-			c.stamper.apply(m, out.stamps[i])
+		if record == nil {
+			record = []byte{}
 		}
-		if len(m.Headers) > 0 {
-			m.dropSchemaHeaders()
-		}
+		return c.fail(record, err)
 	}
-	return messages, rows, nil
-}
-
-// count adds the outcome of the last convert to stats and to c.changes, once its rows are accepted.
-func (c *converter) count(stats *Stats, rows int) {
-	for _, change := range c.noted {
-		c.changes[change]++
+	for _, change := range c.changes {
+		stats.Changes[change]++
 	}
-	stats.Rows += int64(rows)
-	stats.Ignored += c.passed.ignored
-	stats.Unmatched += c.passed.unmatched
-	if rows == 0 && c.passed.ignored+c.passed.unmatched == 0 {
+	stats.Rows += counts.rows
+	stats.Filtered += counts.filtered
+	stats.Ignored += counts.ignored
+	stats.Unmatched += counts.unmatched
+	if *counts == (recordCounts{}) {
 		stats.Empty++
 	}
+	return nil
+}
+
+// fail is the one place that tells a bad record from a failure that stops the stream.
+func (c *Converter) fail(record []byte, err error) error {
+	c.target.Undo()
+	bad, isBad := errors.AsType[*serde.BadRecord](err)
+	if !isBad {
+		return err
+	}
+	if err := c.target.Reject(record, bad, err); err != nil {
+		return err
+	}
+	c.Stats.Bad++
+	return nil
 }

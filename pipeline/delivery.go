@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"sync"
+	"sync/atomic"
+
+	"github.com/streamserde/streamserde/internal/support/ack"
 )
 
 // A delivery takes what the pipelines made of one batch to their sinks. The outputs go
@@ -17,6 +20,8 @@ type delivery struct {
 	done   func(error)
 	window *window
 	size   int // of the outputs
+	// hasRefusals says that a sink has answered with [ErrRefused].
+	hasRefusals atomic.Bool
 
 	previous, own *letterTurn
 }
@@ -24,8 +29,7 @@ type delivery struct {
 // A sentLane is what a delivery keeps of a lane, which has gone on to the next batch.
 type sentLane struct {
 	*Pipeline
-	conversion *Conversion
-	box        *outbox
+	box *outbox
 }
 
 // routes group the numbers of a worker's lanes by the topic that they write.
@@ -84,26 +88,26 @@ func (d *delivery) start(batch []Message) {
 	d.previous, d.own = d.lanes[0].letterTurns.take(batch[0].Origin.Partition)
 
 	// A sink's answer must not block, as writing the letters may.
-	outputs := &receipt{pending: 1, done: func(err error) { go d.sendLetters(err) }}
+	outputs := ack.NewGroup(func(err error) { go d.sendLetters(err) })
 	for _, group := range d.outputs {
-		d.writeInOrder(group, outputs, func(l *sentLane) stretch {
-			l.box.outputs = unsent(l.box.outputs)
-			return stretch{l.Output, l.box.outputs}
+		d.writeInOrder(group, outputs, func(l *sentLane) sinkBatch {
+			l.box.Messages = unsent(l.box.Messages)
+			return sinkBatch{l.Output, l.box.Messages}
 		})
 	}
+	isAnswered, err := outputs.Release()
 	switch {
-	case !outputs.release():
+	case !isAnswered:
 	case d.previous == nil || d.previous.isOver():
-		d.sendLetters(outputs.err)
+		d.sendLetters(err)
 	default:
-		go d.sendLetters(outputs.err)
+		go d.sendLetters(err)
 	}
 }
 
 // sendLetters goes on from the outcome of the outputs.
 func (d *delivery) sendLetters(err error) {
-	if errors.Is(err, ErrRefused) {
-		err = nil
+	if err == nil && d.hasRefusals.Load() {
 		for i := range d.lanes {
 			err = cmp.Or(err, d.lanes[i].setAsideRefused(d.inputs, &d.tally[i].stats))
 		}
@@ -112,21 +116,22 @@ func (d *delivery) sendLetters(err error) {
 		<-d.previous.over
 		err = cmp.Or(d.previous.failure, err)
 	}
-	letters := &receipt{pending: 1, done: d.finish}
+	letters := ack.NewGroup(d.finish)
 	if err == nil {
 		for _, group := range d.letters {
-			d.writeInOrder(group, letters, func(l *sentLane) stretch {
+			d.writeInOrder(group, letters, func(l *sentLane) sinkBatch {
 				l.box.rejected = unsent(l.box.rejected)
-				if l.logBad(l.box.rejected); l.OnError != DeadLetter {
-					return stretch{}
+				l.logBad(l.box.rejected)
+				if l.OnError != DeadLetter {
+					return sinkBatch{}
 				}
-				return stretch{l.DeadLetters, l.box.rejected}
+				return sinkBatch{l.DeadLetters, l.box.rejected}
 			})
 		}
 	}
 	d.own.failure = err
 	close(d.own.over)
-	letters.settle(err)
+	letters.Done(err)
 }
 
 func (d *delivery) finish(err error) {
@@ -142,40 +147,46 @@ func (d *delivery) finish(err error) {
 	d.done(err)
 }
 
-// A stretch is messages for a sink, in their input's order.
-type stretch struct {
+// A sinkBatch is messages for a sink, in their input's order.
+type sinkBatch struct {
 	sink     Sink
 	messages []Message
 }
 
-// writeInOrder writes a stretch of each lane of a group, merged into the input's order.
-func (d *delivery) writeInOrder(group []int, r *receipt, stretchOf func(*sentLane) stretch) {
-	stretches := make([]stretch, len(group))
+// writeInOrder writes a batch of each lane of a group, merged into the input's order.
+func (d *delivery) writeInOrder(group []int, writes *ack.Group, batchOf func(*sentLane) sinkBatch) {
+	batches := make([]sinkBatch, len(group))
 	for i, lane := range group {
-		stretches[i] = stretchOf(&d.lanes[lane])
+		batches[i] = batchOf(&d.lanes[lane])
 	}
 	// precedes says whether a message of the i-th comes before all that is left of the others.
 	precedes := func(i int, m *Message) bool {
-		for j, other := range stretches {
+		for j, other := range batches {
 			if j != i && len(other.messages) > 0 && cmp.Or(compareRecords(m, &other.messages[0]), cmp.Compare(i, j)) > 0 {
 				return false
 			}
 		}
 		return true
 	}
-	settle := r.settle
+	settle := func(err error) {
+		if errors.Is(err, ErrRefused) {
+			d.hasRefusals.Store(true)
+			err = nil
+		}
+		writes.Done(err)
+	}
 	for more := true; more; {
 		more = false
-		for i := range stretches {
-			s, n := &stretches[i], 0
-			if len(stretches) == 1 {
+		for i := range batches {
+			s, n := &batches[i], 0
+			if len(batches) == 1 {
 				n = len(s.messages)
 			}
 			for n < len(s.messages) && precedes(i, &s.messages[n]) {
 				n++
 			}
 			if n > 0 {
-				r.expect()
+				writes.Add()
 				s.sink.Write(s.messages[:n], settle)
 				s.messages = s.messages[n:]
 			}

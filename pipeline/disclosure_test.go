@@ -11,7 +11,7 @@ import (
 func TestAPanicWhileWritingAFileNamesThePlaceAndNotTheValue(t *testing.T) {
 	const variable, secret = "STREAMSERDE_TEST_PANIC", "4111x1111"
 	if value := os.Getenv(variable); value != "" {
-		_ = new(Pipeline).placePanic(&Message{Origin: Origin{Offset: 7}}, func() error { panic(value) })
+		_ = new(Pipeline).placePanic(Origin{Offset: 7}, func() error { panic(value) })
 	}
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run="+t.Name())
 	child.Env = append(os.Environ(), variable+"="+secret)

@@ -1,21 +1,9 @@
-// Package pipeline takes records through a table's chain, and decides what
-// becomes of those that are bad. It knows nothing of Kafka.
+// Package pipeline takes messages from one table through row steps to another, and decides what
+// becomes of the records that are bad. It knows nothing of Kafka or of files.
 //
-//	read:   message -> framing -> charset -> rewrites -> SerDe -> row
-//	write:  row -> SerDe -> rewrites, inverted -> charset -> framing -> message
+// A [Conversion] is the plan, made once and shared. A [Converter] runs it on one goroutine, and
+// every record of every command goes through [Converter.Convert]. A [Worker] does that for the
+// pipelines of one topic, a batch at a time, and hands the results to their sinks.
 //
-// A [Table] and a [Conversion] are plans, made once and shared. A converter runs
-// a conversion on one goroutine, and all records go through converter.convert.
-// Start there, or at [Worker.Process]. The files are:
-//
-//	plans      table, framing, conversion, shape, digest; for people, describe and misreadings
-//	a record   converter, reader, writer, readback, output
-//	its steps  envelope, cutter, joiner, recordstart, claim, rewrite, fusion,
-//	           addition, projection, stamp
-//	topics     message, pipeline, worker, lane, delivery, refused, receipt, rewrap, meter, badlog, panic
-//	a message  messageconverter (for an embedding program), viewer (for peek)
-//	files in   fileconverter and fileblocks (for decode and encode), filemessages and
-//	           filetape (for load); both read through filesource, filefooter, filetop,
-//	           filekind and filecontainer
-//	files out  staging, folders, packing, filesink, fileencoder, fileends
+// This package serves streamserde itself. Its API is not promised, and may change in any release.
 package pipeline

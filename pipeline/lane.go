@@ -2,269 +2,212 @@ package pipeline
 
 import (
 	"errors"
-	"io"
 	"maps"
 	"sync"
 
+	"github.com/streamserde/streamserde/internal/expr"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A lane is a worker's share of one pipeline.
+// A lane is a worker's share of one pipeline, and the [Target] of its converter.
 type lane struct {
 	*Pipeline
-	converter *converter
+	laneOutput
+	converter *Converter
+	counts    *Stats // the converter's
 	outbox    *outbox
-	counts    Stats
-	before    savepoint      // of the message being cut
 	refused   refusedRecords // as the meter remembers them
+
+	message *Message
+	number  int // of the record within the message, from 1, or 0 for the whole
+	// isSetAside says that the whole message is a bad record, so nothing else may come of it.
+	isSetAside bool
+	before     savepoint
+}
+
+// A laneOutput is the part of a lane that depends on its kind of sink.
+type laneOutput interface {
+	Write(r *expr.Record) error
+	Accept(record []byte, rows int) error
+	Undo()
+
+	beginMessage()
+	addTombstone() error
+	// endMessage may refuse a message of several records as a whole.
+	endMessage() error
 }
 
 // A savepoint is what a lane held before a message. Its maps are reused.
 type savepoint struct {
-	outputs, rejected int
-	counts            Stats
-	causes            map[Cause]int64
-	changes           map[serde.Change]int64
+	outputs, rows, rejected int
+	lastRow                 Origin
+	counts                  Stats
+	causes                  map[Cause]int64
+	changes                 map[serde.Change]int64
 }
 
 // newLane takes the pipeline's conversion as it stands beside the others of its topic.
-func newLane(p *Pipeline, c *Conversion) lane {
-	if p.Files != nil {
-		return lane{Pipeline: p, converter: c.newStagingConverter()}
+func newLane(p *Pipeline, c *Conversion) *lane {
+	l := &lane{Pipeline: p}
+	if p.Rows != nil {
+		stager := c.to.NewStager()
+		l.laneOutput = &rowOutput{lane: l, stager: stager, writer: c.newTargetWriter(stager.Writer())}
+	} else {
+		l.laneOutput = &messageOutput{lane: l, MessageWriter: c.NewMessageWriter()}
 	}
-	return lane{Pipeline: p, converter: c.newConverter(inMessages, inMessages)}
+	l.converter = c.NewConverter(table.InMessages, l)
+	l.counts = &l.converter.Stats
+	return l
 }
 
-// fill fills the outbox afresh, until it holds pieceBytes. An error is for batch[n], and must stop the stream.
-func (l *lane) fill(batch []Message) (n int, err error) {
+// beginBatch starts with an empty outbox.
+func (l *lane) beginBatch() {
 	if l.outbox == nil {
 		l.outbox = outboxes.Get().(*outbox)
 	}
 	l.outbox.reset()
-	clear(l.converter.changes)
-	l.counts = Stats{Messages: int64(len(batch))}
+	clear(l.counts.Changes)
+	*l.counts = Stats{Changes: l.counts.Changes}
 	if l.Transactional {
 		l.refused = l.Meter.recall()
 	}
-	defer func() {
-		if value := recover(); value != nil {
-			l.converter, err = newLane(l.Pipeline, l.converter.Conversion).converter, l.panicError(value)
-		}
-	}()
-	for n = range batch {
-		if len(l.outbox.buffer) >= pieceBytes {
-			l.counts.Messages = int64(n)
-			return n, nil
-		}
-		m := &batch[n]
-		l.counts.BytesIn += int64(len(m.Value))
-		switch l.converter.beginMessage(m); {
-		case m.Value == nil:
-			err = l.addTombstone(m)
-		case l.converter.isMessage:
-			if err = l.addRecord(m, m.Value, 0); err != nil {
-				err = l.setAside(m, m.Value, err)
-			}
-		default:
-			err = l.addRecords(m)
-		}
-		if err != nil {
-			return n, err
-		}
-	}
-	return len(batch), nil
 }
 
-// tombstonesDropped counts those that would delete nothing, as their rows have other keys.
-var tombstonesDropped = serde.Change{Kind: "tombstones dropped"}
-
-// addTombstone passes one on to a topic. Files have no place for it.
-func (l *lane) addTombstone(m *Message) error {
-	switch {
-	case l.Files != nil:
-	case l.Conversion.options.Key != "":
-		// A sink that relies on deletes refuses a tombstone whose key should be a column's.
-		if err := l.Output.Admit(&Message{Key: m.Key, Rekeyed: true, Origin: m.Origin}); err != nil {
-			return l.setAside(m, nil, err)
-		}
-		l.converter.changes[tombstonesDropped]++
-		return nil
-	default:
-		box := l.outbox
-		box.outputs = append(box.outputs, *m)
-		if err := l.admit(box.outputs[len(box.outputs)-1:], 0, 0); err != nil {
-			box.outputs = box.outputs[:len(box.outputs)-1]
-			return l.setAside(m, nil, err)
-		}
-	}
-	l.counts.Tombstones++
-	return nil
+func (l *lane) begin(m *Message) {
+	l.message, l.number, l.isSetAside = m, 0, false
+	l.counts.Messages++
+	l.counts.BytesIn += int64(len(m.Value))
+	l.beginMessage()
 }
 
-// addRecords converts a message that holds several.
-func (l *lane) addRecords(m *Message) error {
-	text, err := l.converter.cutMessage(m.Value)
-	if err != nil {
-		return l.setAside(m, m.Value, err)
+// convertWhole takes a tombstone, or a message that is one record.
+func (l *lane) convertWhole(m *Message) error {
+	l.begin(m)
+	if m.Value != nil {
+		return l.converter.Convert(l.converter.OpenMessage(m))
 	}
-	if len(text) == 0 {
+	return l.refuse(l.addTombstone())
+}
+
+// open starts on a message of several records, and returns the text to cut.
+func (l *lane) open(m *Message) ([]byte, error) {
+	l.begin(m)
+	l.save()
+	text, err := l.converter.OpenMessage(m)
+	if err == nil && len(text) == 0 {
 		l.counts.Empty++
 	}
-	l.save()
-	wrapper := rewrapper{envelope: l.Conversion.envelope, message: m.Value, text: text}
-	for number := 1; ; number++ {
-		record, err := l.converter.cutter.next()
-		if errors.Is(err, io.EOF) {
-			if err = l.admitTogether(l.outbox.outputs[l.before.outputs:]); err == nil {
-				return nil
-			}
-		}
-		var letter []byte
-		if err == nil {
-			if err = l.addRecord(m, record, number); err == nil {
-				continue
-			}
-			letter = l.letterOf(record, &wrapper)
-		}
-		if letter == nil {
-			// The bad record cannot be had alone, so the whole message is set aside,
-			// and nothing else may come of it.
-			l.rollBack()
-			return l.setAside(m, m.Value, err)
-		}
-		if err := l.setAside(m, letter, err); err != nil {
-			return err
-		}
-		l.outbox.rejected[len(l.outbox.rejected)-1].Record = number
-	}
+	return text, l.refuse(err)
 }
 
-// letterOf returns what a dead letter holds for one of a message's records, or nil if
-// the record cannot be had alone.
-func (l *lane) letterOf(record []byte, wrapper *rewrapper) []byte {
-	letter := l.converter.reader.standalone(record)
-	if wrapper.envelope != nil && l.OnError == DeadLetter {
-		return wrapper.wrap(letter)
-	}
-	return letter
-}
-
-func (l *lane) save() {
-	s := &l.before
-	s.outputs, s.rejected, s.counts = len(l.outbox.outputs), len(l.outbox.rejected), l.counts
-	clear(s.causes)
-	clear(s.changes)
-	s.causes, s.changes = addCounts(s.causes, l.counts.Causes), addCounts(s.changes, l.converter.changes)
-}
-
-func (l *lane) rollBack() {
-	s, box := &l.before, l.outbox
-	box.outputs, box.rejected, l.counts = box.outputs[:s.outputs], box.rejected[:s.rejected], s.counts
-	l.counts.Causes = maps.Clone(s.causes)
-	clear(l.converter.changes)
-	maps.Copy(l.converter.changes, s.changes)
-}
-
-// addRecord adds a record's outputs to the outbox: all of them, or after an error none.
-func (l *lane) addRecord(m *Message, record []byte, number int) (err error) {
-	box := l.outbox
-	first := len(box.outputs)
-	var rows int
-	if l.Files != nil {
-		rows, err = l.stageRecord(m, record)
-	} else {
-		box.outputs, rows, err = l.converter.appendMessages(box.outputs, m, record, &box.output)
-		if err == nil {
-			err = l.admit(box.outputs[first:], number, rows)
-		}
-	}
-	if err != nil {
-		box.outputs = box.outputs[:first]
-		return err
-	}
-	l.converter.count(&l.counts, rows)
-	l.counts.BytesOut += int64(len(box.buffer) - box.start)
-	return nil
-}
-
-// admit asks the sink about all the outputs of one record, and readies them for it.
-func (l *lane) admit(outputs []Message, number, rows int) error {
-	if err := l.admitTogether(outputs); err != nil {
-		return err
-	}
-	var expired int64
-	for i := range outputs {
-		m := &outputs[i]
-		if len(l.refused) > 0 {
-			if bad := l.refused[recordID{m.Origin, number}]; bad != nil {
-				return bad
-			}
-		}
-		if err := l.Output.Admit(m); err != nil {
-			return err
-		}
-		m.Record, m.rows, m.Refusable = number, rows, l.OnError != Stop
-		if m.Expired {
-			expired++
-		}
-	}
-	l.counts.Expired += expired
-	return nil
-}
-
-// admitTogether asks the sink whether it would keep all of one message's outputs.
-func (l *lane) admitTogether(outputs []Message) error {
-	if len(outputs) < 2 || l.Files != nil || outputs[0].Rekeyed {
+// convertNext takes the next of the open message's records, or the error in place of it.
+func (l *lane) convertNext(record []byte, err error) error {
+	if l.isSetAside {
 		return nil
 	}
-	first := &outputs[0]
-	first.SharesKey = true
-	return l.Output.Admit(first)
+	l.number++
+	return l.converter.Convert(record, err)
 }
 
-// setAside deals with a bad record as the pipeline says, and returns any error
-// that must stop the stream.
-func (l *lane) setAside(m *Message, record []byte, err error) error {
-	bad, isBad := errors.AsType[*serde.BadRecord](err)
-	if !isBad || l.OnError == Stop {
-		return err
+// close follows the open message's last record.
+func (l *lane) close() error {
+	if l.isSetAside {
+		return nil
 	}
-	letter := l.reject(m, record, 0, bad)
-	if l.Files != nil && (m.MayHaveTurnedBad || errors.Is(err, serde.ErrUnknownSchema)) {
+	return l.refuse(l.endMessage())
+}
+
+func (l *lane) isFull() bool { return l.outbox.output.Size() >= pieceBytes }
+
+// refuse takes an error that is about the whole message, if there is one.
+func (l *lane) refuse(err error) error {
+	if err == nil {
+		return nil
+	}
+	return l.converter.Convert(nil, err)
+}
+
+// Reject implements [Target].
+func (l *lane) Reject(record []byte, bad *serde.BadRecord, cause error) error {
+	if l.OnError == Stop {
+		return cause
+	}
+	value := l.letterOf(record)
+	if value == nil {
+		if l.number > 0 {
+			l.rollBack()
+		}
+		value, l.number, l.isSetAside = l.message.Value, 0, true
+	}
+	letter := l.addLetter(value, bad)
+	if l.Rows != nil && (letter.MayHaveTurnedBad || errors.Is(cause, serde.ErrUnknownSchema)) {
 		// The first reading may have given a row, as when the registry still had the schema,
-		// and that was discarded with its file. A repeated letter is better than none.
+		// and the sink has discarded that. A repeated letter is better than none.
 		letter.Resent = false
 	}
 	return nil
 }
 
-// reject counts a bad record, and adds its dead letter to the outbox.
-func (l *lane) reject(m *Message, record []byte, number int, bad *serde.BadRecord) (letter *Message) {
-	if l.counts.Bad++; l.counts.Causes == nil {
+// letterOf returns what a dead letter holds for one of a message's records, or nil if
+// the record cannot be had alone.
+func (l *lane) letterOf(record []byte) []byte {
+	if l.number == 0 || record == nil {
+		return nil
+	}
+	value := append([]byte{}, l.converter.reader.Standalone(record)...)
+	if envelope := l.converter.envelope; envelope != nil && l.OnError == DeadLetter {
+		return envelope.Wrap(value)
+	}
+	return value
+}
+
+// addLetter counts the cause of a bad record, and adds its dead letter to the outbox.
+func (l *lane) addLetter(value []byte, bad *serde.BadRecord) (letter *Message) {
+	if l.counts.Causes == nil {
 		l.counts.Causes = map[Cause]int64{}
 	}
 	l.counts.Causes[Cause{l.Conversion.DeclaredColumn(bad.Column), bad.Fault}]++
-	l.outbox.rejected = append(l.outbox.rejected, *m)
+	l.outbox.rejected = append(l.outbox.rejected, *l.message)
 	letter = &l.outbox.rejected[len(l.outbox.rejected)-1]
-	letter.Value, letter.Record, letter.Rejected = record, number, bad
+	letter.Value, letter.Record, letter.Rejected = value, l.number, bad
 	return letter
+}
+
+func (l *lane) save() {
+	s, box := &l.before, l.outbox
+	s.outputs, s.rows, s.rejected = len(box.Messages), len(box.rows), len(box.rejected)
+	s.lastRow, s.counts = box.lastRow, *l.counts
+	clear(s.causes)
+	clear(s.changes)
+	s.causes, s.changes = addCounts(s.causes, l.counts.Causes), addCounts(s.changes, l.counts.Changes)
+}
+
+func (l *lane) rollBack() {
+	s, box := &l.before, l.outbox
+	box.truncate(s.outputs)
+	box.rows, box.rejected = box.rows[:s.rows], box.rejected[:s.rejected]
+	box.lastRow, *l.counts = s.lastRow, s.counts
+	l.counts.Causes = maps.Clone(s.causes)
+	clear(l.counts.Changes)
+	maps.Copy(l.counts.Changes, s.changes)
 }
 
 // An outbox holds what one pipeline made of one batch, until it is stored.
 type outbox struct {
-	output
-	outputs, rejected []Message
+	MessageBatch
+	rows     []table.StagedRow // for a [RowSink], in place of messages
+	lastRow  Origin
+	rejected []Message
 }
 
-// The buffer is never nil, as an empty value cut from it would be a tombstone.
-var outboxes = sync.Pool{New: func() any { return &outbox{output: output{buffer: make([]byte, 0, 4096)}} }}
+var outboxes = sync.Pool{New: func() any { return new(outbox) }}
 
 func (b *outbox) reset() {
-	// Stale messages would keep their inputs' bytes alive.
-	clear(b.outputs)
+	b.Reset()
+	clear(b.rows)
 	clear(b.rejected)
-	b.outputs, b.rejected = b.outputs[:0], b.rejected[:0]
-	b.output.reset()
+	b.rows, b.rejected = b.rows[:0], b.rejected[:0]
 }
 
 func (b *outbox) release() {

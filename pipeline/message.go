@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -57,6 +58,16 @@ func (m Message) Clone() Message {
 	return m
 }
 
+// Header returns the value of the last header of a name, or nil.
+func (m *Message) Header(name string) []byte {
+	for _, h := range slices.Backward(m.Headers) {
+		if h.Key == name {
+			return h.Value
+		}
+	}
+	return nil
+}
+
 // A Header is a name and a value. Names may repeat.
 type Header struct {
 	Key   string
@@ -90,4 +101,13 @@ type Sink interface {
 	// first failure when none is pending any more. Until then the batch and all
 	// its bytes are the sink's. done does not block.
 	Write(batch []Message, done func(error))
+}
+
+// A RowSink takes rows in place of messages, as a directory does. It is used by many goroutines at once.
+type RowSink interface {
+	// Admit returns a [*serde.BadRecord] for a row that the sink has no place for.
+	Admit(row *table.StagedRow) error
+
+	// Store adds rows to the open batch of their input partition. Last is where the last of them came from.
+	Store(rows []table.StagedRow, last Origin) error
 }

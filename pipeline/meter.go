@@ -10,11 +10,12 @@ import (
 
 // Stats count a pipeline's work.
 type Stats struct {
-	Messages   int64 // read; for files, records
+	Messages   int64 // read
 	Rows       int64 // written
 	Tombstones int64
 	Empty      int64 // blank records, which give no row
 	Bad        int64
+	Filtered   int64 // rows that a step has dropped
 	Ignored    int64 // records that passed a test of [Options.Ignore]
 	Unmatched  int64 // records that were left to other pipelines
 	Expired    int64 // outputs that were written with a time past the target's retention
@@ -38,12 +39,14 @@ type Cause struct {
 	Fault  serde.Fault
 }
 
-func (s *Stats) add(more Stats) {
+// Add adds more to s, but for what is counted as it is logged.
+func (s *Stats) Add(more Stats) {
 	s.Messages += more.Messages
 	s.Rows += more.Rows
 	s.Tombstones += more.Tombstones
 	s.Empty += more.Empty
 	s.Bad += more.Bad
+	s.Filtered += more.Filtered
 	s.Ignored += more.Ignored
 	s.Unmatched += more.Unmatched
 	s.Expired += more.Expired
@@ -104,7 +107,7 @@ func (t Tally) Add(later Tally) Tally {
 			t = append(t, share{meter: s.meter})
 		}
 		sum := &t[len(t)-1]
-		sum.stats.add(s.stats)
+		sum.stats.Add(s.stats)
 		sum.last = s.last
 	}
 	return t
@@ -115,7 +118,7 @@ func (t Tally) Add(later Tally) Tally {
 func (t Tally) Count() {
 	for _, s := range t {
 		s.meter.mu.Lock()
-		s.meter.stats.add(s.stats)
+		s.meter.stats.Add(s.stats)
 		if len(s.meter.refused) > 0 {
 			s.meter.refused = s.meter.refused.after(s.last)
 		}

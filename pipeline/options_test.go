@@ -1,4 +1,4 @@
-package pipeline
+package pipeline_test
 
 import (
 	"fmt"
@@ -7,44 +7,32 @@ import (
 	"testing"
 	"time"
 
+	"github.com/streamserde/streamserde/internal/expr"
+	"github.com/streamserde/streamserde/internal/table"
+	"github.com/streamserde/streamserde/internal/testkit/convtest"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
+	_ "github.com/streamserde/streamserde/serde/csv"
+	_ "github.com/streamserde/streamserde/serde/regex"
 )
 
-// tableOf returns nil for the side that is JSON rows.
-func tableOf(t *testing.T, def Definition) *Table {
+func pipelineWith(t *testing.T, from, to table.Definition, opts pipeline.Options) (p *pipeline.Pipeline, output, letters *heldSink) {
 	t.Helper()
-	if def.Columns == nil {
-		return nil
-	}
-	table, err := Compile(def)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return table
-}
-
-func pipelineWith(t *testing.T, from, to Definition, opts Options) (p *Pipeline, output, letters *heldSink) {
-	t.Helper()
-	c, err := NewConversion(tableOf(t, from), tableOf(t, to), opts)
+	c, err := pipeline.NewConversion(convtest.Compile(t, from), convtest.Compile(t, to), opts)
 	if err != nil {
 		t.Fatal(err)
 	}
 	output, letters = &heldSink{}, &heldSink{}
-	return &Pipeline{Name: "p", Meter: new(Meter), Conversion: c, Output: output, DeadLetters: letters}, output, letters
-}
-
-func inLines(def Definition) Definition {
-	def.Framing = "lines"
-	return def
+	return &pipeline.Pipeline{Name: "p", Meter: new(pipeline.Meter), Conversion: c, Output: output, DeadLetters: letters}, output, letters
 }
 
 func TestEachRecordIsClaimedIgnoredOrADeadLetterOnce(t *testing.T) {
-	detail, details, detailLetters := pipelineWith(t, inLines(define(t, "kind string, n int")), rows,
-		Options{Match: []Test{{Prefix: "D"}}, Ignore: []Test{{Prefix: "D|0"}}})
-	trailer, trailers, trailerLetters := pipelineWith(t, inLines(define(t, "kind string")), rows,
-		Options{Match: []Test{{Prefix: "T"}}, Ignore: []Test{{Pattern: regexp.MustCompile(`^\s*#`)}}})
-	detail.OnError = Skip // so the other must answer for what is unclaimed
-	_, tally, err := NewWorker([]*Pipeline{detail, trailer}).Process(batchOf("D|1\n # note\nD|0\n\nX|2\nT", "D|x", "tombstone"), func(error) {})
+	detail, details, detailLetters := pipelineWith(t, convtest.InLines(convtest.Define(t, "kind string, n int")), convtest.Rows,
+		pipeline.Options{Match: []pipeline.Test{{Prefix: "D"}}, Ignore: []pipeline.Test{{Prefix: "D|0"}}})
+	trailer, trailers, trailerLetters := pipelineWith(t, convtest.InLines(convtest.Define(t, "kind string")), convtest.Rows,
+		pipeline.Options{Match: []pipeline.Test{{Prefix: "T"}}, Ignore: []pipeline.Test{{Pattern: regexp.MustCompile(`^\s*#`)}}})
+	detail.OnError = pipeline.Skip // so the other must answer for what is unclaimed
+	_, tally, err := pipeline.NewWorker([]*pipeline.Pipeline{detail, trailer}).Process(batchOf("D|1\n # note\nD|0\n\nX|2\nT", "D|x", "tombstone"), func(error) {})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,7 +41,7 @@ func TestEachRecordIsClaimedIgnoredOrADeadLetterOnce(t *testing.T) {
 	trailers.want(t, `0 k {"kind":"T"}`, "2 k tombstone")
 	detailLetters.want(t)
 	trailerLetters.want(t, "0 k X|2 @")
-	for p, want := range map[*Pipeline]string{detail: "1 3 1 1", trailer: "1 3 1 1"} {
+	for p, want := range map[*pipeline.Pipeline]string{detail: "1 3 1 1", trailer: "1 3 1 1"} {
 		if s := p.Meter.Stats(); fmt.Sprint(s.Ignored, s.Unmatched, s.Empty, s.Bad) != want {
 			t.Errorf("got %+v, want ignored, unmatched, empty and bad to be %s", s, want)
 		}
@@ -61,18 +49,18 @@ func TestEachRecordIsClaimedIgnoredOrADeadLetterOnce(t *testing.T) {
 }
 
 func TestAPipelineThatCutsOtherwiseClaimsNothingForItsNeighbour(t *testing.T) {
-	byLine, _, letters := pipelineWith(t, inLines(define(t, "s string")), rows, Options{Match: []Test{{Prefix: "D"}}})
-	whole, _, _ := pipelineWith(t, define(t, "s string"), rows, Options{Match: []Test{{Prefix: "H"}}})
-	if _, _, err := NewWorker([]*Pipeline{whole, byLine}).Process(batchOf("D\nH"), func(error) {}); err != nil {
+	byLine, _, letters := pipelineWith(t, convtest.InLines(convtest.Define(t, "s string")), convtest.Rows, pipeline.Options{Match: []pipeline.Test{{Prefix: "D"}}})
+	whole, _, _ := pipelineWith(t, convtest.Define(t, "s string"), convtest.Rows, pipeline.Options{Match: []pipeline.Test{{Prefix: "H"}}})
+	if _, _, err := pipeline.NewWorker([]*pipeline.Pipeline{whole, byLine}).Process(batchOf("D\nH"), func(error) {}); err != nil {
 		t.Fatal(err)
 	}
 	letters.want(t, "0 k H @")
 }
 
 func TestOnlyAClaimedRecordMustFitTheCharsetAndTheLimit(t *testing.T) {
-	def := with(define(t, "s string"), "serialization.encoding", "windows-1252")
+	def := convtest.With(convtest.Define(t, "s string"), "serialization.encoding", "windows-1252")
 	def.Limits.RecordBytes = 20
-	p, output, letters := pipelineWith(t, def, rows, Options{Match: []Test{{Prefix: "é"}}, Ignore: []Test{{Prefix: "#"}}})
+	p, output, letters := pipelineWith(t, def, convtest.Rows, pipeline.Options{Match: []pipeline.Test{{Prefix: "é"}}, Ignore: []pipeline.Test{{Prefix: "#"}}})
 	long := strings.Repeat("a", 20)
 	process(t, p, batchOf("\xe9a\n", "#\x81", "#"+long, "\xe9\x81", "\xe9\x81"+long), func(error) {})
 	output.want(t, `0 k {"s":"éa"}`)
@@ -83,10 +71,10 @@ func TestOnlyAClaimedRecordMustFitTheCharsetAndTheLimit(t *testing.T) {
 }
 
 func TestEnvelopes(t *testing.T) {
-	tags := define(t, "tags array<string>").Columns[0].Type
-	p, output, letters := pipelineWith(t, inLines(define(t, "n int")), rows, Options{
-		Field: "event.original", Ignore: []Test{{Prefix: "#"}},
-		Shape: Shape{Add: []Addition{{Name: "host", Source: FromField, Text: `host\.name`}, {Name: "tags", Source: FromField, Text: "event.tags", Type: tags}}},
+	tags := convtest.Define(t, "tags array<string>").Columns[0].Type
+	p, output, letters := pipelineWith(t, convtest.InLines(convtest.Define(t, "n int")), convtest.Rows, pipeline.Options{
+		Field: "event.original", Ignore: []pipeline.Test{{Prefix: "#"}},
+		Shape: expr.Shape{Add: []expr.Addition{{Name: "host", Source: expr.FromField, Text: `host\.name`}, {Name: "tags", Source: expr.FromField, Text: "event.tags", Type: tags}}},
 	})
 	bad := []string{`{"a":1.0, "Event":{"original" : "3\n<\"x" },"z":"3"}`, `{"event":null}`, `4`, `{"event":{"original":"\u0078\n"}}`}
 	process(t, p, batchOf(append([]string{`{"x":[{}],"event":{"tags":["a"],"original":"1\n#\n\u0032\n"},"host.name":"w"}`}, bad...)...), func(error) {})
@@ -97,25 +85,10 @@ func TestEnvelopes(t *testing.T) {
 	}
 }
 
-func TestTheViewerShowsEachRecordOfAnEnvelope(t *testing.T) {
-	p, _, _ := pipelineWith(t, inLines(define(t, "s string, n int")), rows, Options{Field: "log"})
-	viewer, err := NewViewer(p.Conversion.from, p.Conversion)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var got []string
-	for view := range viewer.Views(&Message{Value: []byte(`{"log":"a|x\nb|2"}`)}) {
-		got = append(got, fmt.Sprintf("%s%s %d", view.Row, view.Text, view.Place))
-	}
-	if want := `a|x 2, {"s":"b","n":2} 0`; strings.Join(got, ", ") != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
 func TestAnEnvelopeTooLargeToCopyIsSetAsideWhole(t *testing.T) {
-	def := inLines(define(t, "n int"))
+	def := convtest.InLines(convtest.Define(t, "n int"))
 	def.Limits.RecordBytes = 100
-	p, output, letters := pipelineWith(t, def, rows, Options{Field: "log"})
+	p, output, letters := pipelineWith(t, def, convtest.Rows, pipeline.Options{Field: "log"})
 	message := `{"log":"1\nx\ny\n2","other":"` + strings.Repeat("o", 50) + `"}`
 	process(t, p, batchOf(message), func(error) {})
 	output.want(t)
@@ -124,9 +97,9 @@ func TestAnEnvelopeTooLargeToCopyIsSetAsideWhole(t *testing.T) {
 
 func TestAStrayQuoteInARecordPassedOverHidesNoLines(t *testing.T) {
 	for _, mode := range []serde.Mode{serde.Strict, serde.Hive} {
-		def := inLines(define(t, "kind string, note string"))
+		def := convtest.InLines(convtest.Define(t, "kind string, note string"))
 		def.SerDe, def.Properties, def.Mode = "csv", nil, mode
-		p, output, letters := pipelineWith(t, def, rows, Options{Ignore: []Test{{Prefix: "#"}}})
+		p, output, letters := pipelineWith(t, def, convtest.Rows, pipeline.Options{Ignore: []pipeline.Test{{Prefix: "#"}}})
 		open, closed := "#,\"a\nD,1", "#,\"a\r\nD,2\r\nD,\"3\",4,\"5\""
 		process(t, p, batchOf(open, closed, "#,\"whole\nnote\"\nD,6"), func(error) {})
 		output.want(t, `2 k {"kind":"D","note":"6"}`)
@@ -135,11 +108,11 @@ func TestAStrayQuoteInARecordPassedOverHidesNoLines(t *testing.T) {
 }
 
 // A keptSink keeps whole messages.
-type keptSink struct{ messages []Message }
+type keptSink struct{ messages []pipeline.Message }
 
-func (*keptSink) Admit(*Message) error { return nil }
+func (*keptSink) Admit(*pipeline.Message) error { return nil }
 
-func (s *keptSink) Write(batch []Message, done func(error)) {
+func (s *keptSink) Write(batch []pipeline.Message, done func(error)) {
 	for _, m := range batch {
 		s.messages = append(s.messages, m.Clone())
 	}
@@ -147,23 +120,23 @@ func (s *keptSink) Write(batch []Message, done func(error)) {
 }
 
 func TestShapeKeyAndTimestamp(t *testing.T) {
-	p, _, letters := pipelineWith(t, inLines(define(t, "id string, tags array<int>, at timestamp, secret string")), rows, Options{
+	p, _, letters := pipelineWith(t, convtest.InLines(convtest.Define(t, "id string, tags array<int>, at timestamp, secret string")), convtest.Rows, pipeline.Options{
 		Key: "user", Timestamp: "at",
-		Shape: Shape{
-			Rename: []Rename{{"id", "user"}},
+		Shape: expr.Shape{
+			Rename: []expr.Rename{{From: "id", To: "user"}},
 			Keep:   []string{"offset", "tags"},
-			Add: []Addition{
-				{Name: "v", Text: "07", Type: &serde.Type{Kind: serde.Int}}, {Name: "topic", Source: FromTopic}, {Name: "part", Source: FromPartition},
-				{Name: "offset", Source: FromOffset}, {Name: "sent", Source: FromTimestamp}, {Name: "key", Source: FromKey, Type: &serde.Type{Kind: serde.Binary}},
-				{Name: "trace", Source: FromHeader, Text: "t"}, {Name: "none", Source: FromHeader, Text: "u"},
+			Add: []expr.Addition{
+				{Name: "v", Text: "07", Type: &serde.Type{Kind: serde.Int}}, {Name: "topic", Source: expr.FromTopic}, {Name: "part", Source: expr.FromPartition},
+				{Name: "offset", Source: expr.FromOffset}, {Name: "sent", Source: expr.FromTimestamp}, {Name: "key", Source: expr.FromKey, Type: &serde.Type{Kind: serde.Binary}},
+				{Name: "trace", Source: expr.FromHeader, Text: "t"}, {Name: "none", Source: expr.FromHeader, Text: "u"},
 			},
 		},
 	})
 	var output keptSink
 	p.Output = &output
 	sent := time.UnixMilli(1500).In(time.FixedZone("", 3600))
-	process(t, p, []Message{{
-		Key: []byte{0xff}, Time: sent, Origin: Origin{"in", 3, 9}, Headers: []Header{{"t", []byte("old")}, {"t", []byte("new")}},
+	process(t, p, []pipeline.Message{{
+		Key: []byte{0xff}, Time: sent, Origin: pipeline.Origin{Topic: "in", Partition: 3, Offset: 9}, Headers: []pipeline.Header{{Key: "t", Value: []byte("old")}, {Key: "t", Value: []byte("new")}},
 		Value: []byte("ann|1|2024-02-29 13:05:00.2509|x\nbob|2|1969-12-31|x\n\\N|3|\\N|x\n|4|1970-01-01|x"),
 	}}, func(error) {})
 	var got []string
@@ -181,10 +154,10 @@ func TestShapeKeyAndTimestamp(t *testing.T) {
 }
 
 func TestATimeWithNoYearIsWrittenForItsNewTimestamp(t *testing.T) {
-	from, to := define(t, "at timestamp, sent timestamp"), define(t, "at timestamp")
+	from, to := convtest.Define(t, "at timestamp, sent timestamp"), convtest.Define(t, "at timestamp")
 	to.SerDe = "regex"
 	to.Properties = map[string]string{"input.regex": "(.*)", "output.format.string": "%1$s", "timestamp.formats": "MMM dd HH:mm:ss", "timestamp.year": "recent"}
-	p, output, letters := pipelineWith(t, from, to, Options{Timestamp: "sent"})
+	p, output, letters := pipelineWith(t, from, to, pipeline.Options{Timestamp: "sent"})
 	batch := batchOf("2020-05-01 00:00:00|2020-05-02", "2024-05-01 00:00:00|2020-05-02", "2024-05-01 00:00:00|")
 	for i := range batch {
 		batch[i].Time = time.Date(2024, 6, 1, 0, 0, 0, 0, time.UTC)
@@ -195,51 +168,10 @@ func TestATimeWithNoYearIsWrittenForItsNewTimestamp(t *testing.T) {
 }
 
 func TestShapingJSONRowsForATable(t *testing.T) {
-	p, output, _ := pipelineWith(t, rows, define(t, "feed string, a bigint, b int, at bigint"), Options{Key: "a", Shape: Shape{
-		Rename: []Rename{{"b", "a"}, {"a", "b"}},
-		Add:    []Addition{{Name: "feed", Text: "f"}, {Name: "at", Source: FromPartition}},
+	p, output, _ := pipelineWith(t, convtest.Rows, convtest.Define(t, "feed string, a bigint, b int, at bigint"), pipeline.Options{Key: "a", Shape: expr.Shape{
+		Rename: []expr.Rename{{From: "b", To: "a"}, {From: "a", To: "b"}},
+		Add:    []expr.Addition{{Name: "feed", Text: "f"}, {Name: "at", Source: expr.FromPartition}},
 	}})
 	process(t, p, batchOf(`{"a":1,"b":2}`), func(error) {})
 	output.want(t, "0 2 f|2|1|0")
-}
-
-func TestMistakesInOptions(t *testing.T) {
-	from := tableOf(t, define(t, "id int, name string, tags array<int>"))
-	for want, opts := range map[string]Options{
-		`shape.add.Name: there is a column named`: {Shape: Shape{Add: []Addition{{Name: "Name"}}}},
-		`shape.rename.id: two columns`:            {Shape: Shape{Rename: []Rename{{"id", "NAME"}}}},
-		`did you mean "name"`:                     {Shape: Shape{Drop: []string{"nane"}}},
-		`call it "n" here`:                        {Shape: Shape{Rename: []Rename{{"id", "n"}}, Keep: []string{"id"}}},
-		`listed twice`:                            {Shape: Shape{Keep: []string{"id", "ID"}}},
-		`no column would be left`:                 {Shape: Shape{Drop: []string{"id", "name", "tags"}}},
-		`shape.add.v: "x"`:                        {Shape: Shape{Add: []Addition{{Name: "v", Text: "x", Type: &serde.Type{Kind: serde.Int}}}}},
-		`set from.field`:                          {Shape: Shape{Add: []Addition{{Name: "v", Source: FromField, Text: "x"}}}},
-		`part of another field`:                   {Field: "log", Shape: Shape{Add: []Addition{{Name: "v", Source: FromField, Text: "log.x"}}}},
-		`is not a path`:                           {Field: "log."},
-		`to.key: column "tags"`:                   {Key: "tags"},
-		`to.timestamp: column "id"`:               {Timestamp: "id"},
-	} {
-		if _, err := NewConversion(from, nil, opts); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want an error with %s", err, want)
-		}
-	}
-}
-
-func TestOptionsAllocateNothing(t *testing.T) {
-	p, _, _ := pipelineWith(t, define(t, "id string, at timestamp"), rows, Options{
-		Field: "log", Match: []Test{{Prefix: "a"}}, Key: "id", Timestamp: "at",
-		Shape: Shape{Drop: []string{"at"}, Add: []Addition{{Name: "o", Source: FromOffset}, {Name: "t", Source: FromTimestamp}}},
-	})
-	c, record := p.Conversion.newConverter(inMessages, inMessages), []byte(`{"stream":"out","log":"ann|2024-02-29 13:05:00.25"}`)
-	c.message = &Message{Time: time.Unix(1, 0)}
-	var out output
-	allocations := testing.AllocsPerRun(100, func() {
-		out.reset()
-		if rows, err := c.convert(record, &out); rows != 1 {
-			t.Fatal(err)
-		}
-	})
-	if allocations > 0 {
-		t.Errorf("%v allocations for a record", allocations)
-	}
 }

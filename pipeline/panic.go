@@ -15,14 +15,14 @@ func (p *Pipeline) panicError(value any) error {
 	return fmt.Errorf("a fault in a SerDe or in streamserde caused a panic: %v\n%s", value, debug.Stack())
 }
 
-// placePanic calls write, and adds the row's place to any panic. The program still ends,
-// because a file that holds part of a row must not be finished.
-func (p *Pipeline) placePanic(row *Message, write func() error) (err error) {
+// placePanic calls write, and adds the batch's place to any panic. The program still ends,
+// because a sink that holds part of a row must not commit it.
+func (p *Pipeline) placePanic(at Origin, write func() error) (err error) {
 	returned := false
 	func() {
 		defer func() {
 			if value := recover(); value != nil {
-				err = p.stoppedAt(row.Origin, p.panicError(value))
+				err = p.stoppedAt(at, p.panicError(value))
 			}
 		}()
 		err, returned = write(), true

@@ -4,6 +4,8 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/streamserde/streamserde/internal/support/ack"
 )
 
 // Callers bound a batch by its input, and a few bytes of that can make a wide row.
@@ -51,26 +53,26 @@ func (w *Worker) writeInPieces(batch []Message, n int, done func(error)) (_ int,
 	for i := range sums {
 		sums[i].meter = w.lanes[i].Meter
 	}
-	pieces := &receipt{pending: 1, done: func(err error) {
+	pieces := ack.NewGroup(func(err error) {
 		for _, tally := range tallies {
 			for i, s := range tally {
-				sums[i].stats.add(s.stats)
+				sums[i].stats.Add(s.stats)
 				sums[i].last = s.last
 			}
 		}
 		done(err)
-	}}
-	defer pieces.settle(nil)
+	})
+	defer pieces.Done(nil)
 
 	var hasFailed atomic.Bool
 	settle := func(err error) {
 		if err != nil {
 			hasFailed.Store(true)
 		}
-		pieces.settle(err)
+		pieces.Done(err)
 	}
 	for written := 0; written < n; {
-		pieces.expect()
+		pieces.Add()
 		tallies, written = append(tallies, w.write(batch[written:n], settle)), n
 		if n < len(batch) && err == nil && !hasFailed.Load() {
 			var more int

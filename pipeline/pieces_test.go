@@ -1,4 +1,4 @@
-package pipeline
+package pipeline_test
 
 import (
 	"slices"
@@ -6,6 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/streamserde/streamserde/internal/table"
+	"github.com/streamserde/streamserde/internal/testkit/convtest"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 	"github.com/streamserde/streamserde/serde/serdetest"
 )
@@ -17,7 +20,7 @@ type slowSink struct {
 	largest int
 }
 
-func (s *slowSink) Write(batch []Message, done func(error)) {
+func (s *slowSink) Write(batch []pipeline.Message, done func(error)) {
 	size := 0
 	for _, m := range batch {
 		s.offsets, size = append(s.offsets, m.Origin.Offset), size+len(m.Value)
@@ -28,22 +31,22 @@ func (s *slowSink) Write(batch []Message, done func(error)) {
 
 func TestRowsThatExpandAreWrittenInPieces(t *testing.T) {
 	const width, good = 100_000, 300
-	wide := Definition{Table: serde.Table{SerDe: "fixed", Columns: serdetest.Columns(t, "n int"), Properties: map[string]string{"field.widths": strconv.Itoa(width)}}}
-	narrow, _, _ := newPipeline(t, define(t, "n int"), rows, Stop)
-	expanding, _, _ := newPipeline(t, define(t, "n int"), wide, Stop)
-	pipelines := []*Pipeline{narrow, expanding}
+	wide := table.Definition{Table: serde.Table{SerDe: "fixed", Columns: serdetest.Columns(t, "n int"), Properties: map[string]string{"field.widths": strconv.Itoa(width)}}}
+	narrow, _, _ := newPipeline(t, convtest.Define(t, "n int"), convtest.Rows, pipeline.Stop)
+	expanding, _, _ := newPipeline(t, convtest.Define(t, "n int"), wide, pipeline.Stop)
+	pipelines := []*pipeline.Pipeline{narrow, expanding}
 	narrow.Output, expanding.Output = new(slowSink), new(slowSink)
 
 	done := make(chan error, 1)
 	batch := batchOf(append(slices.Repeat([]string{"1"}, good), "x", "1")...)
-	n, tally, err := NewWorker(pipelines).Process(batch, func(err error) { done <- err })
+	n, tally, err := pipeline.NewWorker(pipelines).Process(batch, func(err error) { done <- err })
 	if failure := <-done; n != good || failure != nil || err == nil || !strings.Contains(err.Error(), "offset 300") {
 		t.Fatalf("took %d messages, with %v and %v", n, err, failure)
 	}
 	tally.Count()
 	for _, p := range pipelines {
 		sink, stats := p.Output.(*slowSink), p.Meter.Stats()
-		if sink.largest > pieceBytes+width {
+		if sink.largest > pipeline.PieceBytes+width {
 			t.Errorf("one write held %d bytes", sink.largest)
 		}
 		if !slices.IsSorted(sink.offsets) || len(sink.offsets) != good || len(slices.Compact(sink.offsets)) != good || stats.Messages != good || stats.Rows != good {

@@ -21,8 +21,8 @@ type Pipeline struct {
 	OnError    OnError
 
 	Output      Sink
-	Files       FileSink // in place of Output, for a conversion with [Options.ToFiles]
-	DeadLetters Sink     // needed for [DeadLetter] only
+	Rows        RowSink // in place of Output, for a conversion with [Options.Staged]
+	DeadLetters Sink    // needed for [DeadLetter] only
 
 	// Pipelines of one source that name the same topic here write it in the input's order.
 	OutputTopic, DeadLetterTopic string

@@ -23,8 +23,8 @@ type refusedRecords map[recordID]*serde.BadRecord
 // In a transaction they can be taken back: it is made again, with the refusal known.
 func (s *sentLane) setAsideRefused(inputs []Message, stats *Stats) error {
 	refused := refusedRecords{}
-	for i := range s.box.outputs {
-		if m := &s.box.outputs[i]; m.Rejected != nil {
+	for i := range s.box.Messages {
+		if m := &s.box.Messages[i]; m.Rejected != nil {
 			refused[recordID{m.Origin, m.Record}] = m.Rejected
 		}
 	}
@@ -32,8 +32,8 @@ func (s *sentLane) setAsideRefused(inputs []Message, stats *Stats) error {
 		return nil
 	}
 
-	l := newLane(s.Pipeline, s.conversion)
-	l.outbox, l.counts = s.box, *stats
+	l := newLane(s.Pipeline, s.Conversion)
+	l.outbox, l.counts = s.box, stats
 	partial := l.uncount(refused)
 	numbers := map[int64][]int{} // by offset
 	for id := range refused {
@@ -49,14 +49,13 @@ func (s *sentLane) setAsideRefused(inputs []Message, stats *Stats) error {
 		return fmt.Errorf("pipeline %s: topic %s refused a part of what came of a message: %w", s.Name, s.OutputTopic, ErrMustAbort)
 	}
 	slices.SortStableFunc(s.box.rejected, func(a, b Message) int { return compareRecords(&a, &b) })
-	*stats = l.counts
 	return nil
 }
 
 // uncount takes the outputs of refused records out of the counts, and reports whether
 // any of them is stored.
 func (l *lane) uncount(refused refusedRecords) (partial bool) {
-	outputs := l.outbox.outputs
+	outputs := l.outbox.Messages
 	for i := range outputs {
 		m := &outputs[i]
 		if refused[recordID{m.Origin, m.Record}] == nil {
@@ -80,32 +79,33 @@ func (l *lane) uncount(refused refusedRecords) (partial bool) {
 // setAsideRecords sets aside a message's refused records, of which last has the highest
 // number. It returns false if it had to take the whole message for one of them.
 func (l *lane) setAsideRecords(m *Message, last int, refused refusedRecords) bool {
-	if last == 0 {
-		l.reject(m, m.Value, 0, refused[recordID{m.Origin, 0}])
-		return true
+	setAside := func(value []byte, bad *serde.BadRecord) {
+		l.counts.Bad++
+		l.addLetter(value, bad)
 	}
-	l.converter.beginMessage(m)
-	text, err := l.converter.cutMessage(m.Value)
-	wrapper := rewrapper{envelope: l.Conversion.envelope, message: m.Value, text: text}
-	for number := 1; number <= last; number++ {
-		var record, letter []byte
-		if err == nil {
-			record, err = l.converter.cutter.next()
+	l.message, l.number = m, 0
+	if last > 0 {
+		text, _ := l.converter.OpenMessage(m) // It has opened before.
+		for record, err := range l.Conversion.from.NewMessageCutter().Records(text) {
+			l.number++
+			bad := refused[recordID{m.Origin, l.number}]
+			if bad == nil {
+				continue
+			}
+			value := l.letterOf(append([]byte{}, record...))
+			if value == nil || err != nil {
+				last = l.number
+				break
+			}
+			setAside(value, bad)
+			if l.number == last {
+				return true
+			}
 		}
-		bad := refused[recordID{m.Origin, number}]
-		if bad == nil {
-			continue
-		}
-		if err == nil {
-			letter = l.letterOf(record, &wrapper)
-		}
-		if letter == nil {
-			l.reject(m, m.Value, 0, bad)
-			return false
-		}
-		l.reject(m, letter, number, bad)
 	}
-	return true
+	l.number = 0
+	setAside(m.Value, refused[recordID{m.Origin, last}])
+	return last == 0
 }
 
 // remember keeps refusals until their records are delivered, which a meter is the one to hear of.

@@ -12,16 +12,6 @@ const (
 	apicurioValuePrefix, apicurioKeyPrefix = "apicurio.value.", "apicurio.key."
 )
 
-// schemaHeader returns the last header that names the value's schema, or nil.
-func schemaHeader(headers []Header) []byte {
-	for _, h := range slices.Backward(headers) {
-		if h.Key == valueSchemaHeader {
-			return h.Value
-		}
-	}
-	return nil
-}
-
 // dropSchemaHeaders takes from an output the headers that describe its input's value, and
 // those that describe a key that it has replaced.
 func (m *Message) dropSchemaHeaders() {

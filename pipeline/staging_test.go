@@ -1,34 +1,37 @@
-package pipeline
+package pipeline_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/streamserde/streamserde/internal/table"
+	"github.com/streamserde/streamserde/internal/testkit/convtest"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 	_ "github.com/streamserde/streamserde/serde/avro"
 )
 
 // A folderSink keeps a file for each folder, and refuses the folder day=closed.
 type folderSink struct {
-	conversion *Conversion
-	files      map[string]*FileEncoder
+	conversion *pipeline.Conversion
+	files      map[string]*table.FileEncoder
 }
 
-func (*folderSink) Admit(row *Message) error {
-	if string(row.Key) == "day=closed" {
+func (*folderSink) Admit(row *table.StagedRow) error {
+	if string(row.Folder) == "day=closed" {
 		return serde.Bad(serde.FaultLimit, "closed")
 	}
 	return nil
 }
 
-func (s *folderSink) Store(rows []Message, add func(*FileEncoder, *Message) error) error {
-	for i := range rows {
-		folder := string(rows[i].Key)
+func (s *folderSink) Store(staged []table.StagedRow, _ pipeline.Origin) error {
+	for i := range staged {
+		folder := string(staged[i].Folder)
 		if s.files[folder] == nil {
-			s.files[folder] = s.conversion.NewFileEncoder()
+			s.files[folder] = s.conversion.Target().NewFileEncoder()
 		}
-		if err := add(s.files[folder], &rows[i]); err != nil {
+		if err := s.files[folder].Add(&staged[i]); err != nil {
 			return err
 		}
 	}
@@ -42,31 +45,31 @@ func (emptyRegistry) Schema(uint32) ([]string, error) { return nil, serde.ErrUnk
 func (emptyRegistry) HasSubject(string) (bool, error) { return true, nil }
 
 func TestInputReadAgainGetsALetterOnlyWhereTheRegistryMayHaveChanged(t *testing.T) {
-	from := define(t, "n int")
+	from := convtest.Define(t, "n int")
 	from.SerDe, from.Registry, from.Properties = "avro", emptyRegistry{}, nil
 	batch := batchOf("not framed", "\x00\x00\x00\x00\x07\x00", "nor this", "new")
 	for i := range 3 {
 		batch[i].Resent = true
 	}
 
-	p, _, letters := pipelineWith(t, from, define(t, "n int"), Options{ToFiles: true})
-	p.Output, p.Files = nil, &folderSink{p.Conversion, map[string]*FileEncoder{}}
+	p, _, letters := pipelineWith(t, from, convtest.Define(t, "n int"), pipeline.Options{Staged: true})
+	p.Output, p.Rows = nil, &folderSink{p.Conversion, map[string]*table.FileEncoder{}}
 	process(t, p, batch, func(error) {})
 	letters.want(t, "1 k \x00\x00\x00\x00\x07\x00 @", "3 k new @")
 
 	// A topic has the row or the letter from the first reading.
-	p, _, letters = newPipeline(t, from, rows, DeadLetter)
+	p, _, letters = newPipeline(t, from, convtest.Rows, pipeline.DeadLetter)
 	process(t, p, batch, func(error) {})
 	letters.want(t, "3 k new @")
 }
 
 func TestRowsGoToTheFilesOfTheirFolders(t *testing.T) {
-	for format, properties := range map[string]map[string]string{"lazysimple": {headerCount: "1", footerCount: "1"}, "avro": nil} {
-		to := define(t, "n int")
-		to.SerDe, to.Properties, to.PartitionedBy = format, properties, define(t, "day string").Columns
-		p, _, letters := pipelineWith(t, inHiveMode(inLines(define(t, "n int, day string"))), to, Options{ToFiles: true})
-		sink := &folderSink{p.Conversion, map[string]*FileEncoder{}}
-		p.Output, p.Files = nil, sink
+	for format, properties := range map[string]map[string]string{"lazysimple": {table.HeaderCount: "1", table.FooterCount: "1"}, "avro": nil} {
+		to := convtest.Define(t, "n int")
+		to.SerDe, to.Properties, to.PartitionedBy = format, properties, convtest.Define(t, "day string").Columns
+		p, _, letters := pipelineWith(t, convtest.InHiveMode(convtest.InLines(convtest.Define(t, "n int, day string"))), to, pipeline.Options{Staged: true})
+		sink := &folderSink{p.Conversion, map[string]*table.FileEncoder{}}
+		p.Output, p.Rows = nil, sink
 		process(t, p, batchOf("1|a\n2|b/c\nx|closed\n3|a", "tombstone", "4|\ny|a"), func(error) {})
 
 		letters.want(t, "0 k x|closed @", "2 k 4| @day")
@@ -79,7 +82,7 @@ func TestRowsGoToTheFilesOfTheirFolders(t *testing.T) {
 			if _, err := file.WriteTo(&stored); err != nil {
 				t.Fatal(err)
 			}
-			got[folder], _, _ = convertFile(t, conversion(t, to, rows), stored.String())
+			got[folder], _, _ = convtest.ConvertFile(t, convtest.Conversion(t, to, convtest.Rows), stored.String())
 		}
 		want := map[string]string{"day=a": "{\"n\":1}\n{\"n\":3}\n{\"n\":null}\n", "day=b%2Fc": "{\"n\":2}\n"}
 		if fmt.Sprint(got) != fmt.Sprint(want) {

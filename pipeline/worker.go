@@ -1,22 +1,49 @@
 package pipeline
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/streamserde/streamserde/internal/table"
+)
 
 // A Worker takes the messages of one topic through all of that topic's
 // pipelines. It is for one goroutine at a time.
 type Worker struct {
-	lanes  []lane
-	routes *routes
-	window *window
+	pipelines []*Pipeline
+	lanes     []*lane
+	groups    []laneGroup
+	current   *lane // the one that is converting, to be named in an error
+	routes    *routes
+	window    *window
+}
+
+// A laneGroup is the lanes whose tables find the same records in a message, which is cut once for them all.
+type laneGroup struct {
+	lanes  []*lane
+	cutter *table.MessageCutter // nil where a message is one record
 }
 
 // NewWorker returns a worker for pipelines that read the same topic.
 func NewWorker(pipelines []*Pipeline) *Worker {
-	w := &Worker{routes: routesOf(pipelines), window: newWindow()}
-	for i, conversion := range shareOut(pipelines) {
-		w.lanes = append(w.lanes, newLane(pipelines[i], conversion))
-	}
+	w := &Worker{pipelines: pipelines, routes: routesOf(pipelines), window: newWindow()}
+	w.makeLanes()
 	return w
+}
+
+func (w *Worker) makeLanes() {
+	w.lanes, w.groups = nil, nil
+	for i, c := range shareOut(w.pipelines) {
+		at := slices.IndexFunc(w.groups, func(g laneGroup) bool {
+			first := g.lanes[0].Conversion
+			return g.cutter != nil && first.CutsLike(c) && first.from.SharesCutter(c.from)
+		})
+		if at < 0 {
+			at, w.groups = len(w.groups), append(w.groups, laneGroup{cutter: c.from.NewMessageCutter()})
+		}
+		l := newLane(w.pipelines[i], c)
+		w.lanes, w.groups[at].lanes = append(w.lanes, l), append(w.groups[at].lanes, l)
+	}
 }
 
 // Process converts a batch of one partition and writes what comes of it to the sinks. It takes
@@ -55,21 +82,25 @@ func (w *Worker) ProcessInTurn(batch []Message, turn func() bool, done func(erro
 
 // write hands the sinks what the lanes have made of a batch.
 func (w *Worker) write(batch []Message, done func(error)) Tally {
-	for i := range w.lanes {
-		if l := &w.lanes[i]; l.Files != nil {
-			if err := l.store(batch); err != nil {
+	for _, l := range w.lanes {
+		if box := l.outbox; len(box.rows) > 0 {
+			err := l.placePanic(batch[0].Origin, func() error { return l.Rows.Store(box.rows, box.lastRow) })
+			if table.IsBadRecord(err) { // An encoder has gone back on its word, in terms that may quote the row.
+				err = l.disclose(err, box.lastRow)
+			}
+			if err != nil {
 				done(fmt.Errorf("pipeline %s: %w", l.Name, err))
 				return nil
 			}
 		}
 	}
 	d := &delivery{routes: w.routes, window: w.window, done: done}
-	for i := range w.lanes {
-		l := &w.lanes[i]
-		l.counts.Changes = l.Conversion.declaredChanges(l.converter.changes)
-		d.tally = append(d.tally, share{l.Meter, l.counts, batch[len(batch)-1].Origin})
-		d.lanes = append(d.lanes, sentLane{l.Pipeline, l.converter.Conversion, l.outbox})
-		d.size += len(l.outbox.buffer)
+	for _, l := range w.lanes {
+		counts := *l.counts
+		counts.Changes = l.Conversion.declaredChanges(counts.Changes)
+		d.tally = append(d.tally, share{l.Meter, counts, batch[len(batch)-1].Origin})
+		d.lanes = append(d.lanes, sentLane{l.Pipeline, l.outbox})
+		d.size += l.outbox.output.Size()
 		l.outbox = nil
 	}
 	w.window.add(-d.size)
@@ -81,17 +112,70 @@ func (w *Worker) write(batch []Message, done func(error)) Tally {
 // that was anything but a full outbox.
 func (w *Worker) fill(batch []Message) (n int, stop error) {
 	w.window.await()
-	for i := 0; i < len(w.lanes); i++ {
-		l := &w.lanes[i]
-		// The pipelines share their offsets, so all start again and stop at the same place.
-		switch taken, err := l.fill(batch); {
+	for {
+		n, err := w.convert(batch)
+		switch {
 		case err != nil:
-			stop, batch, i = l.stoppedAt(batch[taken].Origin, err), batch[:taken], -1
-		case taken < len(batch):
-			if stop, batch = nil, batch[:taken]; i > 0 {
-				i = -1
+			// The pipelines share their offsets, so all start again and stop before that message.
+			stop, batch = w.current.stoppedAt(batch[n].Origin, err), batch[:n]
+		case n < len(batch):
+			return n, nil
+		default:
+			return n, stop
+		}
+	}
+}
+
+// convert fills the outboxes afresh, until one holds pieceBytes. An error is for batch[n], and must stop the stream.
+func (w *Worker) convert(batch []Message) (n int, err error) {
+	for _, l := range w.lanes {
+		l.beginBatch()
+	}
+	defer func() {
+		if value := recover(); value != nil {
+			err = w.current.panicError(value)
+			w.makeLanes()
+		}
+	}()
+	for ; n < len(batch) && !slices.ContainsFunc(w.lanes, (*lane).isFull); n++ {
+		for i := range w.groups {
+			if err := w.convertMessage(&w.groups[i], &batch[n]); err != nil {
+				return n, err
 			}
 		}
 	}
-	return len(batch), stop
+	return n, nil
+}
+
+func (w *Worker) convertMessage(g *laneGroup, m *Message) error {
+	if g.cutter == nil || m.Value == nil {
+		return w.each(g, func(l *lane) error { return l.convertWhole(m) })
+	}
+	var text []byte
+	err := w.each(g, func(l *lane) error {
+		opened, err := l.open(m)
+		if !l.isSetAside {
+			text = opened
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for record, cutErr := range g.cutter.Records(text) {
+		if err := w.each(g, func(l *lane) error { return l.convertNext(record, cutErr) }); err != nil {
+			return err
+		}
+	}
+	return w.each(g, (*lane).close)
+}
+
+// each calls f for the lanes of a group, up to the first error.
+func (w *Worker) each(g *laneGroup, f func(*lane) error) error {
+	for _, w.current = range g.lanes {
+		if err := f(w.current); err != nil {
+			return err
+		}
+	}
+	return nil
 }

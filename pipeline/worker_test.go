@@ -1,4 +1,4 @@
-package pipeline
+package pipeline_test
 
 import (
 	"errors"
@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/streamserde/streamserde/internal/table"
+	"github.com/streamserde/streamserde/internal/testkit/convtest"
+	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -18,14 +21,14 @@ type heldSink struct {
 	waiting  []func(error)
 }
 
-func (s *heldSink) Admit(m *Message) error {
+func (s *heldSink) Admit(m *pipeline.Message) error {
 	if s.limit > 0 && len(m.Value) > s.limit {
 		return serde.Bad(serde.FaultLimit, "too large")
 	}
 	return nil
 }
 
-func (s *heldSink) Write(batch []Message, done func(error)) {
+func (s *heldSink) Write(batch []pipeline.Message, done func(error)) {
 	for _, m := range batch {
 		text := fmt.Sprintf("%d %s %s", m.Origin.Offset, m.Key, m.Value)
 		if m.Value == nil {
@@ -50,9 +53,9 @@ func (s *heldSink) want(t *testing.T, want ...string) {
 	}
 }
 
-func batchOf(values ...string) (batch []Message) {
+func batchOf(values ...string) (batch []pipeline.Message) {
 	for i, value := range values {
-		m := Message{Key: []byte("k"), Value: []byte(value), Origin: Origin{Topic: "in", Offset: int64(i)}}
+		m := pipeline.Message{Key: []byte("k"), Value: []byte(value), Origin: pipeline.Origin{Topic: "in", Offset: int64(i)}}
 		if value == "tombstone" {
 			m.Value = nil
 		}
@@ -61,15 +64,15 @@ func batchOf(values ...string) (batch []Message) {
 	return batch
 }
 
-func newPipeline(t *testing.T, from, to Definition, onError OnError) (p *Pipeline, output, letters *heldSink) {
+func newPipeline(t *testing.T, from, to table.Definition, onError pipeline.OnError) (p *pipeline.Pipeline, output, letters *heldSink) {
 	t.Helper()
 	output, letters = &heldSink{}, &heldSink{}
-	return &Pipeline{Name: "p", Meter: new(Meter), Conversion: conversion(t, from, to), OnError: onError, Output: output, DeadLetters: letters}, output, letters
+	return &pipeline.Pipeline{Name: "p", Meter: new(pipeline.Meter), Conversion: convtest.Conversion(t, from, to), OnError: onError, Output: output, DeadLetters: letters}, output, letters
 }
 
-func process(t *testing.T, p *Pipeline, batch []Message, done func(error)) {
+func process(t *testing.T, p *pipeline.Pipeline, batch []pipeline.Message, done func(error)) {
 	t.Helper()
-	n, tally, err := NewWorker([]*Pipeline{p}).Process(batch, done)
+	n, tally, err := pipeline.NewWorker([]*pipeline.Pipeline{p}).Process(batch, done)
 	if n != len(batch) || err != nil {
 		t.Fatalf("took %d of %d messages: %v", n, len(batch), err)
 	}
@@ -77,21 +80,21 @@ func process(t *testing.T, p *Pipeline, batch []Message, done func(error)) {
 }
 
 func TestMessages(t *testing.T) {
-	p, output, letters := newPipeline(t, define(t, "n int, s string"), rows, DeadLetter)
+	p, output, letters := newPipeline(t, convtest.Define(t, "n int, s string"), convtest.Rows, pipeline.DeadLetter)
 	output.limit = 30
 	process(t, p, batchOf("1|a\r\n", "tombstone", "", "x|b\n", "2|c\nd\n\n", "3|"+strings.Repeat("e", 20)), func(error) {})
 	output.want(t, `0 k {"n":1,"s":"a"}`, "1 k tombstone", `4 k {"n":2,"s":"c\nd\n"}`)
 	letters.want(t, "3 k x|b\n @n", "5 k 3|"+strings.Repeat("e", 20)+" @")
-	if got := fmt.Sprint(p.Meter.Stats()); got != fmt.Sprint(Stats{
+	if got := fmt.Sprint(p.Meter.Stats()); got != fmt.Sprint(pipeline.Stats{
 		Messages: 6, Rows: 2, Tombstones: 1, Empty: 1, Bad: 2, BytesIn: 38, BytesOut: 35,
-		Causes: map[Cause]int64{{"n", serde.FaultValue}: 1, {"", serde.FaultLimit}: 1},
+		Causes: map[pipeline.Cause]int64{{Column: "n", Fault: serde.FaultValue}: 1, {Fault: serde.FaultLimit}: 1},
 	}) {
 		t.Errorf("got stats %s", got)
 	}
 }
 
 func TestARefusedRowChangesNothing(t *testing.T) {
-	p, output, letters := newPipeline(t, inHiveMode(define(t, "n int, s string")), rows, DeadLetter)
+	p, output, letters := newPipeline(t, convtest.InHiveMode(convtest.Define(t, "n int, s string")), convtest.Rows, pipeline.DeadLetter)
 	output.limit = 30
 	process(t, p, batchOf("x|a", "y|"+strings.Repeat("e", 20)), func(error) {})
 	letters.want(t, "1 k y|"+strings.Repeat("e", 20)+" @")
@@ -101,21 +104,21 @@ func TestARefusedRowChangesNothing(t *testing.T) {
 }
 
 func TestWritingMessages(t *testing.T) {
-	p, output, letters := newPipeline(t, rows, define(t, "s string"), DeadLetter)
+	p, output, letters := newPipeline(t, convtest.Rows, convtest.Define(t, "s string"), pipeline.DeadLetter)
 	process(t, p, batchOf(`{"s":""}`, `{"s":"a\nb"}`, `{"s":"a\n"}`, `{"s":"s"}`), func(error) {})
 	output.want(t, "0 k ", "1 k a\nb", "3 k s")
 	letters.want(t, `2 k {"s":"a\n"} @s`)
 }
 
 func TestSkip(t *testing.T) {
-	p, output, letters := newPipeline(t, define(t, "n int"), rows, Skip)
+	p, output, letters := newPipeline(t, convtest.Define(t, "n int"), convtest.Rows, pipeline.Skip)
 	process(t, p, batchOf("x", "1"), func(error) {})
 	output.want(t, `1 k {"n":1}`)
 	letters.want(t)
 }
 
 func TestDoneWaitsForDeadLetters(t *testing.T) {
-	p, _, letters := newPipeline(t, define(t, "n int"), rows, DeadLetter)
+	p, _, letters := newPipeline(t, convtest.Define(t, "n int"), convtest.Rows, pipeline.DeadLetter)
 	letters.holds = true
 	var results []error
 	process(t, p, batchOf("1", "x"), func(err error) { results = append(results, err) })
@@ -126,11 +129,11 @@ func TestDoneWaitsForDeadLetters(t *testing.T) {
 }
 
 func TestNoDeadLetterOvertakesThoseOfAFailedBatch(t *testing.T) {
-	p, output, letters := newPipeline(t, define(t, "n int"), rows, DeadLetter)
+	p, output, letters := newPipeline(t, convtest.Define(t, "n int"), convtest.Rows, pipeline.DeadLetter)
 	output.holds = true
 	results, refused := make(chan error, 2), errors.New("refused")
-	for _, batch := range [][]Message{batchOf("1", "x"), batchOf("y")} {
-		if _, _, err := NewWorker([]*Pipeline{p}).Process(batch, func(err error) { results <- err }); err != nil {
+	for _, batch := range [][]pipeline.Message{batchOf("1", "x"), batchOf("y")} {
+		if _, _, err := pipeline.NewWorker([]*pipeline.Pipeline{p}).Process(batch, func(err error) { results <- err }); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -144,7 +147,7 @@ func TestNoDeadLetterOvertakesThoseOfAFailedBatch(t *testing.T) {
 // A panickySink stands for any step of a conversion.
 type panickySink struct{ heldSink }
 
-func (s *panickySink) Admit(m *Message) error {
+func (s *panickySink) Admit(m *pipeline.Message) error {
 	if string(m.Value) == `{"n":4111}` {
 		panic(string(m.Value))
 	}
@@ -152,10 +155,10 @@ func (s *panickySink) Admit(m *Message) error {
 }
 
 func TestAPanicStopsTheStreamAtItsMessage(t *testing.T) {
-	p, _, _ := newPipeline(t, define(t, "n int"), rows, DeadLetter)
+	p, _, _ := newPipeline(t, convtest.Define(t, "n int"), convtest.Rows, pipeline.DeadLetter)
 	output := new(panickySink)
 	p.Output = output
-	n, _, err := NewWorker([]*Pipeline{p}).Process(batchOf("1", "4111", "2"), func(error) {})
+	n, _, err := pipeline.NewWorker([]*pipeline.Pipeline{p}).Process(batchOf("1", "4111", "2"), func(error) {})
 	if text := fmt.Sprint(err); n != 1 || !strings.Contains(text, "offset 1: ") || !strings.Contains(text, "panickySink") || strings.Contains(text, ":4111}") {
 		t.Errorf("took %d messages, with error %v", n, err)
 	}
@@ -163,34 +166,13 @@ func TestAPanicStopsTheStreamAtItsMessage(t *testing.T) {
 }
 
 func TestAllPipelinesStopAtOnePlace(t *testing.T) {
-	lenient, lenientOutput, letters := newPipeline(t, define(t, "n tinyint"), rows, DeadLetter)
-	stopping, stoppingOutput, _ := newPipeline(t, define(t, "n int"), rows, Stop)
-	n, _, err := NewWorker([]*Pipeline{lenient, stopping}).Process(batchOf("1", "300", "x", "2"), func(error) {})
+	lenient, lenientOutput, letters := newPipeline(t, convtest.Define(t, "n tinyint"), convtest.Rows, pipeline.DeadLetter)
+	stopping, stoppingOutput, _ := newPipeline(t, convtest.Define(t, "n int"), convtest.Rows, pipeline.Stop)
+	n, _, err := pipeline.NewWorker([]*pipeline.Pipeline{lenient, stopping}).Process(batchOf("1", "300", "x", "2"), func(error) {})
 	if n != 2 || err == nil || !strings.Contains(err.Error(), "offset 2: column n") {
 		t.Errorf("took %d messages, with error %v", n, err)
 	}
 	lenientOutput.want(t, `0 k {"n":1}`)
 	letters.want(t, "1 k 300 @n")
 	stoppingOutput.want(t, `0 k {"n":1}`, `1 k {"n":300}`)
-}
-
-func TestGoodMessagesAllocateNothingAfterOneThatWasCounted(t *testing.T) {
-	strict := inLines(define(t, "n int"))
-	for counted, from := range map[string]Definition{"bad record": strict, "change": inHiveMode(strict)} {
-		p, _, _ := newPipeline(t, from, rows, DeadLetter)
-		l := newLane(p, p.Conversion)
-		allocations := func(batch []Message) float64 {
-			return testing.AllocsPerRun(100, func() {
-				if _, err := l.fill(batch); err != nil {
-					t.Fatal(err)
-				}
-			})
-		}
-		// A pool may drop what it holds, so the bad record's own count can vary a little.
-		const good = 50
-		batch := batchOf(append([]string{"x"}, slices.Repeat([]string{"1\n2"}, good)...)...)
-		if more := allocations(batch) - allocations(batch[:1]); more >= good/2 {
-			t.Errorf("after a %s, %d good messages take %v allocations", counted, good, more)
-		}
-	}
 }

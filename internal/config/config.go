@@ -13,6 +13,7 @@ import (
 	"github.com/streamserde/streamserde/internal/ddl"
 	"github.com/streamserde/streamserde/internal/registry"
 	"github.com/streamserde/streamserde/internal/security"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -24,13 +25,13 @@ type Config struct {
 	Metrics   Metrics
 	Registry  *registry.Client // nil for none
 	Limits    Limits
-	Tables    []*pipeline.Table // in the file's order; at least one
+	Tables    []*table.Table // in the file's order; at least one
 	Pipelines []Pipeline
 	Warnings  []Problem
 	Notes     []Problem // about DDL statements that were skipped
 
 	// Declared holds the CREATE TABLE of each table that has one.
-	Declared map[*pipeline.Table]*ddl.Table
+	Declared map[*table.Table]*ddl.Table
 }
 
 // Kafka says which cluster to use, and how. Brokers and Group may be empty, as
@@ -111,7 +112,7 @@ type Pipeline struct {
 }
 
 // Table returns the table of that name, or nil.
-func (c *Config) Table(name string) *pipeline.Table {
+func (c *Config) Table(name string) *table.Table {
 	for _, table := range c.Tables {
 		if table.Definition().Name == name {
 			return table
@@ -120,7 +121,7 @@ func (c *Config) Table(name string) *pipeline.Table {
 	return nil
 }
 
-func (c *Config) add(table *pipeline.Table, from *declaration) {
+func (c *Config) add(table *table.Table, from *declaration) {
 	c.Tables = append(c.Tables, table)
 	if from != nil {
 		c.Declared[table] = from.Table

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 	_ "github.com/streamserde/streamserde/serde/json"
@@ -67,7 +68,7 @@ func TestAScriptGetsTheSameDefaults(t *testing.T) {
 func TestAListMayBeItsOnlyEntry(t *testing.T) {
 	cfg := mustParse(t, `{kafka: {brokers: "a:1"}, tables: {t: {columns: a int, rewrite: {from: "!", to: "?"}}}}`)
 	wantEqual(t, "brokers", cfg.Kafka.Brokers, []string{"a:1"})
-	wantEqual(t, "rewrite", cfg.Tables[0].Definition().Rewrite, []pipeline.Rewrite{{From: "!", To: "?"}})
+	wantEqual(t, "rewrite", cfg.Tables[0].Definition().Rewrite, []table.Rewrite{{From: "!", To: "?"}})
 }
 
 func TestKeyPaths(t *testing.T) {
@@ -117,7 +118,7 @@ pipelines:
 	def := cfg.Tables[0].Definition()
 	wantEqual(t, "the table's limits", def.Limits, cfg.Limits.Limits)
 	wantEqual(t, "a variable in a table", def.Properties["serialization.null.format"], "${STAGE}")
-	wantEqual(t, "rewrite", def.Rewrite, []pipeline.Rewrite{{From: "!"}})
+	wantEqual(t, "rewrite", def.Rewrite, []table.Rewrite{{From: "!"}})
 	wantEqual(t, "mode", def.Mode, serde.Hive)
 	wantEqual(t, "framing", def.Framing, "lines")
 	wantEqual(t, "timezone", def.Timezone.String(), "Asia/Shanghai")
@@ -153,7 +154,7 @@ tables:
     rewrite: [{from: '\r\n', to: '\u0001'}, {from: "\\t", to: '\002'}]
 `).Tables[0].Definition()
 	wantEqual(t, "properties", def.Properties, map[string]string{"input.regex": `(.*)\t`, "other": `\001`})
-	wantEqual(t, "rewrite", def.Rewrite, []pipeline.Rewrite{{From: "\r\n", To: "\x01"}, {From: `\t`, To: "\x02"}})
+	wantEqual(t, "rewrite", def.Rewrite, []table.Rewrite{{From: "\r\n", To: "\x01"}, {From: `\t`, To: "\x02"}})
 }
 
 func TestWaysToSaveAFile(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/streamserde/streamserde/internal/ddl"
 	"github.com/streamserde/streamserde/internal/registry"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -57,7 +57,7 @@ func load(readFile func(string) ([]byte, error), path string, override Override)
 		Kafka:    defaultsOf(kafkaKeys),
 		Metrics:  defaultsOf(metricsKeys),
 		Limits:   defaultsOf(limitKeys),
-		Declared: map[*pipeline.Table]*ddl.Table{},
+		Declared: map[*table.Table]*ddl.Table{},
 	}
 	if isScript(path) {
 		l.loadScript(source, cfg)

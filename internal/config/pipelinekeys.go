@@ -30,7 +30,7 @@ func (d *pipelineDraft) options() pipeline.Options {
 		Shape:           d.shape.value.shape(),
 		Key:             d.to.key,
 		Timestamp:       d.to.timestamp,
-		ToFiles:         d.to.directory.path.at.given(),
+		Staged:          d.to.directory.path.at.given(),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -58,7 +59,7 @@ func (l *loader) compilePipelines(drafts []placed[pipelineDraft], tables tableSe
 }
 
 // unreadableFormat returns a table's warning about its format string, if it has one.
-func unreadableFormat(table *pipeline.Table) error {
+func unreadableFormat(table *table.Table) error {
 	if table == nil {
 		return nil
 	}
@@ -129,7 +130,7 @@ func (l *loader) conversion(draft placed[pipelineDraft], tables tableSet) *pipel
 
 // sideTable returns the table that a side names, or nil for JSON. It reports
 // false if the side or its table has a mistake.
-func (l *loader) sideTable(side sideDraft, tables tableSet) (*pipeline.Table, bool) {
+func (l *loader) sideTable(side sideDraft, tables tableSet) (*table.Table, bool) {
 	if !side.table.ok {
 		return nil, !side.table.broken() && (side.topic.at.given() || side.pattern.at.given() || side.directory.path.at.given())
 	}

@@ -5,13 +5,13 @@ import (
 	"fmt"
 
 	"github.com/streamserde/streamserde/internal/ddl"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/serde"
 )
 
 type shapeDraft struct {
 	rename     []placed[string]
-	add        []placed[pipeline.Addition]
+	add        []placed[expr.Addition]
 	keep, drop []string
 }
 
@@ -19,17 +19,17 @@ var shapeKeys = section(
 	optional("rename", "new names for columns, as in {old: new}", named(nonEmptyText(text)),
 		func(s *shapeDraft) *[]placed[string] { return &s.rename }),
 	optional("add", "further columns, each under its name", named(additionKeys),
-		func(s *shapeDraft) *[]placed[pipeline.Addition] { return &s.add }),
+		func(s *shapeDraft) *[]placed[expr.Addition] { return &s.add }),
 	optional("keep", "the only columns to write, in order", notEmpty(list(text)),
 		func(s *shapeDraft) *[]string { return &s.keep }),
 	optional("drop", "the columns to leave out", list(text),
 		func(s *shapeDraft) *[]string { return &s.drop }),
 )
 
-func (d shapeDraft) shape() pipeline.Shape {
-	shape := pipeline.Shape{Keep: d.keep, Drop: d.drop}
+func (d shapeDraft) shape() expr.Shape {
+	shape := expr.Shape{Keep: d.keep, Drop: d.drop}
 	for _, r := range d.rename {
-		shape.Rename = append(shape.Rename, pipeline.Rename{From: r.at.name, To: r.value})
+		shape.Rename = append(shape.Rename, expr.Rename{From: r.at.name, To: r.value})
 	}
 	for _, a := range d.add {
 		a.value.Name = a.at.name
@@ -39,20 +39,20 @@ func (d shapeDraft) shape() pipeline.Shape {
 }
 
 var additionKeys = exactlyOne([]string{"value", "source", "header", "field", "date_of"}, section(
-	optional("value", "a constant", withVariables(text), textFrom(pipeline.FromConstant)),
+	optional("value", "a constant", withVariables(text), textFrom(expr.FromConstant)),
 	optional("source", "a part of the source message", choice(
-		when("topic", pipeline.FromTopic), when("partition", pipeline.FromPartition), when("offset", pipeline.FromOffset),
-		when("timestamp", pipeline.FromTimestamp), when("key", pipeline.FromKey)),
-		func(a *pipeline.Addition) *pipeline.Source { return &a.Source }),
-	optional("header", "the name of a header of the source message", text, textFrom(pipeline.FromHeader)),
-	optional("field", "the path to a field of the JSON envelope", text, textFrom(pipeline.FromField)),
-	optional("date_of", "a timestamp column, whose date in UTC is taken", text, textFrom(pipeline.FromDateOf)),
+		when("topic", expr.FromTopic), when("partition", expr.FromPartition), when("offset", expr.FromOffset),
+		when("timestamp", expr.FromTimestamp), when("key", expr.FromKey)),
+		func(a *expr.Addition) *expr.Source { return &a.Source }),
+	optional("header", "the name of a header of the source message", text, textFrom(expr.FromHeader)),
+	optional("field", "the path to a field of the JSON envelope", text, textFrom(expr.FromField)),
+	optional("date_of", "a timestamp column, whose date in UTC is taken", text, textFrom(expr.FromDateOf)),
 	optional("type", "the column's Hive type", scalar(parseType),
-		func(a *pipeline.Addition) **serde.Type { return &a.Type }),
+		func(a *expr.Addition) **serde.Type { return &a.Type }),
 ))
 
-func textFrom(source pipeline.Source) func(*pipeline.Addition) *string {
-	return func(a *pipeline.Addition) *string {
+func textFrom(source expr.Source) func(*expr.Addition) *string {
+	return func(a *expr.Addition) *string {
 		a.Source = source
 		return &a.Text
 	}

@@ -7,19 +7,19 @@ import (
 	_ "time/tzdata" // a container image may have no zone files
 
 	"github.com/streamserde/streamserde/internal/config/preset"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
 type tableDraft struct {
-	pipeline.Definition // the keys that are taken as they are read
+	table.Definition // the keys that are taken as they are read
 
 	ddl        placed[string]
 	preset     placed[string]
 	columns    placed[[]serde.Field]
 	serde      placed[string]
 	properties placed[[]placed[string]]
-	rewrite    placed[[]pipeline.Rewrite]
+	rewrite    placed[[]table.Rewrite]
 }
 
 // DefaultSerDe reads a table that names none.
@@ -46,7 +46,7 @@ var tableKeys = section(
 		func(t *tableDraft) *placed[[]placed[string]] { return &t.properties }).
 		more("A value is the text as written: `001` is not the number 1."),
 	optional("rewrite", "replacements made in order before the SerDe reads, and undone after it writes", place(list(rewriteKeys)),
-		func(t *tableDraft) *placed[[]pipeline.Rewrite] { return &t.rewrite }),
+		func(t *tableDraft) *placed[[]table.Rewrite] { return &t.rewrite }),
 	optional("mode", "what becomes of data that does not fit the table", choice(when("strict", serde.Strict), when("hive", serde.Hive)),
 		func(t *tableDraft) *serde.Mode { return &t.Mode }).byDefault("strict").
 		more("In `strict`, anything that would be lost or changed makes a bad record. `hive` gives Hive's answer, and counts each value that it nulls, rounds, cuts or drops."),
@@ -70,9 +70,9 @@ var tableKeys = section(
 
 var rewriteKeys = section(
 	required("from", "the literal text to replace", delimiter,
-		func(r *pipeline.Rewrite) *string { return &r.From }),
+		func(r *table.Rewrite) *string { return &r.From }),
 	required("to", `what replaces it, or "" to strip it`, delimiter,
-		func(r *pipeline.Rewrite) *string { return &r.To }).
+		func(r *table.Rewrite) *string { return &r.To }).
 		more("Text is stripped on reading only."),
 )
 

@@ -10,17 +10,17 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/streamserde/streamserde/internal/support/suggest"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
 // A tableSet holds every table by name; one that has a mistake is nil.
-type tableSet map[string]*pipeline.Table
+type tableSet map[string]*table.Table
 
 // A tableInProgress is a definition, and where each of its parts was written:
 // in the config, or in a script.
 type tableInProgress struct {
-	pipeline.Definition
+	table.Definition
 	at               node
 	keys, properties map[string]node
 	ddlWarnings      map[string]string // by property
@@ -31,10 +31,10 @@ func (t *tableInProgress) has(key string) bool { return t.keys[key].given() }
 // compileTable returns nil for a table with a mistake. It compiles whatever it
 // can, so that one run shows as many mistakes as possible, but not a table whose
 // errors would only repeat those already reported.
-func (l *loader) compileTable(table placed[tableDraft], declared *declaration, limits serde.Limits) *pipeline.Table {
-	draft := table.value
-	if _, err := parseName(table.at.name); err != nil {
-		l.fail(table.at, "%v", err)
+func (l *loader) compileTable(entry placed[tableDraft], declared *declaration, limits serde.Limits) *table.Table {
+	draft := entry.value
+	if _, err := parseName(entry.at.name); err != nil {
+		l.fail(entry.at, "%v", err)
 	}
 	if draft.ddl.at.given() && draft.preset.at.given() {
 		l.fail(draft.preset.at, "a table starts from ddl or from preset; keep only one")
@@ -43,7 +43,7 @@ func (l *loader) compileTable(table placed[tableDraft], declared *declaration, l
 	if draft.serde.broken() || draft.preset.broken() || draft.ddl.at.given() && declared == nil {
 		return nil
 	}
-	t := l.begin(table, limits)
+	t := l.begin(entry, limits)
 	if declared != nil && !l.applyDDL(t, declared) {
 		return nil
 	}
@@ -51,7 +51,7 @@ func (l *loader) compileTable(table placed[tableDraft], declared *declaration, l
 		l.applyPreset(t, draft.preset)
 	}
 	format, _ := serde.Lookup(t.SerDe)
-	known := pipeline.KnownProperties(format)
+	known := table.KnownProperties(format)
 	if framing, ok := serde.LookupFraming(t.Framing); ok {
 		known = slices.Concat(known, framing.Properties)
 	}
@@ -131,7 +131,7 @@ func (l *loader) checkPartitions(t *tableInProgress) {
 	}
 }
 
-func (l *loader) compile(t *tableInProgress, known []serde.Property) *pipeline.Table {
+func (l *loader) compile(t *tableInProgress, known []serde.Property) *table.Table {
 	var names []string
 	for _, p := range known {
 		names = append(names, p.Name)
@@ -139,7 +139,7 @@ func (l *loader) compile(t *tableInProgress, known []serde.Property) *pipeline.T
 	ignorable := func(name string) bool {
 		return !slices.Contains(names, name) && harmless(name, !t.properties[name].given())
 	}
-	compiled, err := pipeline.Compile(t.Definition)
+	compiled, err := table.Compile(t.Definition)
 	if err != nil {
 		l.failTable(t, err)
 		// A table that did not compile has no warnings, but the property that it lacks may be misspelt.

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/infer/draft"
 	"github.com/streamserde/streamserde/pipeline"
 	_ "github.com/streamserde/streamserde/serde/csv"
@@ -63,7 +64,7 @@ func decode(t *testing.T, table *draft.Table, contents ...string) (rows string, 
 			t.Fatal(err)
 		}
 		var out strings.Builder
-		converter := conversion.NewFileConverter(&out)
+		converter := fileconv.New(conversion, &out)
 		for _, content := range contents {
 			if err := converter.Convert(strings.NewReader(content), &Trial{}); err != nil {
 				t.Fatal(err)

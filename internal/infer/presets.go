@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/streamserde/streamserde/internal/config/preset"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 )
 
 // untagged is a line that begins as a syslog daemon's may, but names no program.
@@ -53,8 +53,8 @@ func (g *guess) tryPresets() bool {
 }
 
 // shareOfHeads returns the share of the first records that a table reads.
-func (s *Sample) shareOfHeads(definition pipeline.Definition) float64 {
-	table, err := pipeline.Compile(definition)
+func (s *Sample) shareOfHeads(definition table.Definition) float64 {
+	table, err := table.Compile(definition)
 	if err != nil {
 		return 0
 	}

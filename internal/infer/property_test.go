@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/streamserde/streamserde/internal/fileconv"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/internal/testkit/random"
 	"github.com/streamserde/streamserde/pipeline"
 )
@@ -88,14 +90,14 @@ func randomTable(s random.Source) (config, rows string) {
 	return fmt.Sprintf("tables: {t: {columns: %q, serde: %s, trailing_delimiter: %s, properties: %s}}", list, serDe, random.Pick(s, "never", "never", "always"), encoded), rows
 }
 
-func convert(t *testing.T, from, to *pipeline.Table, input string) string {
+func convert(t *testing.T, from, to *table.Table, input string) string {
 	t.Helper()
 	conversion, err := pipeline.NewConversion(from, to, pipeline.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	converter := conversion.NewFileConverter(&out)
+	converter := fileconv.New(conversion, &out)
 	if err := converter.Convert(strings.NewReader(input), &Trial{}); err != nil {
 		t.Fatal(err)
 	}

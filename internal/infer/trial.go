@@ -7,7 +7,9 @@ import (
 	"testing/fstest"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/support/show"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -30,7 +32,7 @@ func (s *Sample) Try(text string, isDDL bool) (*Trial, error) {
 	return s.read(table)
 }
 
-func load(text string, isDDL bool) (*pipeline.Table, error) {
+func load(text string, isDDL bool) (*table.Table, error) {
 	name := "proposal.yaml"
 	if isDDL {
 		name = "proposal.hql"
@@ -42,13 +44,13 @@ func load(text string, isDDL bool) (*pipeline.Table, error) {
 	return cfg.Tables[0], nil
 }
 
-func (s *Sample) read(table *pipeline.Table) (*Trial, error) {
+func (s *Sample) read(table *table.Table) (*Trial, error) {
 	conversion, err := pipeline.NewConversion(table, nil, pipeline.Options{})
 	if err != nil {
 		return nil, err
 	}
 	trial := &Trial{sample: s}
-	converter := conversion.NewFileConverter(io.Discard)
+	converter := fileconv.New(conversion, io.Discard)
 	for _, f := range s.files {
 		trial.file = f.name
 		if err := converter.Convert(bytes.NewReader(f.raw), trial); err != nil {
@@ -61,10 +63,10 @@ func (s *Sample) read(table *pipeline.Table) (*Trial, error) {
 	return trial, err
 }
 
-// BadRecord implements [pipeline.Reporter].
+// BadRecord implements [textfile.Reporter].
 func (t *Trial) BadRecord(line int, bad *serde.BadRecord) { t.Notice(line, bad.Error()) }
 
-// Notice implements [pipeline.Reporter].
+// Notice implements [textfile.Reporter].
 func (t *Trial) Notice(line int, text string) {
 	const most = 5
 	if len(t.Remarks) < most {

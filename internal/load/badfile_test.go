@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
-	"github.com/streamserde/streamserde/pipeline"
 )
 
 func TestTwoLoadsAtOnceCannotShareAFileOfBadRecords(t *testing.T) {
@@ -115,7 +115,7 @@ func TestTheFileOfBadRecordsHasTheLinesThatItsTableSkips(t *testing.T) {
 	def := definitionOf("csv")
 	def.Properties = map[string]string{"skip.header.line.count": "2", "skip.footer.line.count": "1"}
 	var err error
-	r.job.Table, err = pipeline.Compile(def)
+	r.job.Table, err = table.Compile(def)
 	must(t, err)
 	for _, file := range [][3]string{{"a", "1", ""}, {"b", "x2", "#\nn\nx2\n#\n"}, {"c", "x3", "#\nn\nx2\nx3\n#\n"}, {"d", "4", "#\nn\nx2\nx3\n#\n"}} {
 		r.write(file[0], "numbers\nn\n"+file[1]+"\nend\n")

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/streamserde/streamserde/internal/codec/compression"
+	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/storage"
 	"github.com/streamserde/streamserde/pipeline"
 )
@@ -62,7 +63,7 @@ func (j *Job) listInputs(conversion *pipeline.Conversion) (inputs []input, err e
 			return nil, usageErrorf("%s cannot be read twice, so a load from it cannot be resumed; save it as a file, or leave out --checkpoint", in.name)
 		}
 		if in.isStream() || !isAmong(in.info, own) {
-			if err := conversion.CheckFolders(name); err != nil {
+			if err := fileconv.CheckFolders(conversion, name); err != nil {
 				return nil, UsageError{err}
 			}
 			inputs = append(inputs, in)
@@ -165,7 +166,7 @@ func (c *checkpoint) matchInputs(ctx context.Context, inputs []input, conversion
 		default:
 			mismatch = explainMismatch(was, inputs[min(i, len(inputs)):])
 		}
-		if mismatch == "" && !conversion.SameFolderValues(was.Path, inputs[i].Path) {
+		if mismatch == "" && !fileconv.SameFolderValues(conversion, was.Path, inputs[i].Path) {
 			mismatch = inputs[i].name + " stands in the place of " + was.Path + ", and gives --folder-column another value"
 		}
 		if mismatch != "" {

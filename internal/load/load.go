@@ -18,8 +18,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 )
 
@@ -42,8 +44,8 @@ type Job struct {
 	Files []string // in order; "-" is Stdin
 	Stdin io.Reader
 
-	Table, To      *pipeline.Table // To is nil unless rows are written through it
-	Payload        pipeline.Payload
+	Table, To      *table.Table // To is nil unless rows are written through it
+	Payload        fileconv.Payload
 	Key, Timestamp string   // columns, or empty
 	FolderColumns  []string // added to the rows, from the files' NAME=value folders
 
@@ -86,10 +88,10 @@ func (j *Job) convert() (*pipeline.Conversion, error) {
 	if err != nil {
 		return nil, j.explain(err)
 	}
-	if len(j.FolderColumns) > 0 && j.Payload != pipeline.Converted {
+	if len(j.FolderColumns) > 0 && j.Payload != fileconv.Converted {
 		return nil, errors.New("--folder-column adds to rows, and records are sent as they stand; add --json, or --to with a table for the messages")
 	}
-	if conversion.FileMagic() != "" && j.Payload != pipeline.Converted {
+	if fileconv.FileMagic(conversion.Source()) != "" && j.Payload != fileconv.Converted {
 		return nil, fmt.Errorf("the files of table %s hold rows, and no records to send as they are; add --json, or --to with a table for the messages", j.Table.Definition().Name)
 	}
 	if len(conversion.LeftOut()) > 0 {
@@ -113,7 +115,7 @@ func (j *Job) explain(err error) error {
 var flagNames = strings.NewReplacer("to.key:", "--key:", "to.timestamp:", "--timestamp:", "to.table:", "--to:", "set to.expired: allow", "add --expired allow")
 
 func (j *Job) run(ctx context.Context, conversion *pipeline.Conversion) (*Summary, error) {
-	messages := conversion.NewFileMessages(j.Payload)
+	messages := fileconv.NewMessages(conversion, j.Payload)
 	saved, release, err := j.openCheckpoint()
 	if err != nil {
 		return nil, err
@@ -151,7 +153,7 @@ func (j *Job) run(ctx context.Context, conversion *pipeline.Conversion) (*Summar
 		return nil, err
 	}
 	defer s.close()
-	s.bad.header, s.bad.footer = messages.SkippedLines()
+	s.bad.header, s.bad.footer = messages.Table().SkippedText()
 	if err := j.resume(ctx, s, inputs, conversion); err != nil {
 		return nil, err
 	}

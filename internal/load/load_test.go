@@ -19,8 +19,8 @@ import (
 
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/security"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
-	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -75,7 +75,7 @@ func TestRecordsThatAreTooLarge(t *testing.T) {
 	def := definitionOf("csv")
 	def.Limits.RecordBytes = 2000
 	var err error
-	r.job.Table, err = pipeline.Compile(def)
+	r.job.Table, err = table.Compile(def)
 	must(t, err)
 	r.Create(topic, 1, "max.message.bytes=80")
 	forTheTopic := strings.Repeat("0", 1500) + "\n"
@@ -138,7 +138,7 @@ func TestFingerprintIsStableAndComplete(t *testing.T) {
 	if got, want := fingerprint(tableOf(t, "csv")), "numbers (definition b9228375543567f0)"; got != want {
 		t.Errorf("got %s, want %s: stored checkpoints would no longer resume", got, want)
 	}
-	if fields := reflect.TypeFor[pipeline.Definition]().NumField() + reflect.TypeFor[serde.Table]().NumField(); fields != 17 {
+	if fields := reflect.TypeFor[table.Definition]().NumField() + reflect.TypeFor[serde.Table]().NumField(); fields != 17 {
 		t.Errorf("a table's definition now has %d fields; add any that decides records or rows to its fingerprint", fields)
 	}
 }
@@ -167,7 +167,7 @@ func TestATimestampTooFarAheadIsBad(t *testing.T) {
 	def := definitionOf("csv")
 	def.Columns[0].Type = &serde.Type{Kind: serde.Timestamp}
 	var err error
-	r.job.Table, err = pipeline.Compile(def)
+	r.job.Table, err = table.Compile(def)
 	must(t, err)
 	r.job.Timestamp = "n"
 	r.Create(topic, 1, "message.timestamp.after.max.ms=3600000")

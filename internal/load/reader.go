@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/storage"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
@@ -14,7 +15,7 @@ import (
 
 // An inputReader turns the inputs into batches, from a position on.
 type inputReader struct {
-	messages *pipeline.FileMessages
+	messages *fileconv.Messages
 	inputs   []input
 	stdin    io.Reader
 	admit    func(*pipeline.Message) error
@@ -29,7 +30,7 @@ type inputReader struct {
 	current    *storage.Input // the open input, or nil
 }
 
-func newInputReader(messages *pipeline.FileMessages, inputs []input, start position, stdin io.Reader, admit func(*pipeline.Message) error) *inputReader {
+func newInputReader(messages *fileconv.Messages, inputs []input, start position, stdin io.Reader, admit func(*pipeline.Message) error) *inputReader {
 	r := &inputReader{
 		messages: messages, inputs: inputs, stdin: stdin, admit: admit, position: start,
 		free: make(chan *batch, batchCount), full: make(chan *batch, 2), bytes: newByteProgress(inputs, start.File),
@@ -70,7 +71,7 @@ func (r *inputReader) readInput(ctx context.Context, in *input) (err error) {
 		return err
 	}
 	r.bytes.stored, r.bytes.plain = 0, 0
-	if r.current, err = storage.Open(path, r.stdin, r.messages.FileMagic()); err != nil {
+	if r.current, err = storage.Open(path, r.stdin, fileconv.FileMagic(r.messages.Table())); err != nil {
 		return err
 	}
 	defer r.current.Close()
@@ -148,7 +149,7 @@ func (r *inputReader) skip() error {
 }
 
 // addRecord adds a record's entries to the batch. Its messages are all sent, or none is.
-func (r *inputReader) addRecord(ctx context.Context, record *pipeline.FileRecord) error {
+func (r *inputReader) addRecord(ctx context.Context, record *fileconv.Record) error {
 	r.position.Line = record.Line
 	messages, bad := record.Messages[min(r.position.Rows, len(record.Messages)):], record.Bad
 	for i := 0; i < len(messages) && bad == nil; i++ {

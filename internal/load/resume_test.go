@@ -20,8 +20,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
-	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -282,7 +282,7 @@ func (list) Decode(record []byte, rows *serde.Rows) error {
 
 func TestResumeWithinARecord(t *testing.T) {
 	r := newRig(t, config.ExactlyOnce)
-	r.job.Table, r.job.Payload = tableOf(t, "list"), pipeline.Converted
+	r.job.Table, r.job.Payload = tableOf(t, "list"), fileconv.Converted
 	var numbers, want []string
 	for n := range 5000 {
 		numbers, want = append(numbers, fmt.Sprint(n)), append(want, fmt.Sprintf(`{"n":%d}`, n))

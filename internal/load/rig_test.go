@@ -13,9 +13,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/storage"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
-	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 	_ "github.com/streamserde/streamserde/serde/csv"
 )
@@ -42,7 +43,7 @@ func newRig(t *testing.T, delivery config.Delivery, options ...kfake.Opt) *rig {
 	t.Parallel()
 	r := &rig{Cluster: kafkatest.Start(t, options...), t: t, log: kafkatest.NewLog(t), dir: t.TempDir()}
 	r.job = Job{
-		Table: tableOf(t, "csv"), Payload: pipeline.Checked, Topic: topic,
+		Table: tableOf(t, "csv"), Payload: fileconv.Checked, Topic: topic,
 		Kafka:      config.Kafka{Brokers: r.ListenAddrs(), Delivery: delivery, CreateTopics: true, TransactionTimeout: 30 * time.Second},
 		Checkpoint: filepath.Join(r.dir, "_checkpoint"), BadRecords: filepath.Join(r.dir, "_bad"),
 		Report: func(string, int, string) {}, Log: r.log.Logger, Client: r.ClientOptions(),
@@ -50,12 +51,12 @@ func newRig(t *testing.T, delivery config.Delivery, options ...kfake.Opt) *rig {
 	return r
 }
 
-func definitionOf(format string) pipeline.Definition {
-	return pipeline.Definition{Table: serde.Table{Name: "numbers", SerDe: format, Columns: []serde.Field{{Name: "n", Type: &serde.Type{Kind: serde.Int}}}}}
+func definitionOf(format string) table.Definition {
+	return table.Definition{Table: serde.Table{Name: "numbers", SerDe: format, Columns: []serde.Field{{Name: "n", Type: &serde.Type{Kind: serde.Int}}}}}
 }
 
-func tableOf(t *testing.T, format string) *pipeline.Table {
-	table, err := pipeline.Compile(definitionOf(format))
+func tableOf(t *testing.T, format string) *table.Table {
+	table, err := table.Compile(definitionOf(format))
 	must(t, err)
 	return table
 }

@@ -10,7 +10,8 @@ import (
 	"strings"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/fileconv"
+	"github.com/streamserde/streamserde/internal/table"
 )
 
 // jobSettings holds what must stay the same from one run of a load to the next, by the names
@@ -23,9 +24,9 @@ func (j *Job) settings() (jobSettings, error) {
 		s["delivery"] = "exactly_once"
 	}
 	switch {
-	case j.Payload == pipeline.Unchecked:
+	case j.Payload == fileconv.Unchecked:
 		s["messages"] = "unchecked records"
-	case j.Payload == pipeline.Checked:
+	case j.Payload == fileconv.Checked:
 		s["messages"] = "records"
 	case j.To == nil:
 		s["messages"] = "JSON rows"
@@ -60,7 +61,7 @@ func (s jobSettings) differences(now jobSettings) string {
 
 // fingerprint is a table's name, and a digest of all that decides its records and
 // rows. It is stored, so a part that is added here must add nothing where it is not set.
-func fingerprint(table *pipeline.Table) string {
+func fingerprint(table *table.Table) string {
 	def, digest := table.Definition(), sha256.New()
 	for _, column := range def.Columns {
 		fmt.Fprintf(digest, "column %q %s\n", column.Name, column.Type)

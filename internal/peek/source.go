@@ -16,7 +16,7 @@ import (
 // A Source says how to make rows of messages.
 type Source struct {
 	// Viewer reads them through a table. With none they are JSON rows already.
-	Viewer *pipeline.Viewer
+	Viewer *Viewer
 	// Keys, if set, are those of the table's JSON rows. When the first message is an
 	// object with just these, the topic holds such rows and not the table's records.
 	Keys []string
@@ -35,17 +35,17 @@ func (s *Source) isJSONRow(value []byte) bool {
 	return slices.Equal(slices.Sorted(slices.Values(keys)), slices.Sorted(slices.Values(s.Keys)))
 }
 
-func (s *Source) views(m *pipeline.Message) iter.Seq[pipeline.View] {
+func (s *Source) views(m *pipeline.Message) iter.Seq[View] {
 	if s.Viewer != nil {
 		return s.Viewer.Views(m)
 	}
-	return slices.Values([]pipeline.View{viewJSON(m.Value)})
+	return slices.Values([]View{viewJSON(m.Value)})
 }
 
 // viewJSON treats any JSON object as a row, and only removes its white space.
-func viewJSON(value []byte) pipeline.View {
-	bad := func(place int, reason string) pipeline.View {
-		return pipeline.View{Bad: &serde.BadRecord{Fault: serde.FaultSyntax, Reason: reason}, Text: value, Place: place}
+func viewJSON(value []byte) View {
+	bad := func(place int, reason string) View {
+		return View{Bad: &serde.BadRecord{Fault: serde.FaultSyntax, Reason: reason}, Text: value, Place: place}
 	}
 	if start := bytes.TrimLeft(value, " \t\r\n"); !bytes.HasPrefix(start, []byte("{")) {
 		return bad(len(value)-len(start), "not a JSON object")
@@ -55,7 +55,7 @@ func viewJSON(value []byte) pipeline.View {
 	}
 	var row bytes.Buffer
 	if json.Compact(&row, value) == nil {
-		return pipeline.View{Row: row.Bytes()}
+		return View{Row: row.Bytes()}
 	}
 	// Only a Decoder tells truncated input from a wrong byte, and only Unmarshal checks what follows the object.
 	if err := json.NewDecoder(bytes.NewReader(value)).Decode(new(json.RawMessage)); errors.Is(err, io.ErrUnexpectedEOF) {

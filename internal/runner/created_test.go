@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 	"github.com/streamserde/streamserde/pipeline"
 	_ "github.com/streamserde/streamserde/serde/orc"
@@ -75,7 +76,7 @@ func (f *feedRig) fileOf(rows string) []byte {
 	conversion, err := pipeline.NewConversion(nil, cfg.Table("numbers"), pipeline.Options{})
 	kafkatest.Must(f.t, err)
 	var file bytes.Buffer
-	converter := conversion.NewFileConverter(&file)
+	converter := fileconv.New(conversion, &file)
 	kafkatest.Must(f.t, errors.Join(converter.Convert(strings.NewReader(strings.ReplaceAll(rows, " ", "\n")), nil), converter.Close()))
 	return file.Bytes()
 }

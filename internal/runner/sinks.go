@@ -16,7 +16,7 @@ func (r *Runner) connect(p config.Pipeline, producer *sink.Producer, topo *topol
 	connected := &pipeline.Pipeline{Name: p.Name, Conversion: p.Conversion, OnError: p.OnError, Meter: r.meters[p.Name], Log: r.log, Disclosure: r.Disclosure}
 	connected.OutputTopic, connected.DeadLetterTopic, connected.Transactional = p.To, p.DeadLetter, r.cfg.Kafka.Delivery == config.ExactlyOnce
 	if p.Directory != nil {
-		connected.Files = dirs[feed{p.Name, p.From}]
+		connected.Rows = dirs[feed{p.Name, p.From}]
 	} else {
 		target := sink.TargetOf(topics[p.To])
 		target.AllowsExpired, target.Placement = p.AllowsExpired, topo.placements[feed{p.Name, p.From}]

@@ -53,7 +53,7 @@ func (p product) convert(table serde.Table, write bool, inputs [][]byte) []hive.
 
 func (p product) plan(table serde.Table, write bool) (*pipeline.Conversion, error) {
 	table.Mode = p.mode
-	compiled, err := pipeline.Compile(pipeline.Definition{Table: table})
+	compiled, err := table.Compile(table.Definition{Table: table})
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,7 @@ import (
 
 	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/storage"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 )
 
@@ -51,7 +52,7 @@ type Config struct {
 	LogValues bool
 }
 
-// A Directory is the [pipeline.FileSink] of one pipeline and topic. It touches nothing outside its path.
+// A Directory is the [pipeline.RowSink] of one pipeline and topic. It touches nothing outside its path.
 type Directory struct {
 	cfg     Config
 	store   storage.Store
@@ -87,16 +88,16 @@ func writerName(group, pipeline, topic string) string {
 func (d *Directory) Close() error { return d.store.Close() }
 
 // Admit refuses a row whose folder the file system cannot make, or cannot tell from another.
-func (d *Directory) Admit(row *pipeline.Message) error {
+func (d *Directory) Admit(row *table.StagedRow) error {
 	if runtime.GOOS == "windows" {
-		if bad := checkWindowsFolder(row.Key); bad != nil {
+		if bad := checkWindowsFolder(row.Folder); bad != nil {
 			return bad
 		}
 	}
 	if d.folders == nil {
 		return nil
 	}
-	bad, err := d.folders.check(row.Key)
+	bad, err := d.folders.check(row.Folder)
 	if err != nil {
 		return d.explain(err)
 	}
@@ -126,16 +127,16 @@ func (d *Directory) assign(partition int32) (*partitionStaging, error) {
 	return s, nil
 }
 
-// Store implements [pipeline.FileSink].
-func (d *Directory) Store(rows []pipeline.Message, add func(*pipeline.FileEncoder, *pipeline.Message) error) error {
-	partition := rows[0].Origin.Partition
+// Store implements [pipeline.RowSink].
+func (d *Directory) Store(rows []table.StagedRow, last pipeline.Origin) error {
+	partition := last.Partition
 	d.mu.Lock()
 	s := d.assigned[partition]
 	d.mu.Unlock()
 	if s == nil {
 		return fmt.Errorf("partition %d is not held: %w", partition, consumer.ErrBatchGone)
 	}
-	return s.write(rows, add)
+	return s.write(rows, last.Offset)
 }
 
 // explain adds the directory to a failure of the store. It wraps nothing, because an error

@@ -22,6 +22,7 @@ import (
 
 	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/ddl"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
@@ -58,7 +59,7 @@ func (g *gathered) Encode(dst []byte, row *serde.Row) ([]byte, error) {
 type lake struct {
 	t        *testing.T
 	cfg      Config
-	from, to pipeline.Definition
+	from, to table.Definition
 	onError  pipeline.OnError
 
 	batches *partitionStaging
@@ -74,8 +75,8 @@ func newLake(t *testing.T) *lake {
 		t: t,
 		cfg: Config{Path: filepath.Join(t.TempDir(), "a", "lake"), Group: "g", Pipeline: "p", Topic: "in",
 			FileBytes: 1 << 20, FileAge: time.Hour, Files: NewOpenFiles(100, 1<<30), Log: slog.New(slog.DiscardHandler), LogValues: true},
-		from: pipeline.Definition{Table: serde.Table{Columns: columns, Properties: map[string]string{"field.delim": "|"}}},
-		to:   pipeline.Definition{Table: serde.Table{Columns: columns[:1]}, PartitionedBy: columns[1:]},
+		from: table.Definition{Table: serde.Table{Columns: columns, Properties: map[string]string{"field.delim": "|"}}},
+		to:   table.Definition{Table: serde.Table{Columns: columns[:1]}, PartitionedBy: columns[1:]},
 	}
 }
 
@@ -85,11 +86,11 @@ func (l *lake) rival() *lake {
 }
 
 func (l *lake) take(batch string) *lake {
-	from, fromErr := pipeline.Compile(l.from)
-	to, toErr := pipeline.Compile(l.to)
+	from, fromErr := table.Compile(l.from)
+	to, toErr := table.Compile(l.to)
 	kafkatest.Must(l.t, errors.Join(fromErr, toErr))
 	var err error
-	l.cfg.Conversion, err = pipeline.NewConversion(from, to, pipeline.Options{ToFiles: true})
+	l.cfg.Conversion, err = pipeline.NewConversion(from, to, pipeline.Options{Staged: true})
 	kafkatest.Must(l.t, err)
 	dir, err := Open(l.cfg)
 	kafkatest.Must(l.t, err)
@@ -100,7 +101,7 @@ func (l *lake) take(batch string) *lake {
 		dir.Close()
 	})
 	l.batches.begin(batch)
-	l.worker = pipeline.NewWorker([]*pipeline.Pipeline{{Name: "p", Conversion: l.cfg.Conversion, OnError: l.onError, Files: dir, DeadLetters: l, Meter: &l.meter, Disclosure: pipeline.Disclosure{Values: true}}})
+	l.worker = pipeline.NewWorker([]*pipeline.Pipeline{{Name: "p", Conversion: l.cfg.Conversion, OnError: l.onError, Rows: dir, DeadLetters: l, Meter: &l.meter, Disclosure: pipeline.Disclosure{Values: true}}})
 	return l
 }
 

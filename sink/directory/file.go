@@ -7,7 +7,7 @@ import (
 
 	"github.com/streamserde/streamserde/internal/codec/compression"
 	"github.com/streamserde/streamserde/internal/storage"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 )
 
 const (
@@ -24,8 +24,8 @@ type file struct {
 
 	mu         sync.Mutex
 	finished   bool
-	err        error                 // the first failure, which fails the batch
-	encoder    *pipeline.FileEncoder // nil before the first row, and once it is finished
+	err        error              // the first failure, which fails the batch
+	encoder    *table.FileEncoder // nil before the first row, and once it is finished
 	upload     storage.Upload
 	compressor io.WriteCloser
 	rows       int
@@ -33,7 +33,7 @@ type file struct {
 
 // fill adds rows until the file is full or was finished. It returns how many it has
 // dealt with, and about how large the file would be now.
-func (f *file) fill(rows []*pipeline.Message, add func(*pipeline.FileEncoder, *pipeline.Message) error) (n int, size int64, _ error) {
+func (f *file) fill(rows []*table.StagedRow) (n int, size int64, _ error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.finished {
@@ -45,7 +45,7 @@ func (f *file) fill(rows []*pipeline.Message, add func(*pipeline.FileEncoder, *p
 	// An encoder may have to walk its columns to say what it holds.
 	const measureEvery = 16
 	for limit := int64(f.dir.cfg.FileBytes); n < len(rows) && f.err == nil && size < limit; n++ {
-		if f.err = add(f.encoder, rows[n]); f.err == nil && f.encoder.Ready() >= writeBytes {
+		if f.err = f.encoder.Add(rows[n]); f.err == nil && f.encoder.Ready() >= writeBytes {
 			f.fail(f.flush())
 		}
 		if n%measureEvery == 0 || n == len(rows)-1 {
@@ -74,7 +74,7 @@ func (f *file) start() (err error) {
 	if f.upload, err = f.dir.store.Stage(f.staged); err != nil {
 		return err
 	}
-	f.encoder = f.dir.cfg.Conversion.NewFileEncoder()
+	f.encoder = f.dir.cfg.Conversion.Target().NewFileEncoder()
 	f.compressor, err = compression.NewWriter(f.dir.cfg.Compression, countingWriter{f.upload, &f.staged.Bytes})
 	return err
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/storage"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 )
 
 // maxBatchFiles makes a batch due, so that its manifest stays small.
@@ -63,7 +63,7 @@ func (s *partitionStaging) isDue() bool {
 	return !b.began.IsZero() && (b.isLarge || len(b.files) >= maxBatchFiles || time.Since(b.began) >= s.cfg.FileAge)
 }
 
-func (s *partitionStaging) write(rows []pipeline.Message, add func(*pipeline.FileEncoder, *pipeline.Message) error) error {
+func (s *partitionStaging) write(rows []table.StagedRow, lastOffset int64) error {
 	s.batchMu.Lock()
 	defer s.batchMu.Unlock()
 	b := &s.open
@@ -73,24 +73,24 @@ func (s *partitionStaging) write(rows []pipeline.Message, add func(*pipeline.Fil
 			b.err = s.explainUnsealed(err)
 		}
 	}
-	b.end = max(b.end, rows[len(rows)-1].Origin.Offset+1)
+	b.end = max(b.end, lastOffset+1)
 	for _, group := range byFolder(rows) {
 		if b.err == nil {
-			b.err = s.writeFolder(group, add)
+			b.err = s.writeFolder(group)
 		}
 	}
 	return b.err
 }
 
 // byFolder groups rows by their folder, so that each folder's file is needed only once.
-func byFolder(rows []pipeline.Message) (groups [][]*pipeline.Message) {
+func byFolder(rows []table.StagedRow) (groups [][]*table.StagedRow) {
 	numbers, at := map[string]int{}, 0
 	for i := range rows {
-		if i == 0 || !bytes.Equal(rows[i].Key, rows[i-1].Key) {
+		if i == 0 || !bytes.Equal(rows[i].Folder, rows[i-1].Folder) {
 			var known bool
-			if at, known = numbers[string(rows[i].Key)]; !known {
+			if at, known = numbers[string(rows[i].Folder)]; !known {
 				at, groups = len(groups), append(groups, nil)
-				numbers[string(rows[i].Key)] = at
+				numbers[string(rows[i].Folder)] = at
 			}
 		}
 		groups[at] = append(groups[at], &rows[i])
@@ -98,8 +98,8 @@ func byFolder(rows []pipeline.Message) (groups [][]*pipeline.Message) {
 	return groups
 }
 
-func (s *partitionStaging) writeFolder(rows []*pipeline.Message, add func(*pipeline.FileEncoder, *pipeline.Message) error) error {
-	b, folder := &s.open, string(rows[0].Key)
+func (s *partitionStaging) writeFolder(rows []*table.StagedRow) error {
+	b, folder := &s.open, string(rows[0].Folder)
 	for len(rows) > 0 {
 		f := b.current[folder]
 		if f == nil {
@@ -109,7 +109,7 @@ func (s *partitionStaging) writeFolder(rows []*pipeline.Message, add func(*pipel
 				return err
 			}
 		}
-		n, size, err := f.fill(rows, add)
+		n, size, err := f.fill(rows)
 		if err != nil {
 			return err
 		}
@@ -130,7 +130,7 @@ func (s *partitionStaging) writeFolder(rows []*pipeline.Message, add func(*pipel
 // newFile names the open batch's next file.
 func (s *partitionStaging) newFile(folder string) *file {
 	id, number := s.open.id, len(s.open.files)
-	name := fmt.Sprintf("part-%s-%s-%04d%s%s", s.name, id, number, s.cfg.Conversion.FileExtension(), s.cfg.Compression)
+	name := fmt.Sprintf("part-%s-%s-%04d%s%s", s.name, id, number, s.cfg.Conversion.Target().FileExtension(), s.cfg.Compression)
 	hidden := path.Join(s.folder, id, fmt.Sprintf(".%d", number))
 	return &file{dir: s.Directory, staged: storage.StagedFile{Name: path.Join(folder, name), Hidden: hidden}}
 }

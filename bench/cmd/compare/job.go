@@ -6,7 +6,7 @@ import (
 	"cmp"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -36,7 +36,7 @@ type job struct {
 	// Split marks a regex table that is read by its delimiter, and so has no null marker.
 	Split bool
 
-	table *pipeline.Table
+	table *table.Table
 }
 
 // A request asks for one file to be converted to another.

@@ -10,6 +10,8 @@ import (
 	"log"
 	"os"
 
+	"github.com/streamserde/streamserde/internal/fileconv"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/internal/testkit/plain"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
@@ -70,7 +72,7 @@ func (convert converter) file(from, to string) error {
 }
 
 // ourConverter does what the decode and encode commands do.
-func ourConverter(table *pipeline.Table, task string) (converter, error) {
+func ourConverter(table *table.Table, task string) (converter, error) {
 	switch task {
 	case decode:
 		return converterBetween(table, nil)
@@ -85,10 +87,10 @@ func ourConverter(table *pipeline.Table, task string) (converter, error) {
 	}
 }
 
-func converterBetween(from, to *pipeline.Table) (converter, error) {
+func converterBetween(from, to *table.Table) (converter, error) {
 	conversion, err := pipeline.NewConversion(from, to, pipeline.Options{})
 	return func(in io.Reader, out io.Writer) error {
-		files := conversion.NewFileConverter(out)
+		files := fileconv.New(conversion, out)
 		return errors.Join(files.Convert(in, discardReports{}), files.Close())
 	}, err
 }

@@ -7,7 +7,7 @@ import (
 	"context"
 	"os"
 
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 	_ "github.com/streamserde/streamserde/serde/avro"
 	_ "github.com/streamserde/streamserde/serde/parquet"
@@ -22,9 +22,9 @@ var storedProperties = map[string]map[string]string{
 }
 
 // storedAs returns a table of another format, with the same columns.
-func storedAs(format string, table *pipeline.Table) (*pipeline.Table, error) {
-	return pipeline.Compile(pipeline.Definition{Table: serde.Table{
-		Name: table.Definition().Name, Columns: table.Definition().Columns, SerDe: format, Properties: storedProperties[format],
+func storedAs(format string, like *table.Table) (*table.Table, error) {
+	return table.Compile(table.Definition{Table: serde.Table{
+		Name: like.Definition().Name, Columns: like.Definition().Columns, SerDe: format, Properties: storedProperties[format],
 	}})
 }
 

@@ -6,7 +6,7 @@ package preset
 // address is a host and a port. An IPv6 host may stand in brackets.
 const address = `\[?([^ \[\]]+)\]?:(\d+)`
 
-var awsALB = table{
+var awsALB = ready{
 	name:       "aws_alb",
 	properties: map[string]string{keyNull: "-", keyTimes: "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX"},
 	fields: []field{
@@ -50,7 +50,7 @@ var awsALB = table{
 const tabbed = `\t([^\t]*)`
 
 // awsCloudFront is the standard log, whose date and time fields make one column.
-var awsCloudFront = table{
+var awsCloudFront = ready{
 	name:       "aws_cloudfront",
 	properties: map[string]string{keyNull: "-", keyTimes: "yyyy-MM-dd\tHH:mm:ss", "skip.header.line.count": "2"},
 	fields: []field{
@@ -97,7 +97,7 @@ const (
 	unquoted      = ` ([^ "]+)`
 )
 
-var awsS3Access = table{
+var awsS3Access = ready{
 	name:       "aws_s3_access",
 	properties: accessLogProperties,
 	fields: []field{
@@ -133,7 +133,7 @@ var awsS3Access = table{
 
 // awsVPCFlow is the default format, which does not grow. Its columns are named as in
 // the header that some files have, so that the header is recognised.
-var awsVPCFlow = table{
+var awsVPCFlow = ready{
 	name:       "aws_vpc_flow",
 	delimiter:  " ",
 	properties: map[string]string{keyNull: "-", keyTimes: "seconds"},

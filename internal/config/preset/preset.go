@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"github.com/streamserde/streamserde/internal/ddl"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
 // all lists each table before any more general one that also reads its records.
-var all = []table{
+var all = []ready{
 	apacheCommon, apacheCombined, nginx, syslogRFC3164, syslogRFC5424,
 	awsALB, awsCloudFront, awsS3Access, awsVPCFlow,
 }
@@ -28,13 +28,13 @@ func Names() []string {
 }
 
 // Lookup returns the definition of a ready table, which the caller may change.
-func Lookup(name string) (pipeline.Definition, bool) {
+func Lookup(name string) (table.Definition, bool) {
 	for _, t := range all {
 		if t.name == name {
 			return t.definition(), true
 		}
 	}
-	return pipeline.Definition{}, false
+	return table.Definition{}, false
 }
 
 const (
@@ -42,7 +42,7 @@ const (
 	keyTimes = "timestamp.formats"
 )
 
-type table struct {
+type ready struct {
 	name       string
 	fields     []field
 	delimiter  string // if set, the record is cut at it, and the fields need no patterns
@@ -71,7 +71,7 @@ const (
 	escaped = `[^"\\]*(?:\\.[^"\\]*)*`
 )
 
-func (t table) definition() pipeline.Definition {
+func (t ready) definition() table.Definition {
 	var list []string
 	var pattern, closers string
 	for _, f := range t.fields {
@@ -90,5 +90,5 @@ func (t table) definition() pipeline.Definition {
 	} else {
 		def.SerDe, def.Properties["input.regex"] = "regex", pattern+closers
 	}
-	return pipeline.Definition{Table: def}
+	return table.Definition{Table: def}
 }

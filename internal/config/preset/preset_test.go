@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/streamserde/streamserde/internal/config/preset"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 	_ "github.com/streamserde/streamserde/serde/lazysimple"
 	_ "github.com/streamserde/streamserde/serde/regex"
@@ -71,7 +71,7 @@ var records = []struct {
 		`"version":2,"account_id":"000011112222","interface_id":"eni-1","srcaddr":"::1","srcport":443,"protocol":6,"packets":2,"bytes":5000000000,"start":"2024-02-29T13:05:00","end":"2024-02-29T13:06:00","log_status":"NODATA"`, true},
 }
 
-func lookup(tb testing.TB, name string) pipeline.Definition {
+func lookup(tb testing.TB, name string) table.Definition {
 	tb.Helper()
 	def, found := preset.Lookup(name)
 	if !found {
@@ -132,7 +132,7 @@ func TestOtherFormatsAreRefused(t *testing.T) {
 
 func TestEveryTableIsFastAndClean(t *testing.T) {
 	for _, name := range preset.Names() {
-		table, err := pipeline.Compile(lookup(t, name))
+		table, err := table.Compile(lookup(t, name))
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}

@@ -2,7 +2,7 @@ package preset
 
 // syslogRFC3164 also reads the files of a syslog daemon, which leave the priority
 // out and may have the time as RFC 3339 does.
-var syslogRFC3164 = table{
+var syslogRFC3164 = ready{
 	name:       "syslog_rfc3164",
 	properties: map[string]string{keyTimes: "MMM ppd HH:mm:ss,MMM ppd HH:mm:ss.SSS,iso8601", "timestamp.year": "recent"},
 	fields: []field{
@@ -22,7 +22,7 @@ const (
 	structuredElement = `\[[^\]"]+(?:"` + escaped + `"[^\]"]*)*\]`
 )
 
-var syslogRFC5424 = table{
+var syslogRFC5424 = ready{
 	name:       "syslog_rfc5424",
 	properties: map[string]string{keyTimes: "iso8601"},
 	fields: []field{

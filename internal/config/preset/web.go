@@ -24,16 +24,16 @@ var commonLog = []field{
 	{columns: "bytes bigint", pattern: number},
 }
 
-var apacheCommon = table{name: "apache_common", fields: commonLog, properties: accessLogProperties}
+var apacheCommon = ready{name: "apache_common", fields: commonLog, properties: accessLogProperties}
 
 // One file often has lines of both formats, from before and after a change of settings.
-var apacheCombined = table{name: "apache_combined", properties: accessLogProperties, fields: slices.Concat(commonLog, []field{
+var apacheCombined = ready{name: "apache_combined", properties: accessLogProperties, fields: slices.Concat(commonLog, []field{
 	{columns: "referer string, user_agent string", pattern: `(?:` + quoted + `| -)(?:` + quoted + `| -)`, optional: true},
 	extra(" "),
 })}
 
 // nginx is the built-in format "combined", and the "main" of its sample configuration.
-var nginx = table{name: "nginx", properties: accessLogProperties, fields: slices.Concat(commonLog, []field{
+var nginx = ready{name: "nginx", properties: accessLogProperties, fields: slices.Concat(commonLog, []field{
 	{columns: "referer string", pattern: quoted},
 	{columns: "user_agent string", pattern: quoted},
 	{columns: "forwarded_for string, extra string", pattern: `(?:` + quoted + `)?(?: (.*))?`},

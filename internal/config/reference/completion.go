@@ -6,7 +6,7 @@ import (
 
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/config/preset"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -18,13 +18,13 @@ func offerProperties(root *schema) {
 		root.Definitions[name] = &schema{Properties: map[string]*schema{"properties": propertiesSchema(properties)}}
 		return &schema{Ref: "#/definitions/" + name}
 	}
-	table := root.Properties["tables"].AdditionalProperties.(*schema)
+	tables := root.Properties["tables"].AdditionalProperties.(*schema)
 	for _, format := range formats() {
-		table.AllOf = append(table.AllOf, &schema{If: mayUse(format), Then: define("serde."+format.Name, pipeline.KnownProperties(format))})
+		tables.AllOf = append(tables.AllOf, &schema{If: mayUse(format), Then: define("serde."+format.Name, table.KnownProperties(format))})
 	}
 	for _, framing := range framings() {
 		if len(framing.Properties) > 0 {
-			table.AllOf = append(table.AllOf, &schema{
+			tables.AllOf = append(tables.AllOf, &schema{
 				If:   keyIs("framing", append([]string{framing.Name}, framing.Classes...)),
 				Then: define("framing."+framing.Name, framing.Properties),
 			})

@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/streamserde/streamserde/internal/config"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -123,7 +123,7 @@ func propertiesPage() []byte {
 	p := newPage("Table properties", "These go under a table's `properties`, or in `SERDEPROPERTIES` or `TBLPROPERTIES`. One that nothing reads gets a\n"+
 		"warning, unless Hive and its kin keep it for themselves. This page is generated.")
 	p.section("Every text SerDe")
-	p.properties(pipeline.KnownProperties(&serde.Format{Text: true}))
+	p.properties(table.KnownProperties(&serde.Format{Text: true}))
 	for _, format := range formats() {
 		sentences := standsInFor(format.Classes)
 		if format.Text {

@@ -10,14 +10,14 @@ import (
 	"strings"
 
 	"github.com/streamserde/streamserde/internal/support/show"
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
 // A Table is a definition, and the comments that go with it. Its
 // columns' comments are printed beside them.
 type Table struct {
-	pipeline.Definition
+	table.Definition
 
 	// Preset names the ready table that the definition came from, if any. A
 	// config then gives only that name, and the properties in Overrides.

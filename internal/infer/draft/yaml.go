@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -36,7 +36,7 @@ func (t *Table) writeYAMLProperties(out *strings.Builder, properties map[string]
 	}
 	var known []serde.Property
 	if format, found := serde.Lookup(t.SerDe); found {
-		known = pipeline.KnownProperties(format)
+		known = table.KnownProperties(format)
 	}
 	out.WriteString("    properties:\n")
 	for _, name := range sortedNames(properties) {

@@ -1,0 +1,180 @@
+package expr
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/streamserde/streamserde/internal/support/suggest"
+	"github.com/streamserde/streamserde/internal/table"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// A Shape changes which columns a row has. Keep and Drop go by the names that the
+// columns have once Rename and Add are done.
+type Shape struct {
+	Rename []Rename
+	Add    []Addition
+	Keep   []string // the columns and their order; empty for all
+	Drop   []string
+}
+
+// A Rename gives a column another name.
+type Rename struct{ From, To string }
+
+// A Selection is a shape applied to a source's columns. The added ones are appended to
+// the row as it was read, and a [Projection] then picks from it.
+type Selection struct {
+	All    []serde.Field // the source's, renamed, and then those added
+	Added  []Addition
+	chosen []int // the output's, as positions in All
+}
+
+// Select applies the shape to a source's columns.
+func (s *Shape) Select(source []serde.Field) (*Selection, error) {
+	sel := &Selection{Added: slices.Clone(s.Add)}
+	var errs []error
+	sel.All = slices.Clone(source)
+	renamed := map[int]bool{}
+	for _, r := range s.Rename {
+		i, err := findColumn(source, r.From, "shape.rename."+r.From)
+		if err == nil && renamed[i] {
+			err = serde.Setting("shape.rename."+r.From, "column %q is renamed twice", source[i].Name)
+		}
+		errs = append(errs, err)
+		if err == nil {
+			sel.All[i].Name, renamed[i] = r.To, true
+		}
+	}
+	for _, r := range s.Rename {
+		if i := table.IndexOf(sel.All, r.To); i >= 0 && table.IndexOf(sel.All[i+1:], r.To) >= 0 {
+			errs = append(errs, serde.Setting("shape.rename."+r.From, "two columns would be named %q; choose another name, or rename the other too", r.To))
+		}
+	}
+	for _, a := range s.Add {
+		if table.IndexOf(sel.All, a.Name) >= 0 {
+			errs = append(errs, serde.Setting("shape.add."+a.Name, "there is a column named %q already; choose another name, or rename that one", a.Name))
+		}
+		sel.All = append(sel.All, a.field())
+	}
+	if err := errors.Join(errs...); err != nil {
+		return sel, err
+	}
+	return sel, s.choose(sel)
+}
+
+func (s *Shape) choose(sel *Selection) error {
+	if len(s.Keep) > 0 && len(s.Drop) > 0 {
+		return serde.Setting("shape.drop", "give either keep or drop, not both")
+	}
+	var errs []error
+	find := func(names []string, key string) (found []int) {
+		for _, name := range names {
+			i, err := findColumn(sel.All, name, key)
+			if r := slices.IndexFunc(s.Rename, func(r Rename) bool { return strings.EqualFold(r.From, name) }); err != nil && r >= 0 {
+				err = serde.Setting(key, "column %q is renamed; call it %q here", name, s.Rename[r].To)
+			} else if slices.Contains(found, i) && err == nil {
+				err = serde.Setting(key, "column %q is listed twice", name)
+			}
+			found, errs = append(found, i), append(errs, err)
+		}
+		return found
+	}
+	sel.chosen = find(s.Keep, "shape.keep")
+	dropped := find(s.Drop, "shape.drop")
+	for i := range sel.All {
+		switch isAdded := i >= len(sel.All)-len(s.Add); {
+		case slices.Contains(dropped, i) || slices.Contains(sel.chosen, i):
+		case len(s.Keep) == 0 || isAdded: // what is added need not be listed again
+			sel.chosen = append(sel.chosen, i)
+		}
+	}
+	if len(sel.chosen) == 0 {
+		errs = append(errs, serde.Setting("shape.drop", "no column would be left"))
+	}
+	return errors.Join(errs...)
+}
+
+// Columns returns those of the output.
+func (sel *Selection) Columns() []serde.Field {
+	columns := make([]serde.Field, len(sel.chosen))
+	for i, at := range sel.chosen {
+		columns[i] = sel.All[at]
+	}
+	return columns
+}
+
+// AddFolders puts a column at the end for the value of each of a file's NAME=value folders.
+func (sel *Selection) AddFolders(from *table.Table, names []string) error {
+	var errs []error
+	refuse := func(format string, args ...any) { errs = append(errs, serde.Setting(FolderFlag, format, args...)) }
+	others := len(sel.All)
+	for _, name := range names {
+		column := from.FolderColumn(name)
+		i, err := table.IndexOf(sel.All, name), table.CheckFolderType(column)
+		switch {
+		case name == "":
+			refuse("the name is empty; for folders such as dt=2024-03-01, it is dt")
+		case i >= others:
+			refuse("%q is given twice", name)
+		case i >= 0:
+			refuse("the rows have a column %q already; leave the flag out, or rename that column", sel.All[i].Name)
+		case err != nil:
+			refuse("%v", err)
+		}
+		sel.chosen, sel.All = append(sel.chosen, len(sel.All)), append(sel.All, column)
+		sel.Added = append(sel.Added, Addition{Name: name, Type: column.Type, Source: FromFolder})
+	}
+	return errors.Join(errs...)
+}
+
+// FolderFlag is how users ask for such columns, which no config has.
+const FolderFlag = "--folder-column"
+
+// SourceFor returns the columns that the shape turns into target's.
+func (s *Shape) SourceFor(target []serde.Field) (source []serde.Field, _ error) {
+	for key, names := range map[string][]string{"shape.keep": s.Keep, "shape.drop": s.Drop} {
+		if len(names) > 0 {
+			return nil, serde.Setting(key, "JSON rows have just the target's columns; to leave other keys out, set from.extra_keys: ignore")
+		}
+	}
+	var errs []error
+	source = slices.Clone(target)
+	for _, r := range s.Rename {
+		i, err := findColumn(target, r.To, "shape.rename."+r.From)
+		errs = append(errs, err)
+		if err == nil {
+			source[i].Name = r.From
+		}
+	}
+	for _, r := range s.Rename {
+		if i := table.IndexOf(source, r.From); i >= 0 && table.IndexOf(source[i+1:], r.From) >= 0 {
+			errs = append(errs, serde.Setting("shape.rename."+r.From, "the key %q would fill two columns", r.From))
+		}
+	}
+	for _, a := range s.Add {
+		if i := table.IndexOf(source, a.Name); i >= 0 && table.IndexOf(target, a.Name) == i {
+			source, target = slices.Delete(source, i, i+1), slices.Concat(target[:i], target[i+1:])
+		}
+	}
+	if len(source) == 0 {
+		errs = append(errs, serde.Setting("shape.add", "no column would come from the JSON rows"))
+	}
+	return source, errors.Join(errs...)
+}
+
+// findColumn is [table.IndexOf] for a name that the setting key gave.
+func findColumn(columns []serde.Field, name, key string) (int, error) {
+	if i := table.IndexOf(columns, name); i >= 0 {
+		return i, nil
+	}
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	if meant, ok := suggest.Closest(name, names); ok {
+		return -1, serde.Setting(key, "there is no column %q; did you mean %q?", name, meant)
+	}
+	return -1, serde.Setting(key, "there is no column %q; the columns are %s", name, cmp.Or(strings.Join(names, ", "), "none"))
+}

@@ -1,0 +1,173 @@
+package fileconv
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/streamserde/streamserde/internal/expr"
+	"github.com/streamserde/streamserde/internal/table"
+	"github.com/streamserde/streamserde/internal/textfile"
+	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// A block is some lines of a file, and what became of them.
+type block struct {
+	input  []byte
+	output table.Output
+	lines  int
+	stats  pipeline.Stats
+	bad    []badLine
+	err    error
+}
+
+type badLine struct {
+	number int // within the block
+	*serde.BadRecord
+}
+
+// A blockConverter converts blocks on one core, and is the [pipeline.Target] of its converter.
+type blockConverter struct {
+	converter *pipeline.Converter
+	writer    *table.Writer
+	*block
+}
+
+func (f *Converter) newBlockConverter() *blockConverter {
+	c := &blockConverter{writer: f.writer}
+	if f.cores > 1 {
+		c.writer = f.conversion.Target().NewWriter(table.InFiles)
+	}
+	c.converter = f.conversion.NewConverter(table.InFiles, c)
+	return c
+}
+
+func (c *blockConverter) convert(b *block, source textfile.Blocks) {
+	c.block, c.converter.Stats = b, pipeline.Stats{Changes: map[serde.Change]int64{}}
+	b.output.Reset()
+	b.bad, b.err, b.lines = b.bad[:0], nil, 0
+	for rest := b.input; len(rest) > 0 && b.err == nil; {
+		var record []byte
+		record, rest = source.CutLine(rest)
+		b.lines++
+		b.err = c.converter.Convert(record, nil)
+	}
+	b.stats = c.converter.Stats
+}
+
+func (c *blockConverter) Write(r *expr.Record) error { return c.writer.Write(r.Row, &c.output) }
+
+func (c *blockConverter) Accept([]byte, int) error {
+	c.output.Commit()
+	return nil
+}
+
+func (c *blockConverter) Undo() { c.output.Undo() }
+
+func (c *blockConverter) Reject(_ []byte, bad *serde.BadRecord, _ error) error {
+	c.bad = append(c.bad, badLine{c.lines, bad})
+	return nil
+}
+
+// A blockQueue lets each core read, convert and write its own blocks, which stay in its
+// cache, while the output keeps the file's order.
+type blockQueue struct {
+	file   *Converter
+	source textfile.Blocks
+	report textfile.Reporter
+
+	reading sync.Mutex
+	read    int
+	ended   bool
+
+	writing   sync.Mutex
+	written   int
+	converted []*block // by number, modulo the count of blocks, until their turn
+	err       error
+	failed    atomic.Bool
+}
+
+// convertBlocks converts on all cores for as long as the file gives blocks, and writes and reports
+// in the file's order. The top of the output, and a binary format's records, are left to one core.
+func (f *Converter) convertBlocks(report textfile.Reporter) error {
+	if to := f.conversion.Target(); f.text == nil || f.converter.Stats.Rows < textfile.TopLines || !to.Format().Text && to.Container() == nil {
+		return nil
+	}
+	source, ok := f.text.Blocks()
+	if !ok {
+		return nil
+	}
+	if err := f.drain(); err != nil {
+		return err
+	}
+	if f.spare == nil {
+		f.spare = make(chan *block, 3*f.cores-2)
+		for range cap(f.spare) {
+			f.spare <- new(block)
+		}
+		for range f.cores {
+			f.helpers = append(f.helpers, f.newBlockConverter())
+		}
+	}
+	r := &blockQueue{file: f, source: source, report: report, converted: make([]*block, cap(f.spare))}
+	var running sync.WaitGroup
+	for _, helper := range f.helpers {
+		helper.converter.BeginFile(f.written, f.folders)
+		running.Go(func() {
+			for b, number := r.next(); b != nil; b, number = r.next() {
+				helper.convert(b, source)
+				r.finish(b, number)
+			}
+		})
+	}
+	running.Wait()
+	return r.err
+}
+
+// next returns the file's next block, or nil.
+func (r *blockQueue) next() (b *block, number int) {
+	b = <-r.file.spare
+	r.reading.Lock()
+	defer r.reading.Unlock()
+	r.ended = r.ended || r.failed.Load()
+	if !r.ended {
+		b.input = r.source.NextLines(b.input)
+		r.ended = len(b.input) == 0
+	}
+	if r.ended {
+		r.file.spare <- b
+		return nil, 0
+	}
+	r.read++
+	return b, r.read - 1
+}
+
+// finish takes a converted block, and writes all whose turn has come.
+func (r *blockQueue) finish(b *block, number int) {
+	r.writing.Lock()
+	defer r.writing.Unlock()
+	r.converted[number%len(r.converted)] = b
+	for {
+		turn := &r.converted[r.written%len(r.converted)]
+		if *turn == nil {
+			return
+		}
+		if r.err == nil {
+			r.err = r.deliver(*turn)
+			r.failed.Store(r.err != nil)
+		}
+		r.file.spare <- *turn
+		*turn, r.written = nil, r.written+1
+	}
+}
+
+func (r *blockQueue) deliver(b *block) error {
+	before := r.source.Pass(b.input, b.lines)
+	for _, bad := range b.bad {
+		r.report.BadRecord(before+bad.number, bad.BadRecord)
+	}
+	r.file.converter.Stats.Add(b.stats)
+	_, err := r.file.out.Write(b.output.Bytes())
+	return errors.Join(b.err, err)
+}

@@ -1,0 +1,151 @@
+// Package fileconv takes the records of files through a conversion: into another file for
+// decode and encode, or into messages for load.
+package fileconv
+
+import (
+	"errors"
+	"io"
+	"runtime"
+	"time"
+
+	"github.com/streamserde/streamserde/internal/expr"
+	"github.com/streamserde/streamserde/internal/table"
+	"github.com/streamserde/streamserde/internal/textfile"
+	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// A Converter converts any number of files into one.
+type Converter struct {
+	conversion *pipeline.Conversion
+	converter  *pipeline.Converter
+	source     source
+	text       *textfile.Reader // the source, unless files are containers
+	writer     *table.Writer
+	out        io.Writer
+	pending    table.Output
+
+	// These are of the current file.
+	written time.Time // zero if unknown
+	folders []serde.Cell
+
+	// These are for converting many lines at once.
+	cores   int
+	helpers []*blockConverter
+	spare   chan *block
+}
+
+// New returns a converter that writes to out. It must be closed.
+func New(conversion *pipeline.Conversion, out io.Writer) *Converter {
+	f := &Converter{conversion: conversion, writer: conversion.Target().NewWriter(table.InFiles), out: out, cores: min(runtime.GOMAXPROCS(0), 16)}
+	f.converter = conversion.NewConverter(table.InFiles, fileTarget{f})
+	f.source, f.text = newSource(conversion, f.converter)
+	if conversion.Target().Container() != nil {
+		f.cores = 1 // One encoder must have all the rows, in order.
+	}
+	f.writer.BeginFile(&f.pending)
+	return f
+}
+
+// SetTime says when the next file was written, for a table whose times lack a year.
+// The zero time stands for a live feed.
+func (f *Converter) SetTime(written time.Time) { f.written = written }
+
+// SetPath says where the next file lies, for [pipeline.Options.FolderColumns].
+func (f *Converter) SetPath(path string) (err error) {
+	f.folders, err = folderValues(f.conversion, path)
+	return err
+}
+
+// Convert reads one file to its end. It carries on after a bad record, and
+// fails only if the file is of another kind, or reading or writing fails.
+func (f *Converter) Convert(in io.Reader, report textfile.Reporter) (err error) {
+	if _, isSection := in.(*io.SectionReader); !isSection || f.text != nil {
+		in = drainingReader{in, f}
+	}
+	f.source.Reset(in, report)
+	f.converter.BeginFile(f.written, f.folders)
+	for err == nil {
+		if len(f.pending.Bytes()) > mostPending {
+			err = f.drain()
+		}
+		if err == nil {
+			err = f.convertBlocks(report)
+		}
+		if err == nil {
+			err = f.source.convertNext()
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// mostPending bounds the output that waits for a read.
+const mostPending = 1 << 20
+
+// A drainingReader writes what is pending before each read, which lets a live feed through.
+type drainingReader struct {
+	in   io.Reader
+	file *Converter
+}
+
+func (r drainingReader) Read(p []byte) (int, error) {
+	if err := r.file.drain(); err != nil {
+		return 0, err
+	}
+	return r.in.Read(p)
+}
+
+// drain writes what is pending, but holds a header back until a row follows it.
+func (f *Converter) drain() error {
+	// While blocks are converted, nothing is pending and the counts are not ours to read.
+	if len(f.pending.Bytes()) == 0 || f.converter.Stats.Rows == 0 {
+		return nil
+	}
+	return f.writePending()
+}
+
+func (f *Converter) writePending() error {
+	_, err := f.out.Write(f.pending.Bytes())
+	f.pending.Reset()
+	return err
+}
+
+// Close writes what is still held, and any footer. Before that, nothing is written unless
+// there is a row. It does not close the underlying writer.
+func (f *Converter) Close() error {
+	err := f.writer.EndFile(&f.pending)
+	if len(f.pending.Bytes()) == 0 {
+		return err
+	}
+	return errors.Join(err, f.writePending())
+}
+
+// Stats returns the counts so far.
+func (f *Converter) Stats() pipeline.Stats { return f.converter.Stats }
+
+// A fileTarget is the [pipeline.Target] of the records that are converted one at a time.
+type fileTarget struct{ *Converter }
+
+func (t fileTarget) Write(r *expr.Record) error { return t.writer.Write(r.Row, &t.pending) }
+
+func (t fileTarget) Accept(record []byte, rows int) error {
+	if rows == 0 {
+		return nil
+	}
+	if t.converter.Stats.Rows < textfile.TopLines && t.writer.LooksLikeHeader(t.pending.Pending()) {
+		return serde.Bad(serde.FaultUnwritable, "the row repeats the column names, and this near the top of a file could be read back as a header")
+	}
+	t.pending.Commit()
+	t.source.Accept(record)
+	return nil
+}
+
+func (t fileTarget) Undo() { t.pending.Undo() }
+
+func (t fileTarget) Reject(_ []byte, bad *serde.BadRecord, _ error) error {
+	t.source.Reject(bad)
+	return nil
+}

@@ -1,0 +1,245 @@
+package fileconv
+
+import (
+	"io"
+	"math"
+	"time"
+
+	"github.com/streamserde/streamserde/internal/codec/charset"
+	"github.com/streamserde/streamserde/internal/expr"
+	"github.com/streamserde/streamserde/internal/table"
+	"github.com/streamserde/streamserde/internal/textfile"
+	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// A Payload says what the messages made from a file hold.
+type Payload uint8
+
+const (
+	// Converted is a message for each row, as the conversion writes it.
+	Converted Payload = iota
+	// Checked is each record as it stands, if its table can read it.
+	Checked
+	// Unchecked is each record as its table's framing cuts it.
+	Unchecked
+)
+
+// Messages turns the records of one file after another into messages.
+type Messages struct {
+	payload    Payload
+	conversion *pipeline.Conversion
+	converter  *pipeline.Converter
+	source     source
+	text       *textfile.Reader  // the source, unless files are containers
+	history    *textfile.History // of that
+
+	folders []serde.Cell
+	like    pipeline.Message // what each message is a copy of
+	batch   pipeline.MessageBatch
+	record  Record
+}
+
+// A Record is what came of one record: messages, a fault, or for a blank line neither.
+type Record struct {
+	Line     int
+	Messages []pipeline.Message // whose zero Time stands for when they are sent
+	Bad      *serde.BadRecord
+	Changes  []serde.Change
+}
+
+// NewMessages returns a reader that must be opened on a file. Containers give only [Converted].
+func NewMessages(conversion *pipeline.Conversion, payload Payload) *Messages {
+	f := &Messages{payload: payload, conversion: conversion}
+	var target pipeline.Target = &recordTarget{Messages: f}
+	if payload == Converted {
+		writer := conversion.NewMessageWriter()
+		writer.Begin(&f.batch, &f.like)
+		target = rowTarget{f, writer}
+	}
+	f.converter = conversion.NewConverter(table.InFiles, target)
+	f.source, f.text = newSource(conversion, f.converter)
+	if f.text != nil {
+		f.history = f.text.KeepHistory()
+	}
+	return f
+}
+
+// Table returns the table that is read.
+func (f *Messages) Table() *table.Table { return f.conversion.Source() }
+
+// SetsTimes reports whether messages can have an earlier time than that of their sending.
+func (f *Messages) SetsTimes() bool { return f.conversion.Restamps() || f.carriesFileTime() }
+
+// carriesFileTime reports whether a record leaves its year to the message. With the time
+// of its sending, whoever reads it from the topic would find another year than we did.
+func (f *Messages) carriesFileTime() bool {
+	year := f.Table().Definition().Properties[serde.YearProperty.Name]
+	return f.payload != Converted && !f.conversion.Restamps() && year == "recent"
+}
+
+// SetPath says where the next file lies, for [pipeline.Options.FolderColumns].
+func (f *Messages) SetPath(path string) (err error) {
+	f.folders, err = folderValues(f.conversion, path)
+	return err
+}
+
+// Open starts on a file, given when it was written or the zero time for a live feed.
+// Notice hears of the lines that are passed over with good reason.
+func (f *Messages) Open(in io.Reader, written time.Time, notice func(line int, text string)) {
+	f.source.Reset(in, notices(notice))
+	f.converter.BeginFile(written, f.folders)
+	f.like.Time = time.Time{}
+	if f.carriesFileTime() && written.Unix() >= 0 {
+		f.like.Time = written
+	}
+	if f.payload == Unchecked {
+		f.text.PassTop()
+	}
+}
+
+// notices is a [textfile.Reporter] for a caller that learns of bad records in another way.
+type notices func(line int, text string)
+
+func (n notices) Notice(line int, text string)  { n(line, text) }
+func (notices) BadRecord(int, *serde.BadRecord) {}
+
+// Next returns the next record, which lasts until the call after, or [io.EOF].
+func (f *Messages) Next() (_ *Record, err error) {
+	f.reset()
+	if f.payload == Unchecked {
+		err = f.passNext()
+	} else {
+		err = f.source.convertNext()
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.record.Line, f.record.Messages = f.source.Line(), f.batch.Messages
+	return &f.record, nil
+}
+
+// Skip passes over what Next would return, at less cost.
+func (f *Messages) Skip() error {
+	f.reset()
+	if err := f.source.skip(); !table.IsBadRecord(err) {
+		return err
+	}
+	return nil
+}
+
+func (f *Messages) reset() {
+	if f.history != nil {
+		f.history.Forget()
+	}
+	f.batch.Reset()
+	f.record = Record{}
+}
+
+// Stored returns the last record as [textfile.History.Stored] does, and nil for a container's row.
+func (f *Messages) Stored() []byte {
+	if f.history == nil {
+		return nil
+	}
+	return f.history.Stored()
+}
+
+// Offset returns about how many of the file's bytes have been dealt with.
+// Of a container, that is all that it has read.
+func (f *Messages) Offset() int64 {
+	if f.history == nil {
+		return math.MaxInt64
+	}
+	return f.history.Offset()
+}
+
+// passNext takes the next record without reading it.
+func (f *Messages) passNext() error {
+	record, err := f.text.Next()
+	if err == nil {
+		err = f.converter.Reader().CheckLength(record)
+	}
+	if err != nil {
+		return f.converter.Convert(nil, err)
+	}
+	if value := f.standalone(record); len(value) > 0 || f.Table().TakesEmptyRecords() {
+		f.add(value)
+	}
+	return nil
+}
+
+// standalone returns a record in a form that reads the same away from its file.
+func (f *Messages) standalone(record []byte) []byte {
+	t := f.Table()
+	switch {
+	case len(record) == 0:
+		return []byte{}
+	case t.Charset() == nil && t.Format().Text && f.source.Line() == 1:
+		return charset.TrimMark(record) // The mark is the file's, and not the record's.
+	default:
+		return f.converter.Reader().Standalone(record)
+	}
+}
+
+func (f *Messages) add(value []byte) *pipeline.Message {
+	f.batch.Messages = append(f.batch.Messages, f.like)
+	m := &f.batch.Messages[len(f.batch.Messages)-1]
+	m.Value = value
+	return m
+}
+
+func (f *Messages) reject(bad *serde.BadRecord) error {
+	f.record.Bad = bad
+	f.source.Reject(bad)
+	return nil
+}
+
+// A rowTarget makes a message of each row.
+type rowTarget struct {
+	file *Messages
+	*pipeline.MessageWriter
+}
+
+func (t rowTarget) Accept(record []byte, rows int) error {
+	if _, err := t.Pending(); err != nil || rows == 0 {
+		return err
+	}
+	t.file.record.Changes = t.file.converter.Changes()
+	t.file.source.Accept(record)
+	return nil
+}
+
+func (t rowTarget) Reject(_ []byte, bad *serde.BadRecord, _ error) error { return t.file.reject(bad) }
+
+// A recordTarget makes a message of each record, and takes only its key and time from the rows.
+type recordTarget struct {
+	*Messages
+	keys table.Output
+	key  []byte
+	time time.Time
+}
+
+func (t *recordTarget) Write(r *expr.Record) error {
+	t.keys.Reset()
+	t.key, t.time = t.keys.Keep(r.Key), r.Time
+	return nil
+}
+
+func (t *recordTarget) Accept(record []byte, rows int) error {
+	hasStamp := t.conversion.Rekeys() || t.conversion.Restamps()
+	switch {
+	case rows == 0:
+		return nil
+	case rows > 1 && hasStamp:
+		return serde.Bad(serde.FaultUnwritable, "the record holds %d rows, and so no one key or timestamp; send its rows in place of the record", rows)
+	case hasStamp:
+		t.record.Changes = t.converter.Changes() // The record is as it was, but its key or time may not be.
+	}
+	t.conversion.Stamp(t.add(t.standalone(record)), t.key, t.time)
+	t.source.Accept(record)
+	return nil
+}
+
+func (*recordTarget) Undo() {}
+
+func (t *recordTarget) Reject(_ []byte, bad *serde.BadRecord, _ error) error { return t.reject(bad) }

@@ -1,0 +1,127 @@
+package fileconv
+
+import (
+	"errors"
+	"io"
+
+	"github.com/streamserde/streamserde/internal/storage"
+	"github.com/streamserde/streamserde/internal/table"
+	"github.com/streamserde/streamserde/internal/textfile"
+	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// FileMagic returns the bytes that the table's files begin with, if they are containers
+// of rows. Such a file is best given as an [*io.SectionReader]: any other reader is copied
+// to a temporary file first. Its rows' numbers stand in for line numbers.
+func FileMagic(t *table.Table) string {
+	if t.Container() == nil || t.Format().Files == nil {
+		return ""
+	}
+	return t.Format().Files.Magic
+}
+
+// A source feeds a converter from one file after another. Its methods are those of [textfile.Reader].
+type source interface {
+	Reset(in io.Reader, report textfile.Reporter)
+	Line() int
+	Accept(record []byte)
+	Reject(bad *serde.BadRecord)
+
+	// convertNext returns what [pipeline.Converter.Convert] does.
+	convertNext() error
+	// skip passes over what convertNext would take, and returns any error in its place.
+	skip() error
+}
+
+// newSource also returns the source as a text file's reader, or nil if files are containers.
+func newSource(conversion *pipeline.Conversion, c *pipeline.Converter) (source, *textfile.Reader) {
+	if container := c.Reader().Table().Container(); container != nil {
+		return &containerSource{container: container, converter: c, hasMatch: conversion.HasMatch()}, nil
+	}
+	text := textfile.NewReader(c.Reader())
+	return textSource{text, c}, text
+}
+
+type textSource struct {
+	*textfile.Reader
+	converter *pipeline.Converter
+}
+
+func (s textSource) convertNext() error { return s.converter.Convert(s.Next()) }
+
+func (s textSource) skip() error {
+	if !s.IsPastTop() { // What counts as a header depends on the records above it.
+		return s.convertNext()
+	}
+	_, err := s.Next()
+	return err
+}
+
+type containerSource struct {
+	container serde.Container
+	converter *pipeline.Converter
+	hasMatch  bool
+
+	in      io.Reader // nil once the file has ended
+	report  textfile.Reporter
+	rows    serde.RowReader // nil until the file is opened
+	release func()          // of a temporary copy
+	row     serde.Row
+	number  int
+}
+
+func (s *containerSource) Reset(in io.Reader, report textfile.Reporter) {
+	s.close()
+	s.in, s.report, s.number = in, report, 0
+}
+
+func (s *containerSource) Line() int                   { return s.number }
+func (s *containerSource) Accept([]byte)               {}
+func (s *containerSource) Reject(bad *serde.BadRecord) { s.report.BadRecord(s.number, bad) }
+func (s *containerSource) convertNext() error          { return s.converter.ConvertRow(&s.row, s.skip()) }
+
+func (s *containerSource) skip() (err error) {
+	if s.in == nil {
+		return io.EOF
+	}
+	if s.rows == nil {
+		err = s.open()
+	}
+	if err == nil {
+		s.number++
+		s.row.Reset()
+		err = s.rows.ReadRow(&s.row)
+	}
+	if err != nil && !table.IsBadRecord(err) {
+		s.close()
+	}
+	return err
+}
+
+func (s *containerSource) open() (err error) {
+	if s.hasMatch {
+		return errors.New("from.match picks messages by their bytes, and the rows of this file have none; use -t in place of -p")
+	}
+	section, isSection := s.in.(*io.SectionReader)
+	if !isSection {
+		if section, s.release, err = storage.Spool(s.in); err != nil {
+			return err
+		}
+	}
+	if section.Size() == 0 { // Hive leaves such a file for a bucket with no rows.
+		s.report.Notice(1, "the file has no bytes, and so no rows")
+		return io.EOF
+	}
+	if s.rows, err = s.container.OpenFile(section); err != nil {
+		return errors.New(err.Error()) // Whatever it wraps, it is neither one bad record nor the end.
+	}
+	return nil
+}
+
+func (s *containerSource) close() {
+	if s.release != nil {
+		s.release()
+	}
+	s.in, s.rows, s.release = nil, nil, nil
+}

@@ -1,0 +1,146 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/streamserde/streamserde/internal/codec/charset"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// An Envelope is the JSON object in which a log shipper wraps a line. It is read
+// as a row whose columns are the fields that are wanted.
+type Envelope struct {
+	name   string // of the field that holds the text
+	path   []int
+	root   serde.Type
+	wanted []*serde.Type // as against the objects on the way to them
+	table  *Table
+}
+
+// NewEnvelope returns nil where no field is named.
+func NewEnvelope(field string, from *Table) (e *Envelope, err error) {
+	switch {
+	case field == "":
+		return nil, nil
+	case !from.format.Text:
+		return nil, serde.Setting("from.field", "a field holds text, and the %s SerDe does not read text", from.format.Name)
+	case from.charset != nil:
+		return nil, serde.Setting("from.field", "the text in a JSON envelope is Unicode already; use a table without %s", charset.Property)
+	}
+	e = &Envelope{name: field}
+	if e.path, err = e.Add(field, &serde.Type{Kind: serde.String}); err != nil {
+		return nil, serde.Setting("from.field", "%v", err)
+	}
+	return e, nil
+}
+
+// keysOf splits a field's path. Dots lead into objects, unless a backslash comes before them.
+func keysOf(field string) []string {
+	keys := strings.Split(strings.ReplaceAll(field, `\.`, "\x00"), ".")
+	for i, key := range keys {
+		keys[i] = strings.ReplaceAll(key, "\x00", ".")
+	}
+	return keys
+}
+
+// Add makes a column of a field, and returns the way to it.
+func (e *Envelope) Add(field string, typ *serde.Type) (path []int, _ error) {
+	names := keysOf(field)
+	parent := &e.root
+	for depth, name := range names {
+		if name == "" {
+			return nil, fmt.Errorf(`%q is not a path such as message or event.original; write \. for a dot within a key`, field)
+		}
+		isLast, i := depth == len(names)-1, IndexOf(parent.Fields, name)
+		switch {
+		case i < 0 && isLast:
+			i, parent.Fields = len(parent.Fields), append(parent.Fields, serde.Field{Name: name, Type: typ})
+			e.wanted = append(e.wanted, typ)
+		case i < 0:
+			i, parent.Fields = len(parent.Fields), append(parent.Fields, serde.Field{Name: name, Type: &serde.Type{Kind: serde.Struct}})
+		case isLast != slices.Contains(e.wanted, parent.Fields[i].Type), isLast && parent.Fields[i].Type.String() != typ.String():
+			return nil, fmt.Errorf("the field %q is also read as another type, or as a part of another field", field)
+		}
+		path, parent = append(path, i), parent.Fields[i].Type
+	}
+	return path, nil
+}
+
+// Compile must be called when all the fields are added.
+func (e *Envelope) Compile(limits serde.Limits) (err error) {
+	e.table, err = jsonRows(serde.Table{Columns: e.root.Fields, Limits: limits}, true)
+	return err
+}
+
+// An EnvelopeReader opens envelopes. It is for one goroutine at a time.
+type EnvelopeReader struct {
+	*Reader
+	envelope *Envelope
+	row      *serde.Row
+
+	// These are of the envelope last opened.
+	message, text []byte
+	rewrap        rewrap
+}
+
+// NewReader returns a reader of envelopes that are messages, or the lines of files.
+func (e *Envelope) NewReader(from Medium) *EnvelopeReader {
+	return &EnvelopeReader{Reader: e.table.NewReader(from), envelope: e}
+}
+
+// Open returns an envelope's text, which lasts until the next. A blank line has none.
+func (r *EnvelopeReader) Open(message []byte) (text []byte, found bool, _ error) {
+	rows, err := r.Read(message)
+	if bad, isBad := errors.AsType[*serde.BadRecord](err); isBad {
+		bad.Column, bad.Reason = "", "in the JSON envelope, "+bad.Error()
+	}
+	if err != nil || len(rows) == 0 {
+		return nil, false, err
+	}
+	r.row = rows[0]
+	cell := &r.Field(r.envelope.path)[0]
+	if cell.IsNull() {
+		return nil, false, r.envelope.missing(message)
+	}
+	r.message, r.text, r.rewrap = message, cell.Text(), rewrap{}
+	return r.text, true, nil
+}
+
+// Field returns the cells of a field of the envelope last opened, given what [Envelope.Add] returned.
+func (r *EnvelopeReader) Field(path []int) []serde.Cell {
+	cells := r.row.Cells()
+	for depth, position := range path {
+		if depth > 0 {
+			cells = cells[1:]
+		}
+		cells = SkipValues(cells, position)
+		if cells[0].IsNull() {
+			break
+		}
+	}
+	return cells[:cells[0].Size()]
+}
+
+// SkipValues returns the cells that follow the first count values.
+func SkipValues(cells []serde.Cell, count int) []serde.Cell {
+	for range count {
+		cells = cells[cells[0].Size():]
+	}
+	return cells
+}
+
+// missing names the field that the text is likely in.
+func (e *Envelope) missing(message []byte) error {
+	likely := []string{strings.ReplaceAll(e.name, ".", `\.`), "message", "log"}
+	i := slices.IndexFunc(likely, func(name string) bool {
+		return name != e.name && bytes.Contains(message, []byte(`"`+strings.ReplaceAll(name, `\.`, ".")+`":"`))
+	})
+	if i < 0 {
+		return serde.Bad(serde.FaultFields, "the JSON envelope has no text in %q; check from.field", e.name)
+	}
+	return serde.Bad(serde.FaultFields, "the JSON envelope has no text in %q; from.field may need to be %s", e.name, likely[i])
+}

@@ -1,0 +1,179 @@
+package table
+
+import (
+	"errors"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/streamserde/streamserde/internal/codec/charset"
+	"github.com/streamserde/streamserde/internal/codec/regex"
+	"github.com/streamserde/streamserde/serde"
+	"github.com/streamserde/streamserde/serde/lines"
+)
+
+const (
+	linesFraming = "lines"
+
+	// HeaderCount and FooterCount are the properties that take lines off a file's ends.
+	HeaderCount = "skip.header.line.count"
+	FooterCount = "skip.footer.line.count"
+
+	// MaxFooterLines is Hive's own limit. The lines are held in memory.
+	MaxFooterLines = 100
+)
+
+// A Medium is what holds a table's records.
+type Medium uint8
+
+// The media.
+const (
+	InMessages Medium = iota
+	InFiles
+)
+
+var textProperties = []serde.Property{
+	{Name: charset.Property, Doc: "The charset, by Java's name; UTF-8 by default."},
+	{Name: HeaderCount, Doc: "How many lines at the top of a file are not records."},
+	{Name: FooterCount, Doc: "How many lines at the end of a file are not records."},
+}
+
+// framing is how a table's files and messages are cut into records.
+type framing struct {
+	files    serde.Framer
+	messages serde.Framer // nil where a message is one record
+	isLines  bool         // the framers are the built-in one
+	lineEnd  string
+	start    *regex.Pattern // of a record's first line; nil where a line is a record
+
+	header, footer int
+}
+
+// A headedFramer's files begin with a header, and say where each record ends. It is not for messages.
+type headedFramer interface {
+	AppendFileHeader(dst []byte) []byte
+}
+
+func (f *framing) headed() headedFramer {
+	headed, _ := f.files.(headedFramer)
+	return headed
+}
+
+func (t *Table) planFraming() error {
+	f, table := &t.framing, &t.def.Table
+	var headerErr, footerErr, err error
+	if t.format.Text {
+		f.lineEnd = lines.End(table)
+		f.header, headerErr = lineCount(table, HeaderCount, math.MaxInt16)
+		f.footer, footerErr = lineCount(table, FooterCount, MaxFooterLines)
+		if t.charset, err = charset.Lookup(table.Properties[charset.Property]); err != nil {
+			return errors.Join(headerErr, footerErr, serde.Setting(charset.Property, "%v", err))
+		}
+	}
+	return errors.Join(headerErr, footerErr, t.planFramers(), t.planRecordStart())
+}
+
+func (t *Table) planFramers() (err error) {
+	f, table := &t.framing, &t.def.Table
+	named, found := serde.LookupFraming(t.def.Framing)
+	switch isDefault := t.def.Framing == "" || t.def.Framing == "message"; {
+	case isDefault && t.format.Text:
+		f.files, err = lines.Compile(table)
+		f.isLines = true
+	case isDefault:
+		f.files = wholeFile{limit: table.Limits.RecordBytes}
+	case !found:
+		err = serde.Setting("framing", "unknown framing %q; this binary has message, %s", t.def.Framing, strings.Join(serde.FramingNames(), ", "))
+	default:
+		// A message is in memory already, and a dead letter needs its line whole.
+		unlimited := *table
+		unlimited.Limits.RecordBytes = math.MaxInt32
+		if f.files, err = named.Compile(table); err == nil && f.headed() == nil {
+			f.messages, err = named.Compile(&unlimited)
+		}
+		f.isLines = named.Name == linesFraming
+	}
+	return err
+}
+
+func lineCount(table *serde.Table, property string, most int) (int, error) {
+	text, set := table.Properties[property]
+	count, err := strconv.Atoi(strings.TrimSpace(text))
+	if set && (err != nil || count < 0 || count > most) {
+		return 0, serde.Setting(property, "expected a number of lines from 0 to %d, found %q", most, text)
+	}
+	return count, nil
+}
+
+// wholeFile frames a format that is not text: a file is one record.
+type wholeFile struct {
+	limit int
+	in    io.Reader
+}
+
+func (w wholeFile) NewSplitter() serde.Splitter { return &w }
+
+func (wholeFile) Append(dst, record []byte) ([]byte, error) { return append(dst, record...), nil }
+
+func (w *wholeFile) Reset(in io.Reader) { w.in = in }
+
+func (w *wholeFile) Next() (record, end []byte, err error) {
+	if w.in == nil {
+		return nil, nil, io.EOF
+	}
+	record, err = io.ReadAll(io.LimitReader(w.in, int64(w.limit)+1))
+	w.in = nil
+	return record, nil, err
+}
+
+// SkippedLines returns how many lines at the top and at the end of a file are not records.
+func (t *Table) SkippedLines() (header, footer int) { return t.framing.header, t.framing.footer }
+
+// HasLines reports whether records end with a line end.
+func (t *Table) HasLines() bool { return t.framing.isLines }
+
+// CutsMessages reports whether a message may hold several records.
+func (t *Table) CutsMessages() bool { return t.framing.messages != nil }
+
+// CutsLike reports whether two tables have the same framing, and so the same idea of a record.
+func (t *Table) CutsLike(other *Table) bool { return slices.Equal(t.cutting(), other.cutting()) }
+
+// SharesCutter reports whether one [Cutter] serves both tables. Beyond the framing, a SerDe
+// may join lines, and the limit on record_start's steps decides which messages can be cut.
+func (t *Table) SharesCutter(other *Table) bool {
+	return t == other || t.CutsLike(other) && t.multiline() == nil && other.multiline() == nil && t.def.Limits == other.def.Limits
+}
+
+// multiline returns nil for a SerDe whose records never hold a line end.
+func (t *Table) multiline() serde.Multiline {
+	multiline, _ := t.codec.(serde.Multiline)
+	return multiline
+}
+
+// cutting returns the settings that decide where the table's records lie in a message.
+func (t *Table) cutting() []string {
+	settings := []string{t.def.RecordStart, t.framing.lineEnd, "UTF-8"}
+	if t.charset != nil {
+		settings[2] = t.charset.Name
+	}
+	if sized, ok := t.framing.messages.(sizedFramer); ok { // whose length may come from the columns' widths
+		return append(settings, strconv.Itoa(sized.Length()))
+	}
+	if framing, found := serde.LookupFraming(t.def.Framing); found {
+		settings = append(settings, framing.Name)
+		for _, property := range framing.Properties {
+			settings = append(settings, t.def.Properties[property.Name])
+		}
+	}
+	return settings
+}
+
+// A sizedFramer's records all have one length.
+type sizedFramer interface {
+	Length() int
+
+	// AppendFitted appends text as a record, cut or filled up with spaces.
+	AppendFitted(dst, text []byte) []byte
+}

@@ -1,0 +1,109 @@
+package table
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/streamserde/streamserde/internal/codec/charset"
+	"github.com/streamserde/streamserde/internal/support/show"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// What is written must read back as the same row. These are the writer's checks of that,
+// and its way of naming the column at fault.
+
+// invert returns the text that the table's rewrites turn into record.
+func (w *Writer) invert(record []byte, row *serde.Row) ([]byte, error) {
+	original := w.inverter.backward(record)
+	if limit := w.inverter.limit; len(original) > limit {
+		return nil, tooLong("the written record", limit)
+	}
+	if again, err := w.checker.forward(original); err == nil && bytes.Equal(again, record) {
+		return original, nil
+	}
+	touched := func(text []byte) bool {
+		return slices.ContainsFunc(w.table.rewrites, func(r rewrite) bool {
+			return bytes.Contains(text, r.from) || len(r.to) > 0 && bytes.Contains(text, r.to)
+		})
+	}
+	return original, w.blame(row, touched, serde.FaultUnwritable, "the table's rewrite would alter this value when it is read back")
+}
+
+const escapeLineBreaks = "; a lazysimple table can escape it, with escape.delim and serialization.escape.crlf"
+
+// checkEnds looks for what a reader would take off a record's ends.
+func (w *Writer) checkEnds(record []byte, row *serde.Row) error {
+	switch end := w.table.framing.lineEnd; {
+	case len(record) == 0 && !w.takesEmpty:
+		return w.blame(row, func([]byte) bool { return true }, serde.FaultUnwritable, "the row would be written as an empty record, which reads back as no row")
+	case bytes.HasPrefix(record, []byte(charset.ByteOrderMark)):
+		return w.blame(row, holds(charset.ByteOrderMark), serde.FaultUnwritable, "the record would begin with U+FEFF, which reads back as a byte-order mark")
+	case w.framer == nil && len(trimLineEnd(record, end)) < len(record):
+		return w.blame(row, holds(end[len(end)-1:]), serde.FaultUnwritable, "a line break at the record's end would be dropped when it is read back"+escapeLineBreaks)
+	default:
+		return nil
+	}
+}
+
+// appendJoinable appends a record, even if its lines would not be joined into it again.
+func (w *Writer) appendJoinable(dst, record []byte, row *serde.Row) ([]byte, error) {
+	framed, _ := w.framer.Append(append(dst, record...), nil) // just the line end, as it would refuse several lines
+	if !w.toFile && len(record) > 0 {
+		framed = framed[:len(dst)+len(record)]
+	}
+	if w.rereader == nil {
+		w.rereader = w.table.NewMessageCutter()
+	}
+	w.rereader.reset(framed[len(dst):])
+	back, err := w.rereader.next()
+	if err != nil {
+		return framed, err
+	}
+	start, transcoder := w.rereader.joiner.start, w.rereader.joiner.transcoder
+	text := transcoder.Text(record)
+	switch begins, _ := start.begins(start.firstLine(text)); {
+	case !begins:
+		return framed, serde.Bad(serde.FaultUnwritable, "%s does not begin as %s says, so it would not read back as a record of its own", show.Quote(text), recordStart)
+	case bytes.Equal(back, record):
+		return framed, nil
+	}
+	breaks := "\r\n\u0085" + w.table.framing.lineEnd
+	if rest := transcoder.Text(record[min(len(back), len(record)):]); len(bytes.Trim(rest, breaks)) > 0 {
+		hasLines := func(value []byte) bool { return len(start.firstLine(value)) < len(value) }
+		return framed, w.blame(row, hasLines, serde.FaultUnwritable, "a line after the first begins as "+recordStart+" says, and would split the record")
+	}
+	endsInBreak := func(value []byte) bool { return len(bytes.TrimRight(value, breaks)) < len(value) }
+	return framed, w.blame(row, endsInBreak, serde.FaultUnwritable, "a line break at the record's end would be dropped when it is read back")
+}
+
+// LooksLikeHeader reports whether a row, as written, would be passed over or refused at the top of a file.
+func (w *Writer) LooksLikeHeader(written []byte) bool {
+	if !w.table.format.Text || w.table.IsJSON() || w.table.IsHive() {
+		return false
+	}
+	if w.names == nil {
+		w.names = w.table.NewReader(InFiles).Names()
+	}
+	records := w.table.newMessageCutter(w.framer)
+	records.reset(written)
+	record, _ := records.next()
+	return w.names.IsHeader(record) || !slices.IsSorted(w.names.Order(record))
+}
+
+// blame returns a bad record for the first column with a guilty scalar, if any.
+func (w *Writer) blame(row *serde.Row, guilty func(text []byte) bool, fault serde.Fault, reason string) error {
+	bad := &serde.BadRecord{Fault: fault, Reason: reason}
+	cells := row.Cells()
+	for i := 0; len(cells) > 0 && bad.Column == ""; i++ {
+		value := cells[:cells[0].Size()]
+		if slices.ContainsFunc(value, func(cell serde.Cell) bool { return guilty(cell.Text()) }) {
+			bad.Column = w.table.columns[i].Name
+		}
+		cells = cells[len(value):]
+	}
+	return bad
+}
+
+func holds(part string) func([]byte) bool {
+	return func(text []byte) bool { return bytes.Contains(text, []byte(part)) }
+}

@@ -1,0 +1,203 @@
+package table
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/streamserde/streamserde/internal/codec/charset"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// A Reader turns a table's records into rows. It is for one goroutine at a time.
+type Reader struct {
+	transcoder
+	decoder serde.Decoder
+	rows    serde.Rows
+
+	// parse adds the rows of a record's text. It is the first of the stages below that the table has.
+	parse      parseFunc
+	start      *startMatcher
+	afterStart parseFunc
+	fused      serde.Decoder
+	rewriter   rewriter
+
+	limit      int    // of a record, in bytes
+	lineEnd    string // that a record may have at its close, which only a whole message does
+	takesEmpty bool
+
+	// These are the decoder, where it asks for such things.
+	dated     serde.Dated
+	addressed serde.Addressed
+	headed    serde.HeaderFramed
+}
+
+type parseFunc func(r *Reader, text []byte) error
+
+// NewReader returns a reader of the records that the table's framing finds in a medium.
+func (t *Table) NewReader(from Medium) *Reader {
+	r := &Reader{
+		transcoder: newTranscoder(t),
+		decoder:    t.codec.NewDecoder(),
+		parse:      (*Reader).decode,
+		start:      newStartMatcher(t),
+		rewriter:   t.newRewriter(),
+		limit:      t.def.Limits.RecordBytes,
+		takesEmpty: t.TakesEmptyRecords(),
+	}
+	if from == InMessages && !t.CutsMessages() {
+		r.lineEnd = t.framing.lineEnd
+	}
+	switch {
+	case t.fusion != nil:
+		r.parse, r.fused = (*Reader).decodeFused, t.fusion.codec.NewDecoder()
+	case t.rewrites != nil:
+		r.parse = (*Reader).rewriteAndDecode
+	}
+	if r.start != nil {
+		r.parse, r.afterStart = (*Reader).checkStart, r.parse
+	}
+	r.dated, _ = r.decoder.(serde.Dated)
+	r.addressed, _ = r.decoder.(serde.Addressed)
+	r.headed, _ = r.decoder.(serde.HeaderFramed)
+	return r
+}
+
+// Table returns the table that is read.
+func (r *Reader) Table() *Table { return r.table }
+
+// SetTime says when the records that follow were written, for a table whose times lack a year.
+func (r *Reader) SetTime(written time.Time) {
+	if r.dated != nil {
+		r.dated.SetTime(written)
+	}
+}
+
+// SetTopic says which topic the records that follow are from, for a format that asks a registry.
+func (r *Reader) SetTopic(topic string) {
+	if r.addressed != nil {
+		r.addressed.SetTopic(topic)
+	}
+}
+
+// SetSchemaHeader passes on the header that names the next message's schema, or nil.
+func (r *Reader) SetSchemaHeader(value []byte) {
+	if r.headed != nil {
+		r.headed.SetSchemaHeader(value)
+	}
+}
+
+// Read returns a record's rows, which last until the next call. A blank line has none.
+func (r *Reader) Read(record []byte) ([]*serde.Row, error) {
+	if len(record) > r.limit {
+		return nil, r.CheckLength(record)
+	}
+	if r.charset != nil || len(record) == 0 || record[0] == charset.ByteOrderMark[0] {
+		return r.Parse(r.Transcode(record))
+	}
+	// Most records are their own text.
+	text := r.trim(record)
+	r.rows.Reset()
+	if len(text) == 0 && !r.takesEmpty {
+		return nil, nil
+	}
+	err := r.parse(r, text)
+	return r.rows.All(), err
+}
+
+// Transcode is the first half of Read, for a caller that picks records by their text.
+func (r *Reader) Transcode(record []byte) Text {
+	text := r.transcode(record)
+	text.Bytes, text.err = r.trim(text.Bytes), cmp.Or(r.CheckLength(record), text.err)
+	return text
+}
+
+// Parse is the second half of Read.
+func (r *Reader) Parse(text Text) ([]*serde.Row, error) {
+	r.rows.Reset()
+	if text.err != nil || len(text.Bytes) == 0 && !r.takesEmpty {
+		return nil, text.err
+	}
+	err := r.parse(r, text.Bytes)
+	rows := r.rows.All()
+	if text.isAltered && len(rows) > 0 {
+		rows[0].Note(serde.Change{Kind: serde.Altered})
+	}
+	return rows, err
+}
+
+// CheckLength refuses a record that is longer than the table allows.
+func (r *Reader) CheckLength(record []byte) error {
+	if len(record) > r.limit {
+		return tooLong("the record", r.limit)
+	}
+	return nil
+}
+
+func (r *Reader) trim(text []byte) []byte {
+	if r.lineEnd == "" {
+		return text
+	}
+	return trimLineEnd(text, r.lineEnd)
+}
+
+func (r *Reader) checkStart(text []byte) error {
+	if isRecord, err := r.start.admits(text); !isRecord {
+		return err
+	}
+	return r.afterStart(r, text)
+}
+
+func (r *Reader) decodeFused(text []byte) error {
+	if r.table.fusion.holds(text) && r.fused.Decode(text, &r.rows) == nil {
+		return nil
+	}
+	r.rows.Reset()
+	return r.rewriteAndDecode(text)
+}
+
+func (r *Reader) rewriteAndDecode(text []byte) error {
+	rewritten, err := r.rewriter.forward(text)
+	if err != nil {
+		return err
+	}
+	return r.decode(rewritten)
+}
+
+func (r *Reader) decode(text []byte) error {
+	err := r.decoder.Decode(text, &r.rows)
+	if err == nil {
+		return nil
+	}
+	r.rows.Reset()
+	if IsBadRecord(err) && !r.takesEmpty && IsBlank(text) {
+		return nil // A blank line has nothing to lose.
+	}
+	return r.advise(err, text)
+}
+
+// trimLineEnd drops one line end from the close of text. A line feed takes any
+// carriage return before it along; a lone one is data.
+func trimLineEnd(text []byte, end string) []byte {
+	if end != "\n" && end != "\r\n" {
+		return bytes.TrimSuffix(text, []byte(end))
+	}
+	if line, found := bytes.CutSuffix(text, []byte("\n")); found {
+		return bytes.TrimSuffix(line, []byte("\r"))
+	}
+	return text
+}
+
+func tooLong(what string, limit int) error {
+	return serde.Bad(serde.FaultLimit, "%s is longer than limits.record_bytes, which is %d", what, limit)
+}
+
+// IsBlank reports whether text holds only spaces and line ends.
+func IsBlank(text []byte) bool { return len(bytes.Trim(text, " \r\n")) == 0 }
+
+// IsBadRecord reports whether err is the fault of one record, after which a stream can go on.
+func IsBadRecord(err error) bool {
+	_, isBad := errors.AsType[*serde.BadRecord](err)
+	return isBad
+}

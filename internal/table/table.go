@@ -1,0 +1,227 @@
+package table
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/streamserde/streamserde/internal/codec/charset"
+	"github.com/streamserde/streamserde/serde"
+	"github.com/streamserde/streamserde/serde/json"
+)
+
+// A Definition is a table as its user declared it.
+type Definition struct {
+	serde.Table
+
+	// Rewrite is applied to a record, in order, before the SerDe reads it.
+	Rewrite []Rewrite
+
+	// Framing is empty or "message" where a file is cut into lines and a message
+	// is one record. Otherwise it names a [serde.Framing], which cuts both.
+	Framing string
+
+	// RecordStart, if set, is a regular expression that the first line of a record
+	// begins with. The lines up to the next such line are part of the record,
+	// in a message as in a file.
+	RecordStart string
+
+	// PartitionedBy are columns that are in no record, and so in no decoded row.
+	PartitionedBy []serde.Field
+}
+
+// IsSequenceFile reports whether the records are framed as one, by that name or by Hadoop's class.
+func (d *Definition) IsSequenceFile() bool {
+	framing, found := serde.LookupFraming(d.Framing)
+	return found && framing.Name == "sequencefile"
+}
+
+// A Table is a definition compiled into a plan. It is immutable.
+type Table struct {
+	def      Definition
+	format   *serde.Format
+	codec    serde.Codec
+	columns  []serde.Field // of its rows, which a codec may have retyped
+	rewrites []rewrite
+	fusion   *fusion // nil for most tables
+	charset  *charset.Charset
+	framing  framing
+	isRows   bool
+}
+
+// Compile checks a definition and plans its reading and writing. It returns all
+// the mistakes that it finds, each a [*serde.SettingError].
+func Compile(def Definition) (*Table, error) {
+	def.SerDe = cmp.Or(def.SerDe, "lazysimple")
+	def.Limits = def.Limits.WithDefaults()
+	if def.RecordStart != "" {
+		def.Framing = cmp.Or(def.Framing, linesFraming)
+	}
+	format, known := serde.Lookup(def.SerDe)
+	if !known {
+		return nil, serde.Setting("serde", "unknown SerDe %q; this binary has %s", def.SerDe, strings.Join(serde.Names(), ", "))
+	}
+	if err := checkColumns(&def); err != nil {
+		return nil, err
+	}
+	t := &Table{def: def, format: format, columns: def.Columns}
+	codec, codecErr := format.Compile(&t.def.Table)
+	if codecErr == nil {
+		t.codec = codec
+	}
+	if retyper, ok := t.codec.(serde.Retyper); ok {
+		t.columns = retyper.RowColumns()
+	}
+	if err := errors.Join(codecErr, t.planRewrites(), t.planFraming()); err != nil {
+		return nil, errors.Join(distinct(nil, err)...)
+	}
+	t.planFusion()
+	return t, nil
+}
+
+// distinct appends each of the errors joined in err once. A bad property is found
+// again for each column that uses it.
+func distinct(errs []error, err error) []error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, err := range joined.Unwrap() {
+			errs = distinct(errs, err)
+		}
+	} else if !slices.ContainsFunc(errs, func(seen error) bool { return seen.Error() == err.Error() }) {
+		errs = append(errs, err)
+	}
+	return errs
+}
+
+// Definition returns what the table was compiled from, with defaults filled in.
+func (t *Table) Definition() Definition { return t.def }
+
+func checkColumns(def *Definition) error {
+	if len(def.Columns) == 0 {
+		return serde.Setting("columns", "a table needs at least one column")
+	}
+	for _, column := range def.Columns {
+		if levels := depth(column.Type); levels > def.Limits.Nesting {
+			return serde.Setting("columns", "%q nests %d levels deep, and limits.nesting is %d", column.Name, levels, def.Limits.Nesting)
+		}
+	}
+	return nil
+}
+
+func depth(typ *serde.Type) (levels int) {
+	if typ.Elem != nil {
+		return 1 + depth(typ.Elem)
+	}
+	for _, field := range typ.Fields {
+		levels = max(levels, 1+depth(field.Type))
+	}
+	return levels
+}
+
+// KnownProperties returns those that a table of this format reads, with the
+// default framing. A name that ends in ".*" stands for all with that prefix.
+func KnownProperties(format *serde.Format) []serde.Property {
+	if !format.Text {
+		return format.Properties
+	}
+	lines, _ := serde.LookupFraming(linesFraming)
+	return slices.Concat(format.Properties, serde.ValueProperties, textProperties, lines.Properties)
+}
+
+// Properties returns those that the table reads.
+func (t *Table) Properties() []serde.Property {
+	if framing, found := serde.LookupFraming(t.def.Framing); found {
+		return slices.Concat(KnownProperties(t.format), framing.Properties)
+	}
+	return KnownProperties(t.format)
+}
+
+// Warnings returns what is doubtful in the definition without being wrong.
+func (t *Table) Warnings() (warnings []*serde.SettingError) {
+	known := t.Properties()
+	for _, name := range slices.Sorted(maps.Keys(t.def.Properties)) {
+		if !slices.ContainsFunc(known, func(p serde.Property) bool {
+			prefix, isPrefix := strings.CutSuffix(p.Name, "*")
+			return p.Name == name || isPrefix && strings.HasPrefix(name, prefix)
+		}) {
+			warnings = append(warnings, &serde.SettingError{Key: name, Problem: "the " + t.format.Name + " SerDe does not use this property"})
+		}
+	}
+	if describer, ok := t.codec.(serde.Describer); ok {
+		warnings = append(warnings, describer.Describe().Warnings...)
+	}
+	return warnings
+}
+
+// Unwritable says why the table can only be read, if so.
+func (t *Table) Unwritable() error {
+	_, err := t.codec.NewEncoder()
+	if container := t.Container(); container != nil && err == nil {
+		_, err = container.NewFileEncoder()
+	}
+	return err
+}
+
+// Columns returns those of the table's rows, which a codec may have retyped.
+func (t *Table) Columns() []serde.Field { return t.columns }
+
+// Format returns the table's SerDe.
+func (t *Table) Format() *serde.Format { return t.format }
+
+// Charset returns nil for UTF-8, and for a format that is not text.
+func (t *Table) Charset() *charset.Charset { return t.charset }
+
+// Container returns the table's codec if that reads and writes whole files, and nil if a framing does.
+func (t *Table) Container() serde.Container {
+	if t.framing.messages != nil {
+		return nil
+	}
+	container, _ := t.codec.(serde.Container)
+	return container
+}
+
+// IsRows reports whether the table is one of [JSONRows], which no user has declared.
+func (t *Table) IsRows() bool { return t.isRows }
+
+// IsHive reports whether the table gives Hive's answers where strict mode makes a bad record.
+func (t *Table) IsHive() bool { return t.def.Mode == serde.Hive && !t.isRows }
+
+// IsJSON reports whether records are JSON objects.
+func (t *Table) IsJSON() bool { return t.format.Name == "json" }
+
+// TakesEmptyRecords reports whether an empty record is a row, and not a blank line.
+func (t *Table) TakesEmptyRecords() bool {
+	return !t.format.Text || t.IsHive() || len(t.columns) == 1 && t.columns[0].Type.Kind.IsString() && !t.IsJSON()
+}
+
+// Registration is that of [serde.Registered], for any table.
+func (t *Table) Registration(topic string) (_ serde.Registration, usesRegistry bool) {
+	if registered, ok := t.codec.(serde.Registered); ok {
+		return registered.Registration(topic)
+	}
+	return serde.Registration{}, false
+}
+
+// JSONRows returns the table of the JSON rows that stand opposite t in a conversion.
+func (t *Table) JSONRows(columns []serde.Field, ignoreExtraKeys bool) (*Table, error) {
+	return jsonRows(serde.Table{Name: t.def.Name, Columns: columns, Mode: t.def.Mode, Limits: t.def.Limits}, ignoreExtraKeys)
+}
+
+func jsonRows(def serde.Table, ignoreExtraKeys bool) (t *Table, err error) {
+	def.SerDe = "json"
+	t = &Table{def: Definition{Table: def}, columns: def.Columns, isRows: true}
+	t.format, _ = serde.Lookup(def.SerDe)
+	t.codec, err = json.Rows(&t.def.Table, ignoreExtraKeys)
+	return t, errors.Join(err, t.planFraming())
+}
+
+// IndexOf finds a column in any letter case, as Hive does. It returns -1 if there is none.
+func IndexOf(columns []serde.Field, name string) int {
+	return slices.IndexFunc(columns, func(f serde.Field) bool { return strings.EqualFold(f.Name, name) })
+}
+
+// HasTypedColumn reports whether some column would refuse a header's text.
+func (t *Table) HasTypedColumn() bool {
+	return slices.ContainsFunc(t.columns, func(f serde.Field) bool { return f.Type.Kind.IsScalar() && !f.Type.Kind.IsString() })
+}

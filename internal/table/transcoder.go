@@ -1,0 +1,73 @@
+package table
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/streamserde/streamserde/internal/codec/charset"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// A transcoder turns the records of one file or message after another into UTF-8.
+type transcoder struct {
+	table   *Table
+	charset *charset.Charset // of this file or message, whose mark may have chosen the byte order
+	decoded []byte
+}
+
+func newTranscoder(t *Table) transcoder { return transcoder{table: t, charset: t.charset} }
+
+// Begin starts on a file or a message, given its first bytes.
+func (c *transcoder) Begin(start []byte) { c.charset = c.table.charset.For(start) }
+
+// Text returns a record in UTF-8 for a look at it, until the next call. Any fault shows when it is read.
+func (c *transcoder) Text(record []byte) []byte { return c.transcode(record).Bytes }
+
+// A Text is a record in UTF-8, without any byte-order mark.
+type Text struct {
+	Bytes []byte
+
+	isAltered bool  // some of it was invalid, which only hive mode lets pass
+	err       error // why the record is bad
+}
+
+func (c *transcoder) transcode(record []byte) Text {
+	text := Text{Bytes: record}
+	if !c.table.format.Text {
+		return text
+	}
+	if c.charset != nil {
+		var invalid int
+		c.decoded, invalid = c.charset.Decode(c.decoded[:0], record)
+		text.Bytes, text.isAltered = c.decoded, invalid >= 0
+		if !c.table.IsHive() {
+			text.err = c.checkDecoded(record, invalid)
+		}
+	}
+	text.Bytes = charset.TrimMark(text.Bytes)
+	return text
+}
+
+func (c *transcoder) checkDecoded(record []byte, invalid int) error {
+	switch {
+	case bytes.HasPrefix(record, []byte(charset.ByteOrderMark)):
+		return serde.Bad(serde.FaultCharset, "the record begins with UTF-8's byte-order mark, so it is not %s; remove %s", c.charset.Name, charset.Property)
+	case invalid < 0:
+		return nil
+	}
+	mend := "check " + charset.Property
+	if c.charset.Wider != "" {
+		mend += ", which may need to be " + c.charset.Wider
+	}
+	return serde.Bad(serde.FaultCharset, "byte %d (% x) is not valid %s; %s", invalid+1, record[invalid:min(invalid+2, len(record))], c.charset.Name, mend)
+}
+
+// Standalone returns a record in a form that reads the same away from its file or message.
+// That is the record itself, unless a mark has chosen the byte order.
+func (c *transcoder) Standalone(record []byte) []byte {
+	if c.charset == c.table.charset {
+		return record
+	}
+	mark, _ := c.charset.Bytes(charset.ByteOrderMark)
+	return slices.Concat(mark, bytes.TrimPrefix(record, mark))
+}

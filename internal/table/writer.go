@@ -1,0 +1,314 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/streamserde/streamserde/internal/codec/charset"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// A Writer turns rows into a table's records. A SerDe sees to it that its own text reads back,
+// and the writer does the same for the rest of the chain. It is for one goroutine at a time.
+type Writer struct {
+	table   *Table
+	encoder serde.Encoder
+	fused   serde.Encoder
+	framer  serde.Framer // nil where a record is a whole message
+	write   func(w *Writer, row *serde.Row, out *Output) error
+	toFile  bool
+
+	isPlainLine bool // A record needs no charset, and no framing but a line feed.
+	takesEmpty  bool
+
+	record, encoded   []byte
+	inverter, checker rewriter
+
+	rereader *MessageCutter // reads a record back, for a table with record_start
+	names    *Names
+
+	// These are the encoder, where it asks for such things.
+	dated     serde.Dated
+	addressed serde.Addressed
+}
+
+// NewWriter returns a writer of records for a medium. The table must not be [Table.Unwritable].
+func (t *Table) NewWriter(to Medium) *Writer {
+	w := &Writer{
+		table: t, framer: t.framing.messages, toFile: to == InFiles,
+		takesEmpty: t.TakesEmptyRecords(), inverter: t.newRewriter(), checker: t.newRewriter(),
+	}
+	w.encoder, _ = t.codec.NewEncoder()
+	if w.toFile {
+		w.framer = t.framing.files
+	}
+	if t.fusion != nil {
+		w.fused, _ = t.fusion.codec.NewEncoder() // Without one, rows go through the rewrite.
+	}
+	w.isPlainLine = t.format.Text && t.charset == nil && t.framing.isLines && t.framing.lineEnd == "\n" && t.framing.start == nil
+	switch {
+	case w.writesContainer():
+		w.encoder, _ = t.Container().NewFileEncoder()
+		w.write = (*Writer).writeToContainer
+	case !t.format.Text:
+		w.write = (*Writer).writeBinary
+	case w.fused != nil:
+		w.write = (*Writer).writeFused
+	case t.rewrites != nil:
+		w.write = (*Writer).writeRewritten
+	case w.isPlainLine && t.IsJSON():
+		w.write = (*Writer).writeJSONLine
+	default:
+		w.write = (*Writer).writeText
+	}
+	w.dated, _ = w.encoder.(serde.Dated)
+	w.addressed, _ = w.encoder.(serde.Addressed)
+	return w
+}
+
+// SetTime says by what time the records that follow will be read, for a table whose times lack a year.
+func (w *Writer) SetTime(written time.Time) {
+	if w.dated != nil {
+		w.dated.SetTime(written)
+	}
+}
+
+// SetTopic says which topic the records that follow go to, for a format that asks a registry.
+func (w *Writer) SetTopic(topic string) {
+	if w.addressed != nil {
+		w.addressed.SetTopic(topic)
+	}
+}
+
+// Write adds a row to out. After an error, a part of it may be pending there.
+func (w *Writer) Write(row *serde.Row, out *Output) error { return w.write(w, row, out) }
+
+// Flush adds the rows that a binary format has gathered into one record.
+func (w *Writer) Flush(out *Output) error {
+	if w.table.format.Text {
+		return nil
+	}
+	return w.flush(out)
+}
+
+func (w *Writer) writesContainer() bool { return w.toFile && w.table.Container() != nil }
+
+// writeToContainer commits at once, as the bytes may hold earlier rows too.
+func (w *Writer) writeToContainer(row *serde.Row, out *Output) error {
+	buffer, err := w.encoder.Encode(out.buffer, row)
+	if err == nil {
+		out.buffer = buffer
+		out.Commit()
+	}
+	return err
+}
+
+func (w *Writer) writeBinary(row *serde.Row, out *Output) error {
+	buffer, err := w.encoder.Encode(out.buffer, row)
+	if err != nil {
+		return err
+	}
+	if size := len(buffer) - len(out.buffer); w.framer == nil && size > 0 {
+		out.buffer = buffer
+		return w.endRecord(out, size)
+	}
+	w.takeBack(out, buffer)
+	return w.frameBinary(out)
+}
+
+// writeJSONLine needs no checks, as JSON escapes all that could keep a line from reading back.
+func (w *Writer) writeJSONLine(row *serde.Row, out *Output) error {
+	buffer, err := w.encoder.Encode(out.buffer, row)
+	if err != nil {
+		return err
+	}
+	return w.endPlainLine(out, buffer)
+}
+
+func (w *Writer) writeText(row *serde.Row, out *Output) error {
+	buffer, err := w.encoder.Encode(out.buffer, row)
+	if err != nil {
+		return err
+	}
+	return w.placeText(out, buffer, row)
+}
+
+func (w *Writer) writeFused(row *serde.Row, out *Output) error {
+	buffer, err := w.fused.Encode(out.buffer, row)
+	if err != nil || !w.table.fusion.holds(buffer[len(out.buffer):]) {
+		return w.writeRewritten(row, out)
+	}
+	return w.placeText(out, buffer, row)
+}
+
+func (w *Writer) writeRewritten(row *serde.Row, out *Output) error {
+	buffer, err := w.encoder.Encode(out.buffer, row)
+	if err != nil {
+		return err
+	}
+	w.takeBack(out, buffer)
+	original, fault := w.invert(w.record, row)
+	return w.frameText(out, original, row, fault)
+}
+
+// placeText takes out's buffer after a text that needs no more rewriting was appended to
+// it. Where the rest of the chain has nothing to change or refuse, the text stays there.
+func (w *Writer) placeText(out *Output, buffer []byte, row *serde.Row) error {
+	record := buffer[len(out.buffer):]
+	// A line needs checking if it is empty, may begin with a byte-order mark, or has a line end of its own.
+	if w.isPlainLine && len(record) > 0 && record[0] != charset.ByteOrderMark[0] && record[len(record)-1] != '\r' && bytes.IndexByte(record, '\n') < 0 {
+		return w.endPlainLine(out, buffer)
+	}
+	w.takeBack(out, buffer)
+	return w.frameText(out, w.record, row, nil)
+}
+
+func (w *Writer) endPlainLine(out *Output, buffer []byte) error {
+	size := len(buffer) - len(out.buffer)
+	if w.toFile {
+		buffer = append(buffer, '\n')
+	}
+	out.buffer = buffer
+	return w.endRecord(out, size)
+}
+
+// takeBack moves what was appended to out's buffer into w.record.
+func (w *Writer) takeBack(out *Output, buffer []byte) {
+	w.record, out.buffer = append(w.record[:0], buffer[len(out.buffer):]...), buffer[:len(out.buffer)]
+}
+
+func (w *Writer) flush(out *Output) (err error) {
+	if w.writesContainer() {
+		buffer, err := w.encoder.Flush(out.buffer)
+		if err == nil {
+			out.buffer = buffer
+		}
+		return err
+	}
+	if w.record, err = w.encoder.Flush(w.record[:0]); err != nil {
+		return err
+	}
+	return w.frameBinary(out)
+}
+
+func (w *Writer) frameBinary(out *Output) (err error) {
+	switch {
+	case len(w.record) == 0:
+		return nil
+	case w.framer == nil:
+		out.buffer = append(out.buffer, w.record...)
+	default:
+		framed, err := w.framer.Append(out.buffer, w.record)
+		if err != nil {
+			return err
+		}
+		out.buffer = framed
+	}
+	return w.endRecord(out, len(w.record))
+}
+
+func (w *Writer) endRecord(out *Output, size int) error {
+	if limit := w.table.def.Limits.RecordBytes; size > limit {
+		return tooLong("the written record", limit)
+	}
+	out.ends = append(out.ends, len(out.buffer))
+	return nil
+}
+
+// frameText takes text that needs no more rewriting through the rest of the chain.
+// Fault is the first reason so far that it would not read back.
+func (w *Writer) frameText(out *Output, record []byte, row *serde.Row, fault error) error {
+	note := func(err error) {
+		if fault == nil {
+			fault = err
+		}
+	}
+	note(w.checkEnds(record, row))
+	dst := out.buffer
+	// The framer sees only the last line of a record that the SerDe carries over several.
+	cut := w.continuedLines(record)
+	head, tail := record[:cut], record[cut:]
+	var err error
+	if set := w.table.charset; set != nil {
+		if !w.toFile && len(record) > 0 {
+			dst = append(dst, set.Mark...)
+		}
+		dst, err = w.appendEncoded(dst, head, row)
+		note(err)
+		w.encoded, err = w.appendEncoded(w.encoded[:0], tail, row)
+		note(err)
+		head, tail = nil, w.encoded
+	}
+	dst, err = w.appendFramed(append(dst, head...), tail, row)
+	note(err)
+	if fault != nil {
+		bad, isBad := errors.AsType[*serde.BadRecord](fault)
+		if !isBad || bad.Fault == serde.FaultLimit || !w.table.IsHive() {
+			return fault
+		}
+		row.Note(serde.Change{Column: bad.Column, Kind: serde.Altered})
+	}
+	out.buffer = dst
+	return w.endRecord(out, cut+len(tail))
+}
+
+// continuedLines returns the length of the lines, ends included, after which the
+// SerDe will ask for another.
+func (w *Writer) continuedLines(record []byte) (length int) {
+	multiline := w.table.multiline()
+	if multiline == nil || w.framer == nil || !w.table.framing.isLines {
+		return 0
+	}
+	end := []byte(w.table.framing.lineEnd)
+	if string(end) == "\r\n" {
+		end = end[1:]
+	}
+	for {
+		line, _, found := bytes.Cut(record[length:], end)
+		text, err := w.checker.forward(line)
+		if !found || err != nil || !multiline.Continues(text, length > 0) {
+			return length
+		}
+		length += len(line) + len(end)
+	}
+}
+
+func (w *Writer) appendEncoded(dst, text []byte, row *serde.Row) ([]byte, error) {
+	set := w.table.charset
+	start := len(dst)
+	dst, lacking := set.Encode(dst, text)
+	switch {
+	case lacking >= 0:
+		return dst, w.blame(row, holds(string(lacking)), serde.FaultCharset, fmt.Sprintf("%s has no %#U; choose another %s", set.Name, lacking, charset.Property))
+	case bytes.HasPrefix(dst[start:], []byte(charset.ByteOrderMark)):
+		return dst, serde.Bad(serde.FaultUnwritable, "the record would begin with the bytes of UTF-8's byte-order mark")
+	default:
+		return dst, nil
+	}
+}
+
+// appendFramed appends the record even if it would not read back, for hive mode.
+func (w *Writer) appendFramed(dst, record []byte, row *serde.Row) ([]byte, error) {
+	if w.framer == nil {
+		return append(dst, record...), nil
+	}
+	if w.table.framing.start != nil {
+		return w.appendJoinable(dst, record, row)
+	}
+	framed, err := w.framer.Append(dst, record)
+	if !w.table.framing.isLines {
+		return framed, err
+	}
+	if bad, isBad := errors.AsType[*serde.BadRecord](err); isBad {
+		guilty := func(text []byte) bool {
+			return bytes.Contains(text, []byte(w.table.framing.lineEnd)) || bytes.Contains(text, []byte("\n")) || bytes.HasSuffix(text, []byte("\r"))
+		}
+		err = w.blame(row, guilty, bad.Fault, bad.Reason+escapeLineBreaks)
+	}
+	if !w.toFile && len(record) > 0 {
+		framed = framed[:len(dst)+len(record)] // a message gets no line end, unless it would be empty
+	}
+	return framed, err
+}

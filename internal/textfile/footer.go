@@ -1,0 +1,100 @@
+package textfile
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/streamserde/streamserde/internal/table"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// heldLines are the last ones read, which may be the footer.
+type heldLines struct {
+	lines  []heldLine
+	blanks int // how many of them are blank lines at the end
+	atEnd  bool
+}
+
+type heldLine struct {
+	table.Line
+	repeated int // further blank lines, which are not held one by one
+}
+
+// aboveFooter holds records back until it knows that they are not the footer.
+// Blank lines at the end do not count, as editors add them.
+func (r *Reader) aboveFooter() ([]byte, error) {
+	if r.footer == 0 {
+		return r.belowHeader()
+	}
+	for !r.held.atEnd && !r.canRelease() {
+		if err := r.hold(); err != nil {
+			return nil, err
+		}
+	}
+	for len(r.held.lines) > 0 {
+		isFooter, line := !r.canRelease(), r.held.release()
+		r.current, r.end = line.Lines, line.End
+		if !isFooter {
+			return line.Text, line.Err
+		}
+		if line.Err != nil && r.joiner != nil { // It must not be taken for a line of the last record.
+			line.Err = serde.Bad(serde.FaultSyntax, "in the footer, %v", line.Err)
+		}
+		if err := r.observer.seeFooter(line); err != nil {
+			return nil, err
+		}
+	}
+	return nil, io.EOF
+}
+
+// canRelease reports whether enough lines follow the first held one.
+func (r *Reader) canRelease() bool {
+	held := &r.held
+	lines := -held.blanks
+	for i := range held.lines {
+		lines += 1 + held.lines[i].repeated
+	}
+	return lines > r.footer || held.atEnd && lines > 0 && lines+held.blanks > r.footer && r.observer.endsInBlankFooter(held.lines)
+}
+
+func (r *Reader) hold() error {
+	held := &r.held
+	record, err := r.belowHeader()
+	switch {
+	case errors.Is(err, io.EOF):
+		held.atEnd = true
+		return nil
+	case err != nil && !table.IsBadRecord(err):
+		return err
+	case err != nil || len(record) > 0:
+		held.blanks = 0
+	default:
+		held.blanks++
+	}
+	if held.blanks > 1 && r.repeatsBlank() {
+		held.lines[len(held.lines)-1].repeated++
+	} else {
+		held.lines = append(held.lines, heldLine{Line: table.Line{Lines: r.current, Text: slices.Clone(record), End: slices.Clone(r.end), Err: err}})
+	}
+	return nil
+}
+
+// repeatsBlank reports whether a blank line can be held as a repeat of the one before.
+// Within a record its end is data, so one that differs is held apart, up to a bound.
+func (r *Reader) repeatsBlank() bool {
+	lines := r.held.lines
+	return r.joiner == nil || len(lines) > 10*table.MaxFooterLines || bytes.Equal(r.end, lines[len(lines)-1].End)
+}
+
+func (h *heldLines) release() table.Line {
+	first := &h.lines[0]
+	line := first.Line
+	if first.repeated > 0 {
+		first.repeated, first.Lines = first.repeated-1, table.Lines{First: line.First + 1, Last: line.Last + 1}
+	} else {
+		h.lines = slices.Delete(h.lines, 0, 1)
+	}
+	return line
+}

@@ -1,0 +1,128 @@
+package pipeline
+
+import (
+	"github.com/streamserde/streamserde/internal/expr"
+	"github.com/streamserde/streamserde/internal/table"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// A messageOutput puts a lane's rows in its outbox as messages, for as long as the [Sink] would take them.
+type messageOutput struct {
+	*MessageWriter
+	lane *lane
+}
+
+// tombstonesDropped counts those that would delete nothing, as their rows have other keys.
+var tombstonesDropped = serde.Change{Kind: "tombstones dropped"}
+
+func (o *messageOutput) beginMessage() { o.Begin(&o.lane.outbox.MessageBatch, o.lane.message) }
+
+func (o *messageOutput) Accept(_ []byte, rows int) error {
+	outputs, err := o.Pending()
+	if err == nil {
+		err = o.admit(outputs, rows)
+	}
+	if err == nil {
+		o.lane.counts.BytesOut += int64(o.Commit())
+	}
+	return err
+}
+
+func (o *messageOutput) addTombstone() error {
+	l, m := o.lane, o.lane.message
+	if l.Conversion.Rekeys() {
+		// A sink that relies on deletes refuses a tombstone whose key should be a column's.
+		err := l.Output.Admit(&Message{Key: m.Key, Rekeyed: true, Origin: m.Origin})
+		if err == nil {
+			l.counts.Changes[tombstonesDropped]++
+		}
+		return err
+	}
+	o.batch.Messages = append(o.batch.Messages, *m)
+	err := o.Accept(nil, 0)
+	if err == nil {
+		l.counts.Tombstones++
+	}
+	return err
+}
+
+func (o *messageOutput) endMessage() error {
+	return o.admitTogether(o.batch.Messages[o.lane.before.outputs:])
+}
+
+// admit asks the sink about all the outputs of one record, and readies them for it.
+func (o *messageOutput) admit(outputs []Message, rows int) error {
+	l := o.lane
+	if err := o.admitTogether(outputs); err != nil {
+		return err
+	}
+	var expired int64
+	for i := range outputs {
+		m := &outputs[i]
+		if len(l.refused) > 0 {
+			if bad := l.refused[recordID{m.Origin, l.number}]; bad != nil {
+				return bad
+			}
+		}
+		if err := l.Output.Admit(m); err != nil {
+			return err
+		}
+		m.Record, m.rows, m.Refusable = l.number, rows, l.OnError != Stop
+		if m.Expired {
+			expired++
+		}
+	}
+	l.counts.Expired += expired
+	return nil
+}
+
+// admitTogether asks the sink whether it would keep several outputs that have one key.
+func (o *messageOutput) admitTogether(outputs []Message) error {
+	if len(outputs) < 2 || outputs[0].Rekeyed {
+		return nil
+	}
+	outputs[0].SharesKey = true
+	return o.lane.Output.Admit(&outputs[0])
+}
+
+// A rowOutput stages a lane's rows in its outbox, for as long as the [RowSink] would take them.
+type rowOutput struct {
+	lane    *lane
+	stager  *table.Stager
+	writer  targetWriter
+	pending []table.StagedRow
+}
+
+func (o *rowOutput) beginMessage() { o.writer.begin(o.lane.message) }
+
+func (o *rowOutput) Write(r *expr.Record) error {
+	row, err := o.stager.Stage(r.Row, &o.lane.outbox.output)
+	if err != nil {
+		return err
+	}
+	o.pending = append(o.pending, row)
+	return o.lane.Rows.Admit(&o.pending[len(o.pending)-1])
+}
+
+func (o *rowOutput) Accept(_ []byte, rows int) error {
+	l, box := o.lane, o.lane.outbox
+	if rows > 0 {
+		box.rows, box.lastRow, o.pending = append(box.rows, o.pending...), l.message.Origin, o.pending[:0]
+	}
+	l.counts.BytesOut += int64(len(box.output.Pending()))
+	box.output.Commit()
+	return nil
+}
+
+func (o *rowOutput) Undo() {
+	o.pending = o.pending[:0]
+	o.lane.outbox.output.Undo()
+}
+
+// addTombstone only counts it, as rows have no keys.
+func (o *rowOutput) addTombstone() error {
+	o.lane.counts.Tombstones++
+	return nil
+}
+
+func (*rowOutput) endMessage() error { return nil }
