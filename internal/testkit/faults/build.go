@@ -35,8 +35,8 @@ var (
 	// sharedKey leaves a redriven row's key in the buffer that the next dead letter's key overwrites.
 	sharedKey = patch{
 		file:   "internal/redrive/classify.go",
-		anchor: "t.messages = append(t.messages, m.Clone())",
-		line:   "; t.messages[len(t.messages)-1].Key = m.Key",
+		anchor: "s.messages = append(s.messages, m.Clone())",
+		line:   "; s.messages[len(s.messages)-1].Key = m.Key",
 	}
 )
 
