@@ -44,9 +44,9 @@ type Token struct {
 	Pipelines []string `json:"pipelines,omitempty"` // that have rows in the batch
 }
 
-func (t Token) isEmpty() bool { return t.Batch == "" }
+func (t Token) namesBatch() bool { return t.Batch != "" }
 
-func (t Token) equals(other Token) bool { return t.Batch == other.Batch }
+func (t Token) namesSameBatch(other Token) bool { return t.Batch == other.Batch }
 
 // A RiskFunc says why a pipeline's rows from the offsets first up to end would be lost
 // if their batch were deleted. It returns nil if the group reads them again, or has done so.

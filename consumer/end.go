@@ -157,7 +157,7 @@ func (c *Consumer) reachedEnd() (bool, error) {
 	}
 	for id, end := range c.ends {
 		last, found := committed.byTopic[id.topic][id.number]
-		if !found || !last.parsed().Token.isEmpty() { // Its owner has yet to start on it, or to publish its last batch.
+		if !found || last.parsed().namesBatch() { // Its owner has yet to start on it, or to publish its last batch.
 			return false, nil
 		}
 		if last.at.Offset >= end {

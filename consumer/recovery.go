@@ -63,7 +63,7 @@ func (c *Consumer) classifyPublishError(id partitionID, token Token, failure err
 	}
 	committed, err := c.fetchCommit(id)
 	last, _ := parseMetadata(committed.Metadata)
-	if err == nil && committed.At >= 0 && !last.Token.equals(token) {
+	if err == nil && committed.At >= 0 && !last.namesSameBatch(token) {
 		return fmt.Errorf("%s has a new owner: %w", id, ErrBatchGone)
 	}
 	return failure

@@ -156,7 +156,7 @@ func (c *Consumer) publish(p *partition) error {
 	c.ledger.mu.Lock()
 	defer c.ledger.mu.Unlock()
 	s.published, s.prepared = b.end, nil
-	if !b.token.isEmpty() {
+	if b.token.namesBatch() {
 		s.cleanupSeq++
 	}
 	return nil

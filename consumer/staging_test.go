@@ -41,10 +41,10 @@ func TestBatchesAreTidiedWhileEveryCommitNamesAnother(t *testing.T) {
 func TestATokenIsStoredAsKeysOfTheMetadata(t *testing.T) {
 	const stored = `{"streamserde":1,"batch":"7-a","pipelines":["p","q"],"sent":9,"digest":"d","epoch":0,"targets":{"out":3}}`
 	m, err := parseMetadata(stored)
-	if err != nil || m.Token.isEmpty() || m.String() != stored {
+	if err != nil || !m.namesBatch() || m.String() != stored {
 		t.Errorf("read back as %s: %v", m, err)
 	}
-	if m, err := parseMetadata(`{"streamserde":1,"added_later":"x"}`); err != nil || !m.Token.isEmpty() {
+	if m, err := parseMetadata(`{"streamserde":1,"added_later":"x"}`); err != nil || m.namesBatch() {
 		t.Errorf("a later version's key was taken for a token: %v", err)
 	}
 }

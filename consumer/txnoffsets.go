@@ -17,7 +17,7 @@ import (
 )
 
 // The client's own way to put offsets in a transaction takes all that was polled, converted
-// or not, and aborts at each rebalance. So this file sends the requests itself.
+// or not, and aborts at each rebalance. So the consumer sends the requests itself.
 
 // explicitOffsets keeps a client to the versions in which the group is added to a
 // transaction by a request of its own. Every broker since 2.5 has those.

@@ -1,5 +1,5 @@
 // Package storage turns the files, folders and globs of a command line into a list of
-// files, and opens them.
+// files, and opens them. For output it has the [Store], which stages files and publishes them.
 package storage
 
 import (
