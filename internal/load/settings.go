@@ -2,7 +2,6 @@ package load
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/fileconv"
-	"github.com/streamserde/streamserde/internal/table"
 )
 
 // jobSettings holds what must stay the same from one run of a load to the next, by the names
@@ -19,7 +17,7 @@ import (
 type jobSettings map[string]string
 
 func (j *Job) settings() (jobSettings, error) {
-	s := jobSettings{"topic": j.Topic, "table": fingerprint(j.Table), "key": j.Key, "timestamp": j.Timestamp, "delivery": "at_least_once"}
+	s := jobSettings{"topic": j.Topic, "table": j.Table.Fingerprint(), "key": j.Key, "timestamp": j.Timestamp, "delivery": "at_least_once"}
 	if j.Kafka.Delivery == config.ExactlyOnce {
 		s["delivery"] = "exactly_once"
 	}
@@ -31,7 +29,7 @@ func (j *Job) settings() (jobSettings, error) {
 	case j.To == nil:
 		s["messages"] = "JSON rows"
 	default:
-		s["messages"] = "rows of " + fingerprint(j.To)
+		s["messages"] = "rows of " + j.To.Fingerprint()
 	}
 	var folderColumns []string
 	for _, name := range j.FolderColumns {
@@ -57,25 +55,4 @@ func (s jobSettings) differences(now jobSettings) string {
 		}
 	}
 	return strings.Join(phrases, ", ")
-}
-
-// fingerprint is a table's name, and a digest of all that decides its records and
-// rows. It is stored, so a part that is added here must add nothing where it is not set.
-func fingerprint(table *table.Table) string {
-	def, digest := table.Definition(), sha256.New()
-	for _, column := range def.Columns {
-		fmt.Fprintf(digest, "column %q %s\n", column.Name, column.Type)
-	}
-	for _, name := range slices.Sorted(maps.Keys(def.Properties)) {
-		fmt.Fprintf(digest, "property %q %q\n", name, def.Properties[name])
-	}
-	for _, name := range slices.Sorted(maps.Keys(def.Files)) {
-		fmt.Fprintf(digest, "file %q %q\n", name, def.Files[name].Contents)
-	}
-	for _, rewrite := range def.Rewrite {
-		fmt.Fprintf(digest, "rewrite %q %q\n", rewrite.From, rewrite.To)
-	}
-	fmt.Fprintf(digest, "%q %q %q %d %d %t %q\n", def.SerDe, def.Framing, def.RecordStart, def.Mode, def.TrailingDelimiter, def.AllowMissingColumns, def.Timezone)
-	fmt.Fprintf(digest, "record_bytes %d\n", def.Limits.RecordBytes)
-	return fmt.Sprintf("%s (definition %x)", def.Name, digest.Sum(nil)[:8])
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"maps"
@@ -9,18 +10,48 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// WriteFingerprint writes all of the definition that decides what the table makes of a record
-// or a row. Digests of it are stored, so a new setting must add nothing where it is not set.
+// A table has two fingerprints, because two stored formats have fixed their bytes. Each covers
+// the settings that decide what the table makes of a record or a row. A new such setting goes
+// in writeSettings, which both use, and must add nothing where it is not set.
+
+// Fingerprint returns the table's name and a digest of its definition, as a load's checkpoint stores them.
+func (t *Table) Fingerprint() string {
+	def, digest := &t.def, sha256.New()
+	for _, column := range def.Columns {
+		fmt.Fprintf(digest, "column %q %s\n", column.Name, column.Type)
+	}
+	for _, name := range slices.Sorted(maps.Keys(def.Properties)) {
+		fmt.Fprintf(digest, "property %q %q\n", name, def.Properties[name])
+	}
+	def.writeFiles(digest, "file ")
+	for _, rewrite := range def.Rewrite {
+		fmt.Fprintf(digest, "rewrite %q %q\n", rewrite.From, rewrite.To)
+	}
+	def.writeSettings(digest)
+	fmt.Fprintf(digest, "record_bytes %d\n", def.Limits.RecordBytes)
+	return fmt.Sprintf("%s (definition %x)", def.Name, digest.Sum(nil)[:8])
+}
+
+// WriteFingerprint writes the table's part of a conversion's digest, which a commit's metadata
+// stores. Unlike [Table.Fingerprint], it covers the partition columns and all the limits.
 func (t *Table) WriteFingerprint(w io.Writer) {
 	def := &t.def
 	WriteColumns(w, def.Columns)
 	WriteColumns(w, def.PartitionedBy)
 	fmt.Fprintf(w, "%q %q\n", def.Properties, def.Rewrite)
-	for _, name := range slices.Sorted(maps.Keys(def.Files)) {
-		fmt.Fprintf(w, "%q %q\n", name, def.Files[name].Contents)
-	}
-	fmt.Fprintf(w, "%q %q %q %d %d %t %q\n", def.SerDe, def.Framing, def.RecordStart, def.Mode, def.TrailingDelimiter, def.AllowMissingColumns, def.Timezone)
+	def.writeFiles(w, "")
+	def.writeSettings(w)
 	fmt.Fprintln(w, def.Limits.RecordBytes, def.Limits.Nesting, def.Limits.Values, def.Limits.RegexSteps)
+}
+
+func (d *Definition) writeFiles(w io.Writer, prefix string) {
+	for _, name := range slices.Sorted(maps.Keys(d.Files)) {
+		fmt.Fprintf(w, "%s%q %q\n", prefix, name, d.Files[name].Contents)
+	}
+}
+
+func (d *Definition) writeSettings(w io.Writer) {
+	fmt.Fprintf(w, "%q %q %q %d %d %t %q\n", d.SerDe, d.Framing, d.RecordStart, d.Mode, d.TrailingDelimiter, d.AllowMissingColumns, d.Timezone)
 }
 
 // WriteColumns writes the columns' part of a fingerprint.
