@@ -3,6 +3,7 @@ package streamserde
 import (
 	"time"
 
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
@@ -90,7 +91,7 @@ type converter struct {
 
 // newConverter takes nil for the side that is JSON rows.
 func newConverter(from, to *table.Table) (converter, error) {
-	conversion, err := pipeline.NewConversion(from, to, pipeline.Options{})
+	conversion, err := pipeline.NewConversion(from, to, expr.Options{})
 	if err != nil {
 		return converter{}, err
 	}

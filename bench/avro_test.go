@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
@@ -21,7 +22,7 @@ func BenchmarkTextToAvro(b *testing.B) {
 			from := cfg.Table(w.name)
 			to, err := table.Compile(table.Definition{Table: serde.Table{Name: w.name, Columns: from.Definition().Columns, SerDe: "avro"}})
 			check(b, err)
-			conversion, err := pipeline.NewConversion(from, to, pipeline.Options{})
+			conversion, err := pipeline.NewConversion(from, to, expr.Options{})
 			check(b, err)
 			input := w.generate(b)
 			var avro, json meter

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
@@ -25,9 +26,9 @@ func workloads(tb testing.TB) (all []workload) {
 	check(tb, err)
 	for _, table := range cfg.Tables {
 		w := workload{name: table.Definition().Name}
-		w.decode, err = pipeline.NewConversion(table, nil, pipeline.Options{})
+		w.decode, err = pipeline.NewConversion(table, nil, expr.Options{})
 		check(tb, err)
-		w.encode, err = pipeline.NewConversion(nil, table, pipeline.Options{})
+		w.encode, err = pipeline.NewConversion(nil, table, expr.Options{})
 		check(tb, err)
 		all = append(all, w)
 	}

@@ -83,7 +83,7 @@ func summarizeConfig(w io.Writer, cfg *config.Config) {
 			p.From, cmp.Or(p.FromTable, "JSON"), p.Target(), cmp.Or(p.ToTable, "JSON"), describeOnError(p))
 		if p.Unwritable != nil {
 			show.Printf(w, "  run will refuse it until table %s is mended", p.ToTable)
-		} else if columns := p.Conversion.LeftOut(); len(columns) > 0 {
+		} else if columns := p.Conversion.LeftOut; len(columns) > 0 {
 			show.Printf(w, "  leaves out %s: %s", show.Count(len(columns), "source column"), strings.Join(columns, ", "))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/storage"
 	"github.com/streamserde/streamserde/internal/table"
@@ -65,7 +66,7 @@ func chooseDecoding(cmd *cobra.Command, table *tableFlags, pipelineName string, 
 		if err != nil {
 			return nil, nil, err
 		}
-		conversion, err := pipeline.NewConversion(from, nil, pipeline.Options{FolderColumns: folderColumns})
+		conversion, err := pipeline.NewConversion(from, nil, expr.Options{FolderColumns: folderColumns})
 		if err != nil {
 			return nil, nil, usageError{err}
 		}
@@ -84,7 +85,7 @@ func chooseDecoding(cmd *cobra.Command, table *tableFlags, pipelineName string, 
 		return nil, nil, usageError{err}
 	}
 	for _, name := range folderColumns {
-		if slices.Contains(conversion.LeftOut(), name) {
+		if slices.Contains(conversion.LeftOut, name) {
 			return nil, nil, usageError{fmt.Errorf("--folder-column: pipeline %s writes table %s, which has no column %q; for JSON rows that have it, use -t in place of -p", p.Name, p.ToTable, name)}
 		}
 	}
@@ -110,7 +111,7 @@ and reason, and the rest are still written. The exit status is then 1.`,
 			if err != nil {
 				return err
 			}
-			conversion, err := pipeline.NewConversion(nil, to, pipeline.Options{IgnoreExtraKeys: extraKeys == "ignore"})
+			conversion, err := pipeline.NewConversion(nil, to, expr.Options{IgnoreExtraKeys: extraKeys == "ignore"})
 			if err != nil {
 				return usageError{fmt.Errorf("table %s cannot be written: %w", to.Definition().Name, err)}
 			}

@@ -23,7 +23,7 @@ func convertFiles(cmd *cobra.Command, conversion *pipeline.Conversion, inputs []
 	if err := errors.Join(checkInputs(inputs, output), compression.CheckWritable(output)); err != nil {
 		return usageError{err}
 	}
-	if (output == "" || output == stdio) && !conversion.Target().Format().Text && term.IsTerminal(int(os.Stdout.Fd())) {
+	if (output == "" || output == stdio) && !conversion.To.Format().Text && term.IsTerminal(int(os.Stdout.Fd())) {
 		return usageError{errors.New("the output is not text, and would garble the terminal; send it to a file")}
 	}
 	out := &outputFile{name: output}
@@ -33,7 +33,7 @@ func convertFiles(cmd *cobra.Command, conversion *pipeline.Conversion, inputs []
 	converter := fileconv.New(conversion, out)
 	var err error
 	for i := 0; i < len(inputs) && err == nil; i++ {
-		if err = convertFile(cmd, converter, inputs[i], fileconv.FileMagic(conversion.Source())); err != nil {
+		if err = convertFile(cmd, converter, inputs[i], fileconv.FileMagic(conversion.From)); err != nil {
 			err = fmt.Errorf("%s: %w", storage.Name(inputs[i]), err)
 		}
 	}

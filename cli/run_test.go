@@ -89,7 +89,7 @@ func TestEveryExampleRunsFromTopicToTopic(t *testing.T) {
 					want = share
 				} else if p.ToTable == "" {
 					want = exampleLines(t, "testdata/"+feed+".jsonl")
-				} else if !p.Conversion.Target().Format().Text {
+				} else if !p.Conversion.To.Format().Text {
 					want = exampleLines(t, "testdata/"+feed+".jsonl")
 					readBack(t, cfg.Table(p.ToTable), results.topics[p.To])
 				}

@@ -18,12 +18,12 @@ func tableStatement(p config.Pipeline) string {
 	if err != nil {
 		location = p.Directory.Path
 	}
-	table := draft.Table{Definition: p.Conversion.Target().Definition(), Location: "file://" + filepath.ToSlash(location)}
+	table := draft.Table{Definition: p.Conversion.To.Definition(), Location: "file://" + filepath.ToSlash(location)}
 	table.Name = cmp.Or(p.ToTable, p.FromTable+"_json")
 	if len(table.PartitionedBy) > 0 {
 		table.Notes = []string{"Hive and Athena see new folders after MSCK REPAIR TABLE."}
 	}
-	for _, reason := range p.Conversion.Target().Misreadings() {
+	for _, reason := range p.Conversion.To.Misreadings() {
 		table.Notes = append(table.Notes, "Warning: "+reason)
 	}
 	return table.DDL()

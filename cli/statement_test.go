@@ -67,7 +67,7 @@ func TestStatementReadsWhatIsWrittenOrSaysWhyNot(t *testing.T) {
 func TestSequenceFileIsNamedAsOneAndNotCompressedWhole(t *testing.T) {
 	cfg, err := loadArchive(t, "ddl: sequence.hql", "")
 	kafkatest.Must(t, err)
-	if got := cfg.Pipelines[0].Conversion.Target().FileExtension(); got != ".seq" {
+	if got := cfg.Pipelines[0].Conversion.To.FileExtension(); got != ".seq" {
 		t.Errorf("the files' names end in %s", got)
 	}
 	_, err = loadArchive(t, "ddl: sequence.hql", ", compression: gzip")

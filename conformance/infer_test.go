@@ -16,6 +16,7 @@ import (
 	"testing/fstest"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
@@ -93,7 +94,7 @@ func raggedRecords(t *testing.T, table table.Definition, input string) fieldFaul
 	if err != nil {
 		t.Fatal(err)
 	}
-	conversion, err := pipeline.NewConversion(compiled, nil, pipeline.Options{})
+	conversion, err := pipeline.NewConversion(compiled, nil, expr.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/ddl"
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 	"github.com/streamserde/streamserde/pipeline"
@@ -188,7 +189,7 @@ func (b *bench) join(cfg consumer.Config) (m *member, run func()) {
 	kafkatest.Must(b.t, err)
 	table, err := table.Compile(table.Definition{Table: serde.Table{Name: "numbers", Columns: columns}})
 	kafkatest.Must(b.t, err)
-	conversion, err := pipeline.NewConversion(table, nil, pipeline.Options{Staged: b.directory != ""})
+	conversion, err := pipeline.NewConversion(table, nil, expr.Options{Staged: b.directory != ""})
 	kafkatest.Must(b.t, err)
 	m.pipeline = &pipeline.Pipeline{Name: "numbers", Meter: new(pipeline.Meter), Conversion: conversion, OnError: b.onError, Log: cfg.Log}
 	if b.directory != "" {

@@ -1,46 +1,28 @@
 package pipeline
 
 import (
-	"regexp"
 	"slices"
 
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A Test picks records by their text, before any rewrite or SerDe.
-type Test struct {
-	Prefix  string
-	Pattern *regexp.Regexp // if set, it is looked for in place of the prefix
-}
-
-type tests []Test
-
-func (ts tests) pass(text []byte) bool {
-	for _, t := range ts {
-		if t.Pattern != nil && t.Pattern.Match(text) ||
-			t.Pattern == nil && len(text) >= len(t.Prefix) && string(text[:len(t.Prefix)]) == t.Prefix {
-			return true
-		}
-	}
-	return false
-}
-
 // A claim says which of a topic's records are a conversion's.
 type claim struct {
-	match, ignore tests
+	match, ignore expr.Tests
 
 	// The records that fail match are bad, unless they pass others or another
 	// conversion answers for all the rest.
-	others     tests
+	others     expr.Tests
 	restIsSafe bool
 }
 
 func (c *claim) takesAll() bool { return len(c.match)+len(c.ignore) == 0 }
 
 func (c *claim) takes(text []byte) bool {
-	return !c.ignore.pass(text) && (len(c.match) == 0 || c.match.pass(text))
+	return !c.ignore.Pass(text) && (len(c.match) == 0 || c.match.Pass(text))
 }
 
 // Beside returns c as one of the conversions that read a topic: a record that it
@@ -69,7 +51,7 @@ func (c *Conversion) TakesAll() bool { return c.claim.takesAll() }
 
 // CutsLike reports whether two conversions find the same records in a message.
 func (c *Conversion) CutsLike(other *Conversion) bool {
-	return c.options.Field == other.options.Field && c.from.CutsLike(other.from)
+	return c.Options.Field == other.Options.Field && c.From.CutsLike(other.From)
 }
 
 // shareOut returns each pipeline's conversion, such that a record that none of them claims is
@@ -107,10 +89,10 @@ func (c *claimReader) Read(record []byte) ([]*serde.Row, error) {
 		return c.reader.Parse(text)
 	case c.reader.SwallowsLines(text, c.takes):
 		return nil, serde.Bad(serde.FaultSyntax, "an open quote joins %s into one record, which would be passed over with lines that this pipeline takes; close the quote", show.Quote(text.Bytes))
-	case c.ignore.pass(text.Bytes):
+	case c.ignore.Pass(text.Bytes):
 		c.counts.ignored++
 	case c.reader.Table().Format().Text && table.IsBlank(text.Bytes): // There is nothing to lose.
-	case c.restIsSafe || c.others.pass(text.Bytes):
+	case c.restIsSafe || c.others.Pass(text.Bytes):
 		c.counts.unmatched++
 	default:
 		return nil, serde.Bad(serde.FaultUnclaimed, "no pipeline of the topic matches or ignores %s; add it to one's from.match or from.ignore", show.Quote(text.Bytes))

@@ -28,11 +28,10 @@ type Converter struct {
 	// Stats counts the records and their rows. Its Changes are never nil.
 	Stats Stats
 
-	conversion *Conversion
-	target     Target
-	reader     *table.Reader
-	envelope   *table.EnvelopeReader // nil for bare records
-	cutter     *table.MessageCutter  // of the envelopes in a file
+	target   Target
+	reader   *table.Reader
+	envelope *table.EnvelopeReader // nil for bare records
+	cutter   *table.MessageCutter  // of the envelopes in a file
 
 	// These are the way of a record, which is chosen once.
 	rows rowReader
@@ -55,15 +54,15 @@ type recordCounts struct{ rows, filtered, ignored, unmatched int64 }
 
 // NewConverter returns a converter of records from messages or from files.
 func (c *Conversion) NewConverter(from table.Medium, target Target) *Converter {
-	conv := &Converter{conversion: c, target: target, Stats: Stats{Changes: map[serde.Change]int64{}}}
-	if c.envelope == nil {
-		conv.reader = c.from.NewReader(from)
+	conv := &Converter{target: target, Stats: Stats{Changes: map[serde.Change]int64{}}}
+	if c.Envelope == nil {
+		conv.reader = c.From.NewReader(from)
 	} else {
-		conv.reader, conv.envelope = c.from.NewReader(table.InMessages), c.envelope.NewReader(from)
+		conv.reader, conv.envelope = c.From.NewReader(table.InMessages), c.Envelope.NewReader(from)
 		conv.record.Envelope = conv.envelope
 		// The records of a message are given one by one, after OpenMessage.
-		if from == table.InFiles || !c.from.CutsMessages() {
-			conv.open, conv.cutter = conv.convertEnvelope, c.from.NewMessageCutter()
+		if from == table.InFiles || !c.From.CutsMessages() {
+			conv.open, conv.cutter = conv.convertEnvelope, c.From.NewMessageCutter()
 		}
 	}
 	conv.rows = conv.reader
@@ -86,7 +85,7 @@ func (c *Converter) Reader() *table.Reader {
 }
 
 // BeginFile says when the next file was written, or gives the zero time for a live feed. Folders
-// has a value for each of [Options.FolderColumns].
+// has a value for each of [expr.Options.FolderColumns].
 func (c *Converter) BeginFile(written time.Time, folders []serde.Cell) {
 	c.reader.SetTime(written)
 	c.record.Folders = folders

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -202,16 +203,5 @@ func compareRecords(a, b *Message) int {
 
 // unsent leaves out the messages that are delivered already.
 func unsent(messages []Message) []Message {
-	kept := 0
-	for i := range messages {
-		if messages[i].Resent {
-			continue
-		}
-		if kept < i {
-			messages[kept] = messages[i]
-		}
-		kept++
-	}
-	clear(messages[kept:])
-	return messages[:kept]
+	return slices.DeleteFunc(messages, func(m Message) bool { return m.Resent })
 }

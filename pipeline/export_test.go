@@ -5,4 +5,6 @@ import "slices"
 const PieceBytes = pieceBytes
 
 // AddStep puts a step before the conversion's others.
-func (c *Conversion) AddStep(step Step) { c.steps = slices.Insert(c.steps, 0, stateless(step)) }
+func (c *Conversion) AddStep(step Step) {
+	c.steps = slices.Insert(c.steps, 0, func() Step { return step })
+}

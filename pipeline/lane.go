@@ -51,7 +51,7 @@ type savepoint struct {
 func newLane(p *Pipeline, c *Conversion) *lane {
 	l := &lane{Pipeline: p}
 	if p.Rows != nil {
-		stager := c.to.NewStager()
+		stager := c.To.NewStager()
 		l.laneOutput = &rowOutput{lane: l, stager: stager, writer: c.newTargetWriter(stager.Writer())}
 	} else {
 		l.laneOutput = &messageOutput{lane: l, MessageWriter: c.NewMessageWriter()}

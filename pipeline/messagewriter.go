@@ -36,7 +36,7 @@ func (b *MessageBatch) truncate(n int) { b.Messages, b.accepted = b.Messages[:n]
 
 // NewMessageWriter returns a writer of the conversion's target.
 func (c *Conversion) NewMessageWriter() *MessageWriter {
-	return &MessageWriter{conversion: c, writer: c.newTargetWriter(c.to.NewWriter(table.InMessages)), hasStamps: c.Rekeys() || c.Restamps()}
+	return &MessageWriter{conversion: c, writer: c.newTargetWriter(c.To.NewWriter(table.InMessages)), hasStamps: c.Rekeys() || c.Restamps()}
 }
 
 // Begin says which batch the next messages go into, and which input they are copies of but for their values.
@@ -58,14 +58,14 @@ func (w *MessageWriter) Write(r *expr.Record) error {
 	}
 	_, err := w.Pending()
 	for i := first; i < len(w.batch.Messages); i++ {
-		w.conversion.Stamp(&w.batch.Messages[i], out.Keep(r.Key), r.Time)
+		w.conversion.SetStamp(&w.batch.Messages[i], out.Keep(r.Key), r.Time)
 	}
 	return err
 }
 
-// Stamp gives a message the key and the time that the conversion has taken from a row.
+// SetStamp gives a message the key and the time that the conversion has taken from a row.
 // A null time leaves the message its own.
-func (c *Conversion) Stamp(m *Message, key []byte, at time.Time) {
+func (c *Conversion) SetStamp(m *Message, key []byte, at time.Time) {
 	if c.Rekeys() {
 		m.Key, m.Rekeyed = key, true
 		m.dropSchemaHeaders()

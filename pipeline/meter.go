@@ -16,7 +16,7 @@ type Stats struct {
 	Empty      int64 // blank records, which give no row
 	Bad        int64
 	Filtered   int64 // rows that a step has dropped
-	Ignored    int64 // records that passed a test of [Options.Ignore]
+	Ignored    int64 // records that passed a test of [expr.Options.Ignore]
 	Unmatched  int64 // records that were left to other pipelines
 	Expired    int64 // outputs that were written with a time past the target's retention
 	Truncated  int64 // dead letters that were cut to fit their topic

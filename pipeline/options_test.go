@@ -16,7 +16,7 @@ import (
 	_ "github.com/streamserde/streamserde/serde/regex"
 )
 
-func pipelineWith(t *testing.T, from, to table.Definition, opts pipeline.Options) (p *pipeline.Pipeline, output, letters *heldSink) {
+func pipelineWith(t *testing.T, from, to table.Definition, opts expr.Options) (p *pipeline.Pipeline, output, letters *heldSink) {
 	t.Helper()
 	c, err := pipeline.NewConversion(convtest.Compile(t, from), convtest.Compile(t, to), opts)
 	if err != nil {
@@ -28,9 +28,9 @@ func pipelineWith(t *testing.T, from, to table.Definition, opts pipeline.Options
 
 func TestEachRecordIsClaimedIgnoredOrADeadLetterOnce(t *testing.T) {
 	detail, details, detailLetters := pipelineWith(t, convtest.InLines(convtest.Define(t, "kind string, n int")), convtest.Rows,
-		pipeline.Options{Match: []pipeline.Test{{Prefix: "D"}}, Ignore: []pipeline.Test{{Prefix: "D|0"}}})
+		expr.Options{Match: []expr.Test{{Prefix: "D"}}, Ignore: []expr.Test{{Prefix: "D|0"}}})
 	trailer, trailers, trailerLetters := pipelineWith(t, convtest.InLines(convtest.Define(t, "kind string")), convtest.Rows,
-		pipeline.Options{Match: []pipeline.Test{{Prefix: "T"}}, Ignore: []pipeline.Test{{Pattern: regexp.MustCompile(`^\s*#`)}}})
+		expr.Options{Match: []expr.Test{{Prefix: "T"}}, Ignore: []expr.Test{{Pattern: regexp.MustCompile(`^\s*#`)}}})
 	detail.OnError = pipeline.Skip // so the other must answer for what is unclaimed
 	_, tally, err := pipeline.NewWorker([]*pipeline.Pipeline{detail, trailer}).Process(batchOf("D|1\n # note\nD|0\n\nX|2\nT", "D|x", "tombstone"), func(error) {})
 	if err != nil {
@@ -49,8 +49,8 @@ func TestEachRecordIsClaimedIgnoredOrADeadLetterOnce(t *testing.T) {
 }
 
 func TestAPipelineThatCutsOtherwiseClaimsNothingForItsNeighbour(t *testing.T) {
-	byLine, _, letters := pipelineWith(t, convtest.InLines(convtest.Define(t, "s string")), convtest.Rows, pipeline.Options{Match: []pipeline.Test{{Prefix: "D"}}})
-	whole, _, _ := pipelineWith(t, convtest.Define(t, "s string"), convtest.Rows, pipeline.Options{Match: []pipeline.Test{{Prefix: "H"}}})
+	byLine, _, letters := pipelineWith(t, convtest.InLines(convtest.Define(t, "s string")), convtest.Rows, expr.Options{Match: []expr.Test{{Prefix: "D"}}})
+	whole, _, _ := pipelineWith(t, convtest.Define(t, "s string"), convtest.Rows, expr.Options{Match: []expr.Test{{Prefix: "H"}}})
 	if _, _, err := pipeline.NewWorker([]*pipeline.Pipeline{whole, byLine}).Process(batchOf("D\nH"), func(error) {}); err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +60,7 @@ func TestAPipelineThatCutsOtherwiseClaimsNothingForItsNeighbour(t *testing.T) {
 func TestOnlyAClaimedRecordMustFitTheCharsetAndTheLimit(t *testing.T) {
 	def := convtest.With(convtest.Define(t, "s string"), "serialization.encoding", "windows-1252")
 	def.Limits.RecordBytes = 20
-	p, output, letters := pipelineWith(t, def, convtest.Rows, pipeline.Options{Match: []pipeline.Test{{Prefix: "é"}}, Ignore: []pipeline.Test{{Prefix: "#"}}})
+	p, output, letters := pipelineWith(t, def, convtest.Rows, expr.Options{Match: []expr.Test{{Prefix: "é"}}, Ignore: []expr.Test{{Prefix: "#"}}})
 	long := strings.Repeat("a", 20)
 	process(t, p, batchOf("\xe9a\n", "#\x81", "#"+long, "\xe9\x81", "\xe9\x81"+long), func(error) {})
 	output.want(t, `0 k {"s":"éa"}`)
@@ -72,8 +72,8 @@ func TestOnlyAClaimedRecordMustFitTheCharsetAndTheLimit(t *testing.T) {
 
 func TestEnvelopes(t *testing.T) {
 	tags := convtest.Define(t, "tags array<string>").Columns[0].Type
-	p, output, letters := pipelineWith(t, convtest.InLines(convtest.Define(t, "n int")), convtest.Rows, pipeline.Options{
-		Field: "event.original", Ignore: []pipeline.Test{{Prefix: "#"}},
+	p, output, letters := pipelineWith(t, convtest.InLines(convtest.Define(t, "n int")), convtest.Rows, expr.Options{
+		Field: "event.original", Ignore: []expr.Test{{Prefix: "#"}},
 		Shape: expr.Shape{Add: []expr.Addition{{Name: "host", Source: expr.FromField, Text: `host\.name`}, {Name: "tags", Source: expr.FromField, Text: "event.tags", Type: tags}}},
 	})
 	bad := []string{`{"a":1.0, "Event":{"original" : "3\n<\"x" },"z":"3"}`, `{"event":null}`, `4`, `{"event":{"original":"\u0078\n"}}`}
@@ -88,7 +88,7 @@ func TestEnvelopes(t *testing.T) {
 func TestAnEnvelopeTooLargeToCopyIsSetAsideWhole(t *testing.T) {
 	def := convtest.InLines(convtest.Define(t, "n int"))
 	def.Limits.RecordBytes = 100
-	p, output, letters := pipelineWith(t, def, convtest.Rows, pipeline.Options{Field: "log"})
+	p, output, letters := pipelineWith(t, def, convtest.Rows, expr.Options{Field: "log"})
 	message := `{"log":"1\nx\ny\n2","other":"` + strings.Repeat("o", 50) + `"}`
 	process(t, p, batchOf(message), func(error) {})
 	output.want(t)
@@ -99,7 +99,7 @@ func TestAStrayQuoteInARecordPassedOverHidesNoLines(t *testing.T) {
 	for _, mode := range []serde.Mode{serde.Strict, serde.Hive} {
 		def := convtest.InLines(convtest.Define(t, "kind string, note string"))
 		def.SerDe, def.Properties, def.Mode = "csv", nil, mode
-		p, output, letters := pipelineWith(t, def, convtest.Rows, pipeline.Options{Ignore: []pipeline.Test{{Prefix: "#"}}})
+		p, output, letters := pipelineWith(t, def, convtest.Rows, expr.Options{Ignore: []expr.Test{{Prefix: "#"}}})
 		open, closed := "#,\"a\nD,1", "#,\"a\r\nD,2\r\nD,\"3\",4,\"5\""
 		process(t, p, batchOf(open, closed, "#,\"whole\nnote\"\nD,6"), func(error) {})
 		output.want(t, `2 k {"kind":"D","note":"6"}`)
@@ -120,7 +120,7 @@ func (s *keptSink) Write(batch []pipeline.Message, done func(error)) {
 }
 
 func TestShapeKeyAndTimestamp(t *testing.T) {
-	p, _, letters := pipelineWith(t, convtest.InLines(convtest.Define(t, "id string, tags array<int>, at timestamp, secret string")), convtest.Rows, pipeline.Options{
+	p, _, letters := pipelineWith(t, convtest.InLines(convtest.Define(t, "id string, tags array<int>, at timestamp, secret string")), convtest.Rows, expr.Options{
 		Key: "user", Timestamp: "at",
 		Shape: expr.Shape{
 			Rename: []expr.Rename{{From: "id", To: "user"}},
@@ -157,7 +157,7 @@ func TestATimeWithNoYearIsWrittenForItsNewTimestamp(t *testing.T) {
 	from, to := convtest.Define(t, "at timestamp, sent timestamp"), convtest.Define(t, "at timestamp")
 	to.SerDe = "regex"
 	to.Properties = map[string]string{"input.regex": "(.*)", "output.format.string": "%1$s", "timestamp.formats": "MMM dd HH:mm:ss", "timestamp.year": "recent"}
-	p, output, letters := pipelineWith(t, from, to, pipeline.Options{Timestamp: "sent"})
+	p, output, letters := pipelineWith(t, from, to, expr.Options{Timestamp: "sent"})
 	batch := batchOf("2020-05-01 00:00:00|2020-05-02", "2024-05-01 00:00:00|2020-05-02", "2024-05-01 00:00:00|")
 	for i := range batch {
 		batch[i].Time = time.Date(2024, 6, 1, 0, 0, 0, 0, time.UTC)
@@ -168,7 +168,7 @@ func TestATimeWithNoYearIsWrittenForItsNewTimestamp(t *testing.T) {
 }
 
 func TestShapingJSONRowsForATable(t *testing.T) {
-	p, output, _ := pipelineWith(t, convtest.Rows, convtest.Define(t, "feed string, a bigint, b int, at bigint"), pipeline.Options{Key: "a", Shape: expr.Shape{
+	p, output, _ := pipelineWith(t, convtest.Rows, convtest.Define(t, "feed string, a bigint, b int, at bigint"), expr.Options{Key: "a", Shape: expr.Shape{
 		Rename: []expr.Rename{{From: "b", To: "a"}, {From: "a", To: "b"}},
 		Add:    []expr.Addition{{Name: "feed", Text: "f"}, {Name: "at", Source: expr.FromPartition}},
 	}})

@@ -21,7 +21,7 @@ type Pipeline struct {
 	OnError    OnError
 
 	Output      Sink
-	Rows        RowSink // in place of Output, for a conversion with [Options.Staged]
+	Rows        RowSink // in place of Output, for a conversion with [expr.Options.Staged]
 	DeadLetters Sink    // needed for [DeadLetter] only
 
 	// Pipelines of one source that name the same topic here write it in the input's order.

@@ -86,7 +86,7 @@ func (l *lane) setAsideRecords(m *Message, last int, refused refusedRecords) boo
 	l.message, l.number = m, 0
 	if last > 0 {
 		text, _ := l.converter.OpenMessage(m) // It has opened before.
-		for record, err := range l.Conversion.from.NewMessageCutter().Records(text) {
+		for record, err := range l.Conversion.From.NewMessageCutter().Records(text) {
 			l.number++
 			bad := refused[recordID{m.Origin, l.number}]
 			if bad == nil {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/internal/testkit/convtest"
 	"github.com/streamserde/streamserde/pipeline"
@@ -29,7 +30,7 @@ func (s *folderSink) Store(staged []table.StagedRow, _ pipeline.Origin) error {
 	for i := range staged {
 		folder := string(staged[i].Folder)
 		if s.files[folder] == nil {
-			s.files[folder] = s.conversion.Target().NewFileEncoder()
+			s.files[folder] = s.conversion.To.NewFileEncoder()
 		}
 		if err := s.files[folder].Add(&staged[i]); err != nil {
 			return err
@@ -52,7 +53,7 @@ func TestInputReadAgainGetsALetterOnlyWhereTheRegistryMayHaveChanged(t *testing.
 		batch[i].Resent = true
 	}
 
-	p, _, letters := pipelineWith(t, from, convtest.Define(t, "n int"), pipeline.Options{Staged: true})
+	p, _, letters := pipelineWith(t, from, convtest.Define(t, "n int"), expr.Options{Staged: true})
 	p.Output, p.Rows = nil, &folderSink{p.Conversion, map[string]*table.FileEncoder{}}
 	process(t, p, batch, func(error) {})
 	letters.want(t, "1 k \x00\x00\x00\x00\x07\x00 @", "3 k new @")
@@ -67,7 +68,7 @@ func TestRowsGoToTheFilesOfTheirFolders(t *testing.T) {
 	for format, properties := range map[string]map[string]string{"lazysimple": {table.HeaderCount: "1", table.FooterCount: "1"}, "avro": nil} {
 		to := convtest.Define(t, "n int")
 		to.SerDe, to.Properties, to.PartitionedBy = format, properties, convtest.Define(t, "day string").Columns
-		p, _, letters := pipelineWith(t, convtest.InHiveMode(convtest.InLines(convtest.Define(t, "n int, day string"))), to, pipeline.Options{Staged: true})
+		p, _, letters := pipelineWith(t, convtest.InHiveMode(convtest.InLines(convtest.Define(t, "n int, day string"))), to, expr.Options{Staged: true})
 		sink := &folderSink{p.Conversion, map[string]*table.FileEncoder{}}
 		p.Output, p.Rows = nil, sink
 		process(t, p, batchOf("1|a\n2|b/c\nx|closed\n3|a", "tombstone", "4|\ny|a"), func(error) {})

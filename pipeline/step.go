@@ -14,14 +14,8 @@ type Step interface {
 	Apply(in *expr.Record, emit func(*expr.Record) error) error
 }
 
-// A stepMaker returns a step for one goroutine.
-type stepMaker func() Step
-
-// stateless is the maker of a step that all goroutines can share.
-func stateless(step Step) stepMaker { return func() Step { return step } }
-
 // chain returns a function that takes a record through the steps, and then to last.
-func chain(steps []stepMaker, last func(*expr.Record) error) func(*expr.Record) error {
+func chain(steps []func() Step, last func(*expr.Record) error) func(*expr.Record) error {
 	for _, makeStep := range slices.Backward(steps) {
 		step, next := makeStep(), last
 		last = func(r *expr.Record) error { return step.Apply(r, next) }

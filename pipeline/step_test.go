@@ -33,7 +33,7 @@ func (repeatStep) Apply(in *expr.Record, emit func(*expr.Record) error) error {
 }
 
 func TestAStepDropsRowsOrGivesSeveral(t *testing.T) {
-	p, output, letters := pipelineWith(t, convtest.InLines(convtest.Define(t, "n int, key string")), convtest.Define(t, "key string"), pipeline.Options{Key: "key"})
+	p, output, letters := pipelineWith(t, convtest.InLines(convtest.Define(t, "n int, key string")), convtest.Define(t, "key string"), expr.Options{Key: "key"})
 	p.Conversion.AddStep(repeatStep{})
 	process(t, p, batchOf("2|a\n0|b\n9|c\n1|d", "0|e"), func(error) {})
 	output.want(t, "0 a a", "0 a a", "0 d d")
@@ -78,8 +78,8 @@ func TestPipelinesThatShareASourceCutEachMessageOnce(t *testing.T) {
 	numbers, texts := convtest.Define(t, "n int"), convtest.Define(t, "s string")
 	numbers.Framing, texts.Framing = "counting", "counting"
 	needsHost := expr.Shape{Add: []expr.Addition{{Name: "host", Source: expr.FromField, Text: "host", Type: &serde.Type{Kind: serde.Int}}}}
-	first, firstOutput, firstLetters := pipelineWith(t, numbers, convtest.Rows, pipeline.Options{Field: "log", Shape: needsHost})
-	second, secondOutput, secondLetters := pipelineWith(t, texts, convtest.Rows, pipeline.Options{Field: "log"})
+	first, firstOutput, firstLetters := pipelineWith(t, numbers, convtest.Rows, expr.Options{Field: "log", Shape: needsHost})
+	second, secondOutput, secondLetters := pipelineWith(t, texts, convtest.Rows, expr.Options{Field: "log"})
 	batch, before := batchOf(`{"log":"1\nx","host":7}`, `{"log":"2","host":"w"}`), cuts.Load()
 	if _, _, err := pipeline.NewWorker([]*pipeline.Pipeline{first, second}).Process(batch, func(error) {}); err != nil {
 		t.Fatal(err)
@@ -96,19 +96,19 @@ func TestPipelinesThatShareASourceCutEachMessageOnce(t *testing.T) {
 func TestGoodRecordsAllocateNothing(t *testing.T) {
 	joined, numbers := convtest.Define(t, "n int, s string"), convtest.InLines(convtest.Define(t, "n int"))
 	joined.RecordStart = `\d+\|`
-	options := pipeline.Options{
-		Field: "log", Match: []pipeline.Test{{Prefix: "a"}}, Key: "id", Timestamp: "at",
+	options := expr.Options{
+		Field: "log", Match: []expr.Test{{Prefix: "a"}}, Key: "id", Timestamp: "at",
 		Shape: expr.Shape{Drop: []string{"at"}, Add: []expr.Addition{{Name: "o", Source: expr.FromOffset}, {Name: "t", Source: expr.FromTimestamp}}},
 	}
 	for name, test := range map[string]struct {
 		from, to     table.Definition
-		options      pipeline.Options
+		options      expr.Options
 		first, value string
 	}{
 		"with every option":  {convtest.Define(t, "id string, at timestamp"), convtest.Rows, options, "", `{"stream":"out","log":"ann|2024-02-29 13:05:00.25"}`},
-		"of joined lines":    {joined, joined, pipeline.Options{}, "", "1|a\n\tb\n2|c"},
-		"after a bad record": {numbers, convtest.Rows, pipeline.Options{}, "x", "1\n2"},
-		"after a change":     {convtest.InHiveMode(numbers), convtest.Rows, pipeline.Options{}, "x", "1\n2"},
+		"of joined lines":    {joined, joined, expr.Options{}, "", "1|a\n\tb\n2|c"},
+		"after a bad record": {numbers, convtest.Rows, expr.Options{}, "x", "1\n2"},
+		"after a change":     {convtest.InHiveMode(numbers), convtest.Rows, expr.Options{}, "x", "1\n2"},
 	} {
 		p, _, _ := pipelineWith(t, test.from, test.to, test.options)
 		p.Output, p.DeadLetters = discardingSink{}, discardingSink{}

@@ -36,10 +36,10 @@ func (w *Worker) makeLanes() {
 	for i, c := range shareOut(w.pipelines) {
 		at := slices.IndexFunc(w.groups, func(g laneGroup) bool {
 			first := g.lanes[0].Conversion
-			return g.cutter != nil && first.CutsLike(c) && first.from.SharesCutter(c.from)
+			return g.cutter != nil && first.CutsLike(c) && first.From.SharesCutter(c.From)
 		})
 		if at < 0 {
-			at, w.groups = len(w.groups), append(w.groups, laneGroup{cutter: c.from.NewMessageCutter()})
+			at, w.groups = len(w.groups), append(w.groups, laneGroup{cutter: c.From.NewMessageCutter()})
 		}
 		l := newLane(w.pipelines[i], c)
 		w.lanes, w.groups[at].lanes = append(w.lanes, l), append(w.groups[at].lanes, l)

@@ -128,7 +128,7 @@ pipelines:
 	p, q := cfg.Pipelines[0], cfg.Pipelines[1]
 	wantEqual(t, "topics", []string{p.From, p.DeadLetter, q.DeadLetter}, []string{"test.in", "test.bad", ""})
 	wantEqual(t, "on_error", q.OnError, pipeline.Stop)
-	wantEqual(t, "left out", p.Conversion.LeftOut(), []string{"b"})
+	wantEqual(t, "left out", p.Conversion.LeftOut, []string{"b"})
 }
 
 func TestDelimiters(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/pipeline"
 )
 
@@ -21,8 +22,8 @@ type pipelineDraft struct {
 	startsAtGroup bool
 }
 
-func (d *pipelineDraft) options() pipeline.Options {
-	return pipeline.Options{
+func (d *pipelineDraft) options() expr.Options {
+	return expr.Options{
 		IgnoreExtraKeys: d.from.ignoreExtraKeys.value,
 		Field:           d.from.field,
 		Match:           d.from.match.value,
@@ -69,7 +70,7 @@ type sideDraft struct {
 	topic, table    placed[string]
 	pattern         placed[*regexp.Regexp]
 	ignoreExtraKeys placed[bool]
-	match, ignore   placed[[]pipeline.Test]
+	match, ignore   placed[[]expr.Test]
 
 	directory directoryDraft
 
@@ -91,16 +92,16 @@ var fromKeys = section(
 	optional("field", "the field of a JSON envelope that holds the text, such as message", nonEmptyText(text),
 		func(s *sideDraft) *string { return &s.field }),
 	optional("match", `the records to take, as in {prefix: "D"}`, place(notEmpty(list(testKeys))),
-		func(s *sideDraft) *placed[[]pipeline.Test] { return &s.match }).otherwise("all"),
+		func(s *sideDraft) *placed[[]expr.Test] { return &s.match }).otherwise("all"),
 	optional("ignore", `the records to count and pass over, as in {prefix: "#"}`, place(notEmpty(list(testKeys))),
-		func(s *sideDraft) *placed[[]pipeline.Test] { return &s.ignore }),
+		func(s *sideDraft) *placed[[]expr.Test] { return &s.ignore }),
 )
 
 var testKeys = exactlyOne([]string{"prefix", "pattern"}, section(
 	optional("prefix", "the text that the record begins with", nonEmptyText(delimiter),
-		func(t *pipeline.Test) *string { return &t.Prefix }),
+		func(t *expr.Test) *string { return &t.Prefix }),
 	optional("pattern", "a regular expression, in Go's syntax, that is found somewhere in the record", scalar(parseRecordPattern),
-		func(t *pipeline.Test) **regexp.Regexp { return &t.Pattern }),
+		func(t *expr.Test) **regexp.Regexp { return &t.Pattern }),
 ))
 
 func parseRecordPattern(text string) (*regexp.Regexp, error) {

@@ -56,11 +56,11 @@ func (add AddColumn) Apply(r *Record, emit func(*Record) error) error {
 	return emit(r)
 }
 
-// PlanAdditions returns a step for each added column. It adds the fields that they read to the envelope, which may be nil.
-func (sel *Selection) PlanAdditions(envelope *table.Envelope) (steps []AddColumn, _ error) {
+// planAdditions returns a step for each added column. It adds the fields that they read to the envelope, which may be nil.
+func (sel *selection) planAdditions(envelope *table.Envelope) (steps []AddColumn, _ error) {
 	var errs []error
 	folders := 0
-	for i, a := range sel.Added {
+	for i, a := range sel.added {
 		var step AddColumn
 		var err error
 		switch a.Source {
@@ -69,7 +69,7 @@ func (sel *Selection) PlanAdditions(envelope *table.Envelope) (steps []AddColumn
 		case FromField:
 			step, err = a.planField(envelope)
 		case FromDateOf:
-			step, err = a.planDate(sel.All[:len(sel.All)-len(sel.Added)+i])
+			step, err = a.planDate(sel.all[:len(sel.all)-len(sel.added)+i])
 		default:
 			step, err = a.planScalar()
 		}
@@ -192,8 +192,8 @@ func (a *Addition) adviseBinary(err error) error {
 	return err
 }
 
-// AdviseOnDates proposes a timestamp's date for a partition column that lacks a source.
-func AdviseOnDates(source, partitions []serde.Field) error {
+// adviseOnDates proposes a timestamp's date for a partition column that lacks a source.
+func adviseOnDates(source, partitions []serde.Field) error {
 	times := slices.IndexFunc(source, func(f serde.Field) bool { return f.Type.Kind == serde.Timestamp })
 	for _, column := range partitions {
 		if column.Type.Kind == serde.Date && table.IndexOf(source, column.Name) < 0 && times >= 0 {

@@ -53,12 +53,12 @@ type planner struct {
 	errs    []error
 }
 
-// PlanProjection returns nil where a row with all the columns will do for the target.
+// planProjection returns nil where a row with all the columns will do for the target.
 // It also names the selected columns and members that the target lacks.
-func (sel *Selection) PlanProjection(target []serde.Field) (_ *Projection, leftOut []string, _ error) {
+func (sel *selection) planProjection(target []serde.Field) (_ *Projection, leftOut []string, _ error) {
 	var planner planner
-	p := projection{children: planner.planMembers("", sel.Columns(), target)}
-	p.same = len(p.children) == len(sel.All)
+	p := projection{children: planner.planMembers("", sel.columns(), target)}
+	p.same = len(p.children) == len(sel.all)
 	for i := range p.children {
 		member := &p.children[i]
 		member.source = sel.chosen[member.source]

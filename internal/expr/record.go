@@ -1,4 +1,4 @@
-// Package expr holds the steps that a row takes between two tables, and plans them from a
+// Package expr holds the steps that a row takes between two tables. [Compile] plans them from a
 // pipeline's settings. Each step has an Apply method, as pipeline.Step describes it.
 package expr
 

@@ -23,19 +23,19 @@ type Shape struct {
 // A Rename gives a column another name.
 type Rename struct{ From, To string }
 
-// A Selection is a shape applied to a source's columns. The added ones are appended to
+// A selection is a shape applied to a source's columns. The added ones are appended to
 // the row as it was read, and a [Projection] then picks from it.
-type Selection struct {
-	All    []serde.Field // the source's, renamed, and then those added
-	Added  []Addition
-	chosen []int // the output's, as positions in All
+type selection struct {
+	all    []serde.Field // the source's, renamed, and then those added
+	added  []Addition
+	chosen []int // the output's, as positions in all
 }
 
-// Select applies the shape to a source's columns.
-func (s *Shape) Select(source []serde.Field) (*Selection, error) {
-	sel := &Selection{Added: slices.Clone(s.Add)}
+// apply fits the shape to a source's columns.
+func (s *Shape) apply(source []serde.Field) (*selection, error) {
+	sel := &selection{added: slices.Clone(s.Add)}
 	var errs []error
-	sel.All = slices.Clone(source)
+	sel.all = slices.Clone(source)
 	renamed := map[int]bool{}
 	for _, r := range s.Rename {
 		i, err := findColumn(source, r.From, "shape.rename."+r.From)
@@ -44,19 +44,19 @@ func (s *Shape) Select(source []serde.Field) (*Selection, error) {
 		}
 		errs = append(errs, err)
 		if err == nil {
-			sel.All[i].Name, renamed[i] = r.To, true
+			sel.all[i].Name, renamed[i] = r.To, true
 		}
 	}
 	for _, r := range s.Rename {
-		if i := table.IndexOf(sel.All, r.To); i >= 0 && table.IndexOf(sel.All[i+1:], r.To) >= 0 {
+		if i := table.IndexOf(sel.all, r.To); i >= 0 && table.IndexOf(sel.all[i+1:], r.To) >= 0 {
 			errs = append(errs, serde.Setting("shape.rename."+r.From, "two columns would be named %q; choose another name, or rename the other too", r.To))
 		}
 	}
 	for _, a := range s.Add {
-		if table.IndexOf(sel.All, a.Name) >= 0 {
+		if table.IndexOf(sel.all, a.Name) >= 0 {
 			errs = append(errs, serde.Setting("shape.add."+a.Name, "there is a column named %q already; choose another name, or rename that one", a.Name))
 		}
-		sel.All = append(sel.All, a.field())
+		sel.all = append(sel.all, a.field())
 	}
 	if err := errors.Join(errs...); err != nil {
 		return sel, err
@@ -64,14 +64,14 @@ func (s *Shape) Select(source []serde.Field) (*Selection, error) {
 	return sel, s.choose(sel)
 }
 
-func (s *Shape) choose(sel *Selection) error {
+func (s *Shape) choose(sel *selection) error {
 	if len(s.Keep) > 0 && len(s.Drop) > 0 {
 		return serde.Setting("shape.drop", "give either keep or drop, not both")
 	}
 	var errs []error
 	find := func(names []string, key string) (found []int) {
 		for _, name := range names {
-			i, err := findColumn(sel.All, name, key)
+			i, err := findColumn(sel.all, name, key)
 			if r := slices.IndexFunc(s.Rename, func(r Rename) bool { return strings.EqualFold(r.From, name) }); err != nil && r >= 0 {
 				err = serde.Setting(key, "column %q is renamed; call it %q here", name, s.Rename[r].To)
 			} else if slices.Contains(found, i) && err == nil {
@@ -83,8 +83,8 @@ func (s *Shape) choose(sel *Selection) error {
 	}
 	sel.chosen = find(s.Keep, "shape.keep")
 	dropped := find(s.Drop, "shape.drop")
-	for i := range sel.All {
-		switch isAdded := i >= len(sel.All)-len(s.Add); {
+	for i := range sel.all {
+		switch isAdded := i >= len(sel.all)-len(s.Add); {
 		case slices.Contains(dropped, i) || slices.Contains(sel.chosen, i):
 		case len(s.Keep) == 0 || isAdded: // what is added need not be listed again
 			sel.chosen = append(sel.chosen, i)
@@ -96,35 +96,34 @@ func (s *Shape) choose(sel *Selection) error {
 	return errors.Join(errs...)
 }
 
-// Columns returns those of the output.
-func (sel *Selection) Columns() []serde.Field {
+func (sel *selection) columns() []serde.Field {
 	columns := make([]serde.Field, len(sel.chosen))
 	for i, at := range sel.chosen {
-		columns[i] = sel.All[at]
+		columns[i] = sel.all[at]
 	}
 	return columns
 }
 
-// AddFolders puts a column at the end for the value of each of a file's NAME=value folders.
-func (sel *Selection) AddFolders(from *table.Table, names []string) error {
+// addFolders puts a column at the end for the value of each of a file's NAME=value folders.
+func (sel *selection) addFolders(from *table.Table, names []string) error {
 	var errs []error
 	refuse := func(format string, args ...any) { errs = append(errs, serde.Setting(FolderFlag, format, args...)) }
-	others := len(sel.All)
+	others := len(sel.all)
 	for _, name := range names {
 		column := from.FolderColumn(name)
-		i, err := table.IndexOf(sel.All, name), table.CheckFolderType(column)
+		i, err := table.IndexOf(sel.all, name), table.CheckFolderType(column)
 		switch {
 		case name == "":
 			refuse("the name is empty; for folders such as dt=2024-03-01, it is dt")
 		case i >= others:
 			refuse("%q is given twice", name)
 		case i >= 0:
-			refuse("the rows have a column %q already; leave the flag out, or rename that column", sel.All[i].Name)
+			refuse("the rows have a column %q already; leave the flag out, or rename that column", sel.all[i].Name)
 		case err != nil:
 			refuse("%v", err)
 		}
-		sel.chosen, sel.All = append(sel.chosen, len(sel.All)), append(sel.All, column)
-		sel.Added = append(sel.Added, Addition{Name: name, Type: column.Type, Source: FromFolder})
+		sel.chosen, sel.all = append(sel.chosen, len(sel.all)), append(sel.all, column)
+		sel.added = append(sel.added, Addition{Name: name, Type: column.Type, Source: FromFolder})
 	}
 	return errors.Join(errs...)
 }
@@ -132,8 +131,8 @@ func (sel *Selection) AddFolders(from *table.Table, names []string) error {
 // FolderFlag is how users ask for such columns, which no config has.
 const FolderFlag = "--folder-column"
 
-// SourceFor returns the columns that the shape turns into target's.
-func (s *Shape) SourceFor(target []serde.Field) (source []serde.Field, _ error) {
+// sourceFor returns the columns that the shape turns into target's.
+func (s *Shape) sourceFor(target []serde.Field) (source []serde.Field, _ error) {
 	for key, names := range map[string][]string{"shape.keep": s.Keep, "shape.drop": s.Drop} {
 		if len(names) > 0 {
 			return nil, serde.Setting(key, "JSON rows have just the target's columns; to leave other keys out, set from.extra_keys: ignore")

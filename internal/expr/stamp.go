@@ -16,9 +16,8 @@ type Stamp struct {
 	key, time int // the columns' numbers, or -1
 }
 
-// PlanStamp returns nil where neither column is named. They may be columns that the shape drops.
-func (sel *Selection) PlanStamp(key, timestamp string) (*Stamp, error) {
-	columns := sel.All
+// planStamp returns nil where neither column is named. They may be columns that the shape drops.
+func planStamp(columns []serde.Field, key, timestamp string) (*Stamp, error) {
 	if key == "" && timestamp == "" {
 		return nil, nil
 	}

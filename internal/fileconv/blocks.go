@@ -37,7 +37,7 @@ type blockConverter struct {
 func (f *Converter) newBlockConverter() *blockConverter {
 	c := &blockConverter{writer: f.writer}
 	if f.cores > 1 {
-		c.writer = f.conversion.Target().NewWriter(table.InFiles)
+		c.writer = f.conversion.To.NewWriter(table.InFiles)
 	}
 	c.converter = f.conversion.NewConverter(table.InFiles, c)
 	return c
@@ -91,7 +91,7 @@ type blockQueue struct {
 // convertBlocks converts on all cores for as long as the file gives blocks, and writes and reports
 // in the file's order. The top of the output, and a binary format's records, are left to one core.
 func (f *Converter) convertBlocks(report textfile.Reporter) error {
-	if to := f.conversion.Target(); f.text == nil || f.converter.Stats.Rows < textfile.TopLines || !to.Format().Text && to.Container() == nil {
+	if to := f.conversion.To; f.text == nil || f.converter.Stats.Rows < textfile.TopLines || !to.Format().Text && to.Container() == nil {
 		return nil
 	}
 	source, ok := f.text.Blocks()

@@ -37,10 +37,10 @@ type Converter struct {
 
 // New returns a converter that writes to out. It must be closed.
 func New(conversion *pipeline.Conversion, out io.Writer) *Converter {
-	f := &Converter{conversion: conversion, writer: conversion.Target().NewWriter(table.InFiles), out: out, cores: min(runtime.GOMAXPROCS(0), 16)}
+	f := &Converter{conversion: conversion, writer: conversion.To.NewWriter(table.InFiles), out: out, cores: min(runtime.GOMAXPROCS(0), 16)}
 	f.converter = conversion.NewConverter(table.InFiles, fileTarget{f})
 	f.source, f.text = newSource(conversion, f.converter)
-	if conversion.Target().Container() != nil {
+	if conversion.To.Container() != nil {
 		f.cores = 1 // One encoder must have all the rows, in order.
 	}
 	f.writer.BeginFile(&f.pending)
@@ -51,7 +51,7 @@ func New(conversion *pipeline.Conversion, out io.Writer) *Converter {
 // The zero time stands for a live feed.
 func (f *Converter) SetTime(written time.Time) { f.written = written }
 
-// SetPath says where the next file lies, for [pipeline.Options.FolderColumns].
+// SetPath says where the next file lies, for [expr.Options.FolderColumns].
 func (f *Converter) SetPath(path string) (err error) {
 	f.folders, err = folderValues(f.conversion, path)
 	return err

@@ -37,18 +37,18 @@ func PartitionFolders(path string) (folders []PartitionFolder, _ error) {
 	return folders, err
 }
 
-// WithFolderColumns returns a conversion declared like c, but with [pipeline.Options.FolderColumns].
+// WithFolderColumns returns a conversion declared like c, but with [expr.Options.FolderColumns].
 // What [pipeline.Conversion.Beside] and [pipeline.Conversion.ToTopic] gave c is not kept.
 func WithFolderColumns(c *pipeline.Conversion, names []string) (*pipeline.Conversion, error) {
 	if len(names) == 0 {
 		return c, nil
 	}
-	to, opts := c.Target(), c.Options()
+	to, opts := c.To, c.Options
 	opts.FolderColumns = names
 	if to.IsRows() {
 		to = nil
 	}
-	return pipeline.NewConversion(c.Source(), to, opts)
+	return pipeline.NewConversion(c.From, to, opts)
 }
 
 // CheckFolders fails if a file's path does not give each folder column a value.
@@ -70,14 +70,14 @@ func SameFolderValues(c *pipeline.Conversion, a, b string) bool {
 
 // folderValues returns a cell for each folder column.
 func folderValues(c *pipeline.Conversion, path string) ([]serde.Cell, error) {
-	names := c.Options().FolderColumns
+	names := c.Options.FolderColumns
 	if len(names) == 0 {
 		return nil, nil
 	}
 	folders, err := PartitionFolders(path)
 	values := new(serde.Row)
 	for i := 0; i < len(names) && err == nil; i++ {
-		err = appendFolderValue(values, c.Source().FolderColumn(names[i]), folders)
+		err = appendFolderValue(values, c.From.FolderColumn(names[i]), folders)
 	}
 	return values.Cells(), err
 }

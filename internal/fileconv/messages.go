@@ -66,7 +66,7 @@ func NewMessages(conversion *pipeline.Conversion, payload Payload) *Messages {
 }
 
 // Table returns the table that is read.
-func (f *Messages) Table() *table.Table { return f.conversion.Source() }
+func (f *Messages) Table() *table.Table { return f.conversion.From }
 
 // SetsTimes reports whether messages can have an earlier time than that of their sending.
 func (f *Messages) SetsTimes() bool { return f.conversion.Restamps() || f.carriesFileTime() }
@@ -78,7 +78,7 @@ func (f *Messages) carriesFileTime() bool {
 	return f.payload != Converted && !f.conversion.Restamps() && year == "recent"
 }
 
-// SetPath says where the next file lies, for [pipeline.Options.FolderColumns].
+// SetPath says where the next file lies, for [expr.Options.FolderColumns].
 func (f *Messages) SetPath(path string) (err error) {
 	f.folders, err = folderValues(f.conversion, path)
 	return err
@@ -235,7 +235,7 @@ func (t *recordTarget) Accept(record []byte, rows int) error {
 	case hasStamp:
 		t.record.Changes = t.converter.Changes() // The record is as it was, but its key or time may not be.
 	}
-	t.conversion.Stamp(t.add(t.standalone(record)), t.key, t.time)
+	t.conversion.SetStamp(t.add(t.standalone(record)), t.key, t.time)
 	t.source.Accept(record)
 	return nil
 }

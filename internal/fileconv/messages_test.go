@@ -10,6 +10,7 @@ import (
 	"testing/iotest"
 	"time"
 
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
@@ -60,7 +61,7 @@ func TestFileMessages(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			conversion, err := pipeline.NewConversion(from, nil, pipeline.Options{})
+			conversion, err := pipeline.NewConversion(from, nil, expr.Options{})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/infer/draft"
 	"github.com/streamserde/streamserde/pipeline"
@@ -59,7 +60,7 @@ func decode(t *testing.T, table *draft.Table, contents ...string) (rows string, 
 		if warnings := loaded.Warnings(); len(warnings) > 0 {
 			t.Errorf("%v, in\n%s", warnings, text)
 		}
-		conversion, err := pipeline.NewConversion(loaded, nil, pipeline.Options{})
+		conversion, err := pipeline.NewConversion(loaded, nil, expr.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

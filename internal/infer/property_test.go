@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/internal/testkit/random"
@@ -92,7 +93,7 @@ func randomTable(s random.Source) (config, rows string) {
 
 func convert(t *testing.T, from, to *table.Table, input string) string {
 	t.Helper()
-	conversion, err := pipeline.NewConversion(from, to, pipeline.Options{})
+	conversion, err := pipeline.NewConversion(from, to, expr.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

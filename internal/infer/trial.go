@@ -7,6 +7,7 @@ import (
 	"testing/fstest"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/internal/table"
@@ -45,7 +46,7 @@ func load(text string, isDDL bool) (*table.Table, error) {
 }
 
 func (s *Sample) read(table *table.Table) (*Trial, error) {
-	conversion, err := pipeline.NewConversion(table, nil, pipeline.Options{})
+	conversion, err := pipeline.NewConversion(table, nil, expr.Options{})
 	if err != nil {
 		return nil, err
 	}

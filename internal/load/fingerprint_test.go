@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
@@ -24,7 +25,7 @@ func TestStoredFingerprintsKeepTheirValues(t *testing.T) {
 	if got, want := compiled.Fingerprint(), "numbers (definition 7a92f1081a1011b4)"; got != want {
 		t.Errorf("the checkpoint's fingerprint is %s, want %s", got, want)
 	}
-	conversion, err := pipeline.NewConversion(compiled, nil, pipeline.Options{})
+	conversion, err := pipeline.NewConversion(compiled, nil, expr.Options{})
 	must(t, err)
 	if got, want := fmt.Sprintf("%x", conversion.Digest()), "0adc48bb99f6bf16d5d6c666490e78ff71a3550d3a4f87150440bc09c3b0fd48"; got != want {
 		t.Errorf("the conversion's digest is %s, want %s", got, want)

@@ -18,6 +18,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/support/pause"
@@ -84,18 +85,18 @@ func (j *Job) Run(ctx context.Context) (*Summary, error) {
 }
 
 func (j *Job) convert() (*pipeline.Conversion, error) {
-	conversion, err := pipeline.NewConversion(j.Table, j.To, pipeline.Options{Key: j.Key, Timestamp: j.Timestamp, FolderColumns: j.FolderColumns})
+	conversion, err := pipeline.NewConversion(j.Table, j.To, expr.Options{Key: j.Key, Timestamp: j.Timestamp, FolderColumns: j.FolderColumns})
 	if err != nil {
 		return nil, j.explain(err)
 	}
 	if len(j.FolderColumns) > 0 && j.Payload != fileconv.Converted {
 		return nil, errors.New("--folder-column adds to rows, and records are sent as they stand; add --json, or --to with a table for the messages")
 	}
-	if fileconv.FileMagic(conversion.Source()) != "" && j.Payload != fileconv.Converted {
+	if fileconv.FileMagic(conversion.From) != "" && j.Payload != fileconv.Converted {
 		return nil, fmt.Errorf("the files of table %s hold rows, and no records to send as they are; add --json, or --to with a table for the messages", j.Table.Definition().Name)
 	}
-	if len(conversion.LeftOut()) > 0 {
-		j.Log.Warn("source columns that the target table lacks are left out", "columns", conversion.LeftOut())
+	if len(conversion.LeftOut) > 0 {
+		j.Log.Warn("source columns that the target table lacks are left out", "columns", conversion.LeftOut)
 	}
 	return conversion.ToTopic(func(string) string { return j.Topic }), nil
 }

@@ -41,16 +41,16 @@ type View struct {
 // that table, it opens the same envelopes and takes the same records; one that
 // none of the topic's conversions claims is bad.
 func NewViewer(from *table.Table, like *pipeline.Conversion, ofTopic ...*pipeline.Conversion) (*Viewer, error) {
-	var opts pipeline.Options
+	var opts expr.Options
 	if like != nil {
-		given := like.Options()
-		opts = pipeline.Options{Field: given.Field, Match: given.Match, Ignore: given.Ignore}
+		given := like.Options
+		opts = expr.Options{Field: given.Field, Match: given.Match, Ignore: given.Ignore}
 	}
 	c, err := pipeline.NewConversion(from, nil, opts)
 	if err != nil {
 		return nil, err
 	}
-	v := &Viewer{cutter: from.NewMessageCutter(), writer: c.Target().NewWriter(table.InMessages), isWrapped: opts.Field != "" && !from.CutsMessages()}
+	v := &Viewer{cutter: from.NewMessageCutter(), writer: c.To.NewWriter(table.InMessages), isWrapped: opts.Field != "" && !from.CutsMessages()}
 	v.converter = c.Beside(ofTopic).NewConverter(table.InMessages, viewTarget{v})
 	return v, nil
 }

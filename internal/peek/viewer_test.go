@@ -8,6 +8,7 @@ import (
 	"testing/fstest"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/testkit/convtest"
 	"github.com/streamserde/streamserde/pipeline"
 	_ "github.com/streamserde/streamserde/serde/csv"
@@ -87,7 +88,7 @@ func TestViewerPlacesTheFaultInDecodedText(t *testing.T) {
 
 func TestTheViewerShowsEachRecordOfAnEnvelope(t *testing.T) {
 	from := convtest.Compile(t, convtest.InLines(convtest.Define(t, "s string, n int")))
-	like, err := pipeline.NewConversion(from, nil, pipeline.Options{Field: "log"})
+	like, err := pipeline.NewConversion(from, nil, expr.Options{Field: "log"})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 	"github.com/streamserde/streamserde/pipeline"
@@ -73,7 +74,7 @@ func TestCompactionDropsNoRowOfAMessageThatHasSeveral(t *testing.T) {
 func (f *feedRig) fileOf(rows string) []byte {
 	cfg, err := config.Load(f.configFile())
 	kafkatest.Must(f.t, err)
-	conversion, err := pipeline.NewConversion(nil, cfg.Table("numbers"), pipeline.Options{})
+	conversion, err := pipeline.NewConversion(nil, cfg.Table("numbers"), expr.Options{})
 	kafkatest.Must(f.t, err)
 	var file bytes.Buffer
 	converter := fileconv.New(conversion, &file)

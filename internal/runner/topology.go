@@ -156,7 +156,7 @@ func logPipeline(p config.Pipeline, log *slog.Logger) {
 		attrs = append(attrs, "dead_letter", p.DeadLetter)
 	}
 	log.Info("pipeline ready", attrs...)
-	if leftOut := p.Conversion.LeftOut(); len(leftOut) > 0 {
+	if leftOut := p.Conversion.LeftOut; len(leftOut) > 0 {
 		log.Warn("source columns that the target table lacks are left out", "pipeline", p.Name, "columns", strings.Join(leftOut, ","))
 	}
 }

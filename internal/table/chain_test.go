@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/internal/testkit/convtest"
 	"github.com/streamserde/streamserde/internal/testkit/random"
@@ -86,8 +87,8 @@ func TestFusionGivesWhatTheRewriteDoes(t *testing.T) {
 			fused++
 		}
 		same := func(from, to, longFrom, longTo *table.Table, input string) string {
-			quick, _ := pipeline.NewConversion(from, to, pipeline.Options{})
-			plain, _ := pipeline.NewConversion(longFrom, longTo, pipeline.Options{})
+			quick, _ := pipeline.NewConversion(from, to, expr.Options{})
+			plain, _ := pipeline.NewConversion(longFrom, longTo, expr.Options{})
 			got, gotReports, _ := convtest.ConvertFile(t, quick, input)
 			if want, reports, _ := convtest.ConvertFile(t, plain, input); got != want || !slices.Equal(gotReports, reports) {
 				t.Fatalf("with %q, %q gives %q %q, want %q %q", def.Rewrite, input, got, gotReports, want, reports)

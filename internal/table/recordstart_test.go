@@ -124,7 +124,7 @@ func TestJoinedRecordsReadBackOrAreRefused(t *testing.T) {
 			}
 			quoted, _ := json.Marshal(text)
 			twice := strings.Repeat(`{"s":`+string(quoted)+"}\n", 2)
-			plain, _ := writing.Target().Charset().Bytes(strings.Repeat(text+cmp.Or(def.Properties["line.delim"], "\n"), 2))
+			plain, _ := writing.To.Charset().Bytes(strings.Repeat(text+cmp.Or(def.Properties["line.delim"], "\n"), 2))
 			back, _, _ := convtest.ConvertFile(t, reading, string(plain))
 			want := ""
 			if back == twice {

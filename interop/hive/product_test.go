@@ -8,6 +8,8 @@ import (
 	"github.com/streamserde/streamserde/serde"
 
 	// The formats register themselves.
+	"github.com/streamserde/streamserde/internal/expr"
+	"github.com/streamserde/streamserde/internal/table"
 	_ "github.com/streamserde/streamserde/serde/csv"
 	_ "github.com/streamserde/streamserde/serde/json"
 	_ "github.com/streamserde/streamserde/serde/lazysimple"
@@ -51,16 +53,16 @@ func (p product) convert(table serde.Table, write bool, inputs [][]byte) []hive.
 	return answers
 }
 
-func (p product) plan(table serde.Table, write bool) (*pipeline.Conversion, error) {
-	table.Mode = p.mode
-	compiled, err := table.Compile(table.Definition{Table: table})
+func (p product) plan(def serde.Table, write bool) (*pipeline.Conversion, error) {
+	def.Mode = p.mode
+	compiled, err := table.Compile(table.Definition{Table: def})
 	if err != nil {
 		return nil, err
 	}
 	if write {
-		return pipeline.NewConversion(nil, compiled, pipeline.Options{})
+		return pipeline.NewConversion(nil, compiled, expr.Options{})
 	}
-	return pipeline.NewConversion(compiled, nil, pipeline.Options{})
+	return pipeline.NewConversion(compiled, nil, expr.Options{})
 }
 
 // An answerSheet is a sink that files each message under its offset.

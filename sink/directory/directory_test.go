@@ -22,6 +22,7 @@ import (
 
 	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/ddl"
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 	"github.com/streamserde/streamserde/pipeline"
@@ -90,7 +91,7 @@ func (l *lake) take(batch string) *lake {
 	to, toErr := table.Compile(l.to)
 	kafkatest.Must(l.t, errors.Join(fromErr, toErr))
 	var err error
-	l.cfg.Conversion, err = pipeline.NewConversion(from, to, pipeline.Options{Staged: true})
+	l.cfg.Conversion, err = pipeline.NewConversion(from, to, expr.Options{Staged: true})
 	kafkatest.Must(l.t, err)
 	dir, err := Open(l.cfg)
 	kafkatest.Must(l.t, err)

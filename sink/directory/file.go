@@ -74,7 +74,7 @@ func (f *file) start() (err error) {
 	if f.upload, err = f.dir.store.Stage(f.staged); err != nil {
 		return err
 	}
-	f.encoder = f.dir.cfg.Conversion.Target().NewFileEncoder()
+	f.encoder = f.dir.cfg.Conversion.To.NewFileEncoder()
 	f.compressor, err = compression.NewWriter(f.dir.cfg.Compression, countingWriter{f.upload, &f.staged.Bytes})
 	return err
 }

@@ -130,7 +130,7 @@ func (s *partitionStaging) writeFolder(rows []*table.StagedRow) error {
 // newFile names the open batch's next file.
 func (s *partitionStaging) newFile(folder string) *file {
 	id, number := s.open.id, len(s.open.files)
-	name := fmt.Sprintf("part-%s-%s-%04d%s%s", s.name, id, number, s.cfg.Conversion.Target().FileExtension(), s.cfg.Compression)
+	name := fmt.Sprintf("part-%s-%s-%04d%s%s", s.name, id, number, s.cfg.Conversion.To.FileExtension(), s.cfg.Compression)
 	hidden := path.Join(s.folder, id, fmt.Sprintf(".%d", number))
 	return &file{dir: s.Directory, staged: storage.StagedFile{Name: path.Join(folder, name), Hidden: hidden}}
 }

@@ -10,6 +10,7 @@ import (
 	"log"
 	"os"
 
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/internal/testkit/plain"
@@ -88,7 +89,7 @@ func ourConverter(table *table.Table, task string) (converter, error) {
 }
 
 func converterBetween(from, to *table.Table) (converter, error) {
-	conversion, err := pipeline.NewConversion(from, to, pipeline.Options{})
+	conversion, err := pipeline.NewConversion(from, to, expr.Options{})
 	return func(in io.Reader, out io.Writer) error {
 		files := fileconv.New(conversion, out)
 		return errors.Join(files.Convert(in, discardReports{}), files.Close())

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/streamserde/streamserde/internal/expr"
 	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
@@ -68,7 +69,7 @@ func Compile(tb testing.TB, def table.Definition) *table.Table {
 // Conversion returns one with no options.
 func Conversion(tb testing.TB, from, to table.Definition) *pipeline.Conversion {
 	tb.Helper()
-	c, err := pipeline.NewConversion(Compile(tb, from), Compile(tb, to), pipeline.Options{})
+	c, err := pipeline.NewConversion(Compile(tb, from), Compile(tb, to), expr.Options{})
 	if err != nil {
 		tb.Fatal(err)
 	}

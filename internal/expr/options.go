@@ -1,0 +1,49 @@
+package expr
+
+import "regexp"
+
+// Options adjust a [Plan]. Those that are not used cost nothing.
+type Options struct {
+	// IgnoreExtraKeys leaves out, and counts, the keys of a JSON row that are no
+	// columns. Otherwise one makes a bad record.
+	IgnoreExtraKeys bool
+
+	// Field is the path to the text within a JSON envelope, such as event.original.
+	Field string
+
+	// A record is converted if it passes no test of Ignore, and one of Match if there are any.
+	Match, Ignore []Test
+
+	Shape Shape
+
+	// Key and Timestamp name the columns that an output message takes those from.
+	// They go by the shape's names, and may be columns that it drops.
+	Key, Timestamp string
+
+	// FolderColumns are added after the shape's, with the values of [Record.Folders].
+	FolderColumns []string
+
+	// Staged says that the rows are for a [table.Stager]. The target's partition
+	// columns are then filled like its others.
+	Staged bool
+}
+
+// A Test picks records by their text, before any rewrite or SerDe.
+type Test struct {
+	Prefix  string
+	Pattern *regexp.Regexp // if set, it is looked for in place of the prefix
+}
+
+// Tests are passed by a text that passes one of them.
+type Tests []Test
+
+// Pass reports whether a text passes.
+func (ts Tests) Pass(text []byte) bool {
+	for _, t := range ts {
+		if t.Pattern != nil && t.Pattern.Match(text) ||
+			t.Pattern == nil && len(text) >= len(t.Prefix) && string(text[:len(t.Prefix)]) == t.Prefix {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,151 @@
+package expr
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/streamserde/streamserde/internal/table"
+	"github.com/streamserde/streamserde/serde"
+)
+
+// A Plan says how rows get from one table to another. Nothing may change it.
+type Plan struct {
+	From, To *table.Table // either may be that of JSON rows
+	Options  Options
+	Envelope *table.Envelope // nil for bare records
+
+	Additions  []AddColumn
+	Stamp      *Stamp      // nil where messages keep their key and time
+	Projection *Projection // nil where a row's columns are the target's already
+
+	// LeftOut are the source's columns that the target lacks.
+	LeftOut []string
+
+	columns []serde.Field // of a row once it is read, renamed and added to
+}
+
+// Compile matches the columns of two tables by name. A nil side is JSON
+// rows with the other side's columns. A mistake in the options is a
+// [*serde.SettingError], whose key is a path within a config's pipeline.
+func Compile(from, to *table.Table, opts Options) (*Plan, error) {
+	if from == nil && to == nil {
+		return nil, errors.New("neither side names a table, so there are no columns; give from or to a table")
+	}
+	p := &Plan{From: from, To: to, Options: opts}
+	sel, err := p.planSource()
+	if err != nil {
+		return nil, err
+	}
+	p.columns = sel.all
+	if err := errors.Join(p.planAdditions(sel), p.planTarget(sel)); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *Plan) planSource() (*selection, error) {
+	opts := &p.Options
+	if p.From == nil {
+		columns, err := opts.Shape.sourceFor(p.targetColumns())
+		if err != nil {
+			return nil, err
+		}
+		if p.From, err = p.To.JSONRows(columns, opts.IgnoreExtraKeys); err != nil {
+			return nil, err
+		}
+	}
+	sel, err := opts.Shape.apply(p.From.Columns())
+	if err != nil {
+		return nil, err
+	}
+	return sel, sel.addFolders(p.From, opts.FolderColumns)
+}
+
+func (p *Plan) planAdditions(sel *selection) (err error) {
+	if p.Envelope, err = table.NewEnvelope(p.Options.Field, p.From); err != nil {
+		return err
+	}
+	p.Additions, err = sel.planAdditions(p.Envelope)
+	if err != nil || p.Envelope == nil {
+		return err
+	}
+	return p.Envelope.Compile(p.From.Definition().Limits)
+}
+
+func (p *Plan) planTarget(sel *selection) (err error) {
+	if p.To == nil {
+		if p.To, err = p.From.JSONRows(sel.columns(), false); err != nil {
+			return err
+		}
+	}
+	if p.Options.Staged {
+		if err := cmp.Or(p.To.CheckDirectory(), adviseOnDates(sel.columns(), p.To.Definition().PartitionedBy)); err != nil {
+			return err
+		}
+	}
+	var stampErr error
+	p.Stamp, stampErr = planStamp(sel.all, p.Options.Key, p.Options.Timestamp)
+	p.Projection, p.LeftOut, err = sel.planProjection(p.targetColumns())
+	return errors.Join(stampErr, cmp.Or(err, p.To.Unwritable()))
+}
+
+// targetColumns returns those that a row must give values for.
+func (p *Plan) targetColumns() []serde.Field {
+	if p.Options.Staged {
+		return slices.Concat(p.To.Columns(), p.To.Definition().PartitionedBy)
+	}
+	return p.To.Columns()
+}
+
+// HasColumn reports whether the source has such a column, or one is renamed or added as that.
+func (p *Plan) HasColumn(name string) bool {
+	return table.IndexOf(p.From.Columns(), name) >= 0 || table.IndexOf(p.columns, name) >= 0
+}
+
+// KeepsKeys reports whether each message gives at most one, under its own key.
+func (p *Plan) KeepsKeys() bool { return !p.Rekeys() && !p.Splits() }
+
+// Rekeys reports whether each row's key is taken from a column.
+func (p *Plan) Rekeys() bool { return p.Options.Key != "" }
+
+// Restamps reports whether each row's timestamp is taken from a column.
+func (p *Plan) Restamps() bool { return p.Options.Timestamp != "" }
+
+// Splits reports whether a message may hold several rows.
+func (p *Plan) Splits() bool { return p.From.CutsMessages() || p.From.Format().ManyRows }
+
+// DeclaredColumn returns the column that a path such as items[2].price lies in, or "" if none.
+func (p *Plan) DeclaredColumn(path string) (name string) {
+	for _, columns := range [][]serde.Field{p.From.Columns(), p.columns, p.To.Columns()} {
+		for _, column := range columns {
+			rest, found := strings.CutPrefix(path, column.Name)
+			if found && (rest == "" || rest[0] == '.' || rest[0] == '[') && len(column.Name) > len(name) {
+				name = column.Name
+			}
+		}
+	}
+	return name
+}
+
+// Digest is the same for two plans that were declared alike, and so make the
+// same of every message. It is stored, so a new part must add nothing where it is not set.
+func (p *Plan) Digest() []byte {
+	digest, opts := sha256.New(), &p.Options
+	p.From.WriteFingerprint(digest)
+	p.To.WriteFingerprint(digest)
+	table.WriteColumns(digest, p.columns)
+	fmt.Fprintf(digest, "%t %q %q %q\n", opts.IgnoreExtraKeys, opts.Field, opts.Key, opts.Timestamp)
+	for _, a := range opts.Shape.Add {
+		fmt.Fprintf(digest, "%d %q\n", a.Source, a.Text)
+	}
+	for i, tests := range []Tests{opts.Match, opts.Ignore} {
+		for _, test := range tests {
+			fmt.Fprintf(digest, "%d %q %q\n", i, test.Prefix, test.Pattern)
+		}
+	}
+	return digest.Sum(nil)
+}
