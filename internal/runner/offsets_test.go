@@ -37,9 +37,9 @@ func (f *feedRig) runWith(pipelines ...string) error {
 	return f.startWith(true, consumer.Refuse, pipelines...).wait()
 }
 
-func (f *feedRig) deleteGroup(group string) {
+func (f *feedRig) deleteGroup() {
 	f.t.Helper()
-	answer, err := f.Admin.DeleteGroup(f.t.Context(), group)
+	answer, err := f.Admin.DeleteGroup(f.t.Context(), "g")
 	kafkatest.Must(f.t, err)
 	kafkatest.Must(f.t, answer.Err)
 }
@@ -167,7 +167,7 @@ func TestLostOffsetsAreNoticed(t *testing.T) {
 		kafkatest.Must(t, f.runWith(pipeline))
 		f.Write("in", 0, "0")
 		kafkatest.Must(t, f.runWith(pipeline))
-		f.deleteGroup("g")
+		f.deleteGroup()
 		f.Write("in", 0, "1")
 		f.addPartition("in")
 		f.Write("in", 1, "2")
@@ -181,7 +181,7 @@ func TestLostOffsetsAreNoticed(t *testing.T) {
 			t.Fatalf("the rows are %q", got)
 		}
 
-		f.deleteGroup("g")
+		f.deleteGroup()
 		f.Write("in", 0, "3")
 		kafkatest.Must(t, f.startWith(true, consumer.StartAfresh, pipeline).wait())
 		if f.wantCommitted(4); len(f.Values("out")) != 3 {
@@ -196,7 +196,7 @@ func TestASourceThatIsMadeAgainStartsAfresh(t *testing.T) {
 		f.runToEnd()
 		_, err := f.Admin.DeleteTopic(t.Context(), "in")
 		kafkatest.Must(t, err)
-		f.deleteGroup("g")
+		f.deleteGroup()
 		f.Create("in", 1)
 		f.RenewProducer()
 		f.Write("in", 0, "1")
@@ -213,7 +213,7 @@ func TestWithNoCopyOfTheOffsetsAWrittenTargetIsTheSign(t *testing.T) {
 		f.Write("in", 0, "0")
 		f.runToEnd()
 		f.runToEnd()
-		f.deleteGroup("g")
+		f.deleteGroup()
 		kafkatest.WantError(t, f.runWith(into("out", "")), "topic out has been written before", "--start-afresh", "--resume", "__g-offsets")
 		kafkatest.Must(t, f.startWith(true, consumer.StartAfresh, into("out", "")).wait())
 		f.wantValues("out", `{"n":0}`, `{"n":0}`)
@@ -235,7 +235,7 @@ func TestWhatIsNewToASourceIsReadFromItsBeginning(t *testing.T) {
 				kafkatest.Must(t, f.runWith(pipeline))
 				f.wantValues("out", `{"n":0}`, `{"n":0}`)
 
-				f.deleteGroup("g")
+				f.deleteGroup()
 				f.Create("in3", 1)
 				f.Write("in3", 0, "0")
 				kafkatest.Must(t, f.startWith(true, consumer.Resume, pipeline).wait())
@@ -250,7 +250,7 @@ func TestResumingFinishesTheFilesOfTheLastCommit(t *testing.T) {
 		l.more = copyToTopic
 		l.feed("1", "2")
 		l.stopBeforeRename()
-		l.deleteGroup("g")
+		l.deleteGroup()
 		l.feed("3")
 		kafkatest.WantError(t, l.start(true).wait(), "--resume")
 		resumed := startInProcess(t, l.configFile(), true, func(r *Runner) { r.IfLost, r.clientOptions = consumer.Resume, l.clientOptions })

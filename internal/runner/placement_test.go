@@ -124,7 +124,7 @@ func TestKeysKeepTheirPlacesWhateverElseTheSourceHolds(t *testing.T) {
 }
 
 func TestASourceMayGrowWhileARunStarts(t *testing.T) {
-	inBothDeliveries(t, func(t *testing.T, f *feedRig) {
+	inBothDeliveries(t, func(_ *testing.T, f *feedRig) {
 		f.Create("out", 1, "cleanup.policy=compact")
 		f.writeKeys(producers["Java"], 1, "1")
 		f.runToEnd()
@@ -168,7 +168,7 @@ func TestKeysAndDeadLettersKeepTheirPlacesThroughLostOffsets(t *testing.T) {
 		f.writeKeys(producers["by hand"], 2, "1")
 		f.runToEnd()
 		f.addPartition("in")
-		f.deleteGroup("g")
+		f.deleteGroup()
 		f.writeKeys(producers["by hand"], 2, "")
 		f.writeKeys(producers["by hand"], 2, "bad")
 		kafkatest.Must(t, f.startWith(true, consumer.Resume, into("out", "")).wait())
