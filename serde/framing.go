@@ -14,6 +14,9 @@ type Framing struct {
 	// Properties are those that the framing reads.
 	Properties []Property
 
+	// StoredAs is the word for such files after Hive's STORED AS, if it has one other than TEXTFILE.
+	StoredAs string
+
 	// Compile is as for [Format].
 	Compile func(*Table) (Framer, error)
 }
@@ -26,6 +29,34 @@ type Framer interface {
 	// Append appends record to dst, framed. It returns a [*BadRecord] if a
 	// splitter would not give the same record back.
 	Append(dst, record []byte) ([]byte, error)
+}
+
+// FramerTraits are all that a framer says of itself beyond cutting and framing records.
+// A framer that wraps another, and changes neither a file's header nor a record's
+// length, can return the result of [FramerTraitsOf] for that one.
+type FramerTraits struct {
+	// Details are the settings in effect, for describe.
+	Details []Detail
+
+	// Extension ends the names of the table's files, in place of the codec's.
+	Extension string
+
+	// AppendFileHeader is set where files begin with a header of the framing's own.
+	// Such a framing is not used for messages.
+	AppendFileHeader func(dst []byte) []byte
+
+	// RecordLength is set where all records have one length. AppendPadded
+	// then appends text as a record, cut or padded with spaces to that length.
+	RecordLength int
+	AppendPadded func(dst, text []byte) []byte
+}
+
+// FramerTraitsOf returns what a framer declares in a method Traits() FramerTraits.
+func FramerTraitsOf(framer Framer) FramerTraits {
+	if f, ok := framer.(interface{ Traits() FramerTraits }); ok {
+		return f.Traits()
+	}
+	return FramerTraits{}
 }
 
 // A Splitter cuts one input after another into records.

@@ -31,9 +31,21 @@ type Format struct {
 	// schema among its properties. It returns nil if the table has no such thing.
 	Columns func(*Table) ([]Field, error)
 
+	// Statement, if set, changes the CREATE TABLE statement that is written for a
+	// table, where Hive would not read the table's own class and properties the same way.
+	Statement func(*Table, *Statement)
+
 	// Compile checks a table and plans its reading and writing. It returns all
 	// the table's mistakes together, each a [*SettingError].
 	Compile func(*Table) (Codec, error)
+}
+
+// A Statement is the part of a CREATE TABLE statement that depends on the format.
+type Statement struct {
+	Class      string
+	Properties map[string]string
+	StoredAs   string   // the word after STORED AS, where that implies the class
+	Notes      []string // for a comment above the statement
 }
 
 // A Property describes one of a format's settings.

@@ -34,6 +34,7 @@ type Row struct {
 	order []int  // scratch for finding repeated keys
 
 	changes []Change
+	info    *RecordInfo
 }
 
 // Cells returns the tape, which is the row's own memory.
@@ -116,6 +117,7 @@ func (r *Row) Adopt(grown []byte) []byte {
 type Rows struct {
 	rows []*Row
 	used int
+	info *RecordInfo
 }
 
 // Add returns a new, empty row at the end.

@@ -12,7 +12,7 @@ const timestampYear = "timestamp.year"
 // YearProperty is the one that [Table.DatedScalar] reads.
 var YearProperty = Property{Name: timestampYear, Doc: "The year for patterns of timestamps that have none: a number, or recent to go by the message's or the file's time."}
 
-// DatedScalar is [Table.Scalar] for a format whose decoder is [Dated]. Where the table
+// DatedScalar is [Table.Scalar] for a format that follows [RecordInfo.Time]. Where the table
 // has [YearProperty], its patterns need no year.
 func (t *Table) DatedScalar(column string, typ *Type) (*Scalar, error) {
 	text, set := t.Properties[timestampYear]

@@ -1,6 +1,7 @@
 package serde
 
 import (
+	"context"
 	"errors"
 	"strconv"
 )
@@ -11,19 +12,12 @@ import (
 // is, since the caller knows which ones to wait out.
 type SchemaRegistry interface {
 	// Schema returns the text of an Avro schema, after those that it refers to.
-	Schema(id uint32) ([]string, error)
+	Schema(context.Context, SchemaID) ([]string, error)
 	// ID returns the number of a schema that is about to be written with.
-	ID(Registration) (uint32, error)
-	HasSubject(subject string) (bool, error)
-}
-
-// A SchemaFinder is a registry that also knows contexts and GUIDs.
-type SchemaFinder interface {
-	SchemaRegistry
-	// FindSchema is Schema for any id that a message can carry.
-	FindSchema(SchemaID) ([]string, error)
+	ID(context.Context, Registration) (uint32, error)
+	HasSubject(ctx context.Context, subject string) (bool, error)
 	// IsEmpty reports whether the registry shows no subject at all.
-	IsEmpty() (bool, error)
+	IsEmpty(context.Context) (bool, error)
 }
 
 // A SchemaID is a message's name for its schema: a GUID, or else a number.
@@ -48,21 +42,4 @@ var ErrUnknownSchema = errors.New("the registry has no Avro schema")
 type Registration struct {
 	Subject, Schema string
 	MayAdd          bool // the schema is registered if the subject lacks it
-}
-
-// Registered is implemented by a codec that may use [Table.Registry].
-type Registered interface {
-	// Registration returns what writing to a topic asks of the registry.
-	Registration(topic string) (_ Registration, usesRegistry bool)
-}
-
-// HeaderFramed is implemented by a decoder whose messages may name their schema in a header.
-type HeaderFramed interface {
-	// SetSchemaHeader gives the header __value_schema_id of the message that follows, or nil.
-	SetSchemaHeader(value []byte)
-}
-
-// Addressed is implemented by a decoder or an encoder that needs to know its topic.
-type Addressed interface {
-	SetTopic(topic string)
 }

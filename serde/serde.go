@@ -14,14 +14,12 @@
 //
 // [RegisterFraming] adds a way to cut files and messages into records.
 //
-// # Optional interfaces
+// # Beyond the three interfaces
 //
-// A codec may also be a [Describer], [Delimited], [Multiline], a [Container] or
-// [Registered]. A decoder or an encoder may be [Dated] or [Addressed], a decoder [HeaderFramed],
-// and an encoder a [Gatherer]. One that wraps another has these only if it passes them on.
+// A codec declares all else about itself in [Traits], and a framer in [FramerTraits]. A codec that wraps
+// another embeds [Wrapper] to keep them. Decoders and encoders find their context, and the record's
+// topic and time, in [RecordInfo]. A decoder may have a Close method; see [Close].
 package serde
-
-import "time"
 
 // A Codec is a table compiled for one format. It is immutable and shared by all
 // goroutines; each takes a decoder or an encoder of its own.
@@ -56,51 +54,4 @@ type Encoder interface {
 	// Flush appends whatever completes the output for the rows encoded since
 	// the last call. A format that writes a record for each row returns dst.
 	Flush(dst []byte) ([]byte, error)
-}
-
-// Delimited is implemented by a codec whose records are fields between
-// delimiters. It lets a rewrite tell its own delimiters from those in the data.
-type Delimited interface {
-	// FieldDelimiter returns the delimiter, and the byte that escapes it or nil.
-	FieldDelimiter() (delimiter, escape []byte)
-}
-
-// Multiline is implemented by a codec whose records can hold line breaks.
-type Multiline interface {
-	// Continues reports whether a record goes on after line, which has no line
-	// end. Open says that an earlier line of the same record went on into it.
-	Continues(line []byte, open bool) bool
-}
-
-// Dated is implemented by a decoder or an encoder whose records leave part of a time unsaid, as
-// a classic syslog line does its year.
-type Dated interface {
-	// SetTime says when the records that follow were written, at about the latest:
-	// their message's timestamp, or their file's. The zero time, as at the start, means now.
-	SetTime(written time.Time)
-}
-
-// Describer is implemented by a codec that has more to say of its table.
-type Describer interface {
-	Describe() Description
-}
-
-// A Description is what describe and check show of a codec.
-type Description struct {
-	// Details are the settings in effect, defaults included.
-	Details []Detail
-	// Departures are the ways in which Hive would treat this table's data
-	// differently, a short sentence each.
-	Departures []string
-	// Warnings are about settings that are doubtful without being wrong.
-	Warnings []*SettingError
-}
-
-// A Detail is a setting, named and shown for people.
-type Detail struct{ Name, Value string }
-
-// Retyper is implemented by a codec whose rows have other types than the table
-// declares, as with Hive's CSV SerDe, to which every column is a string.
-type Retyper interface {
-	RowColumns() []Field
 }

@@ -17,19 +17,20 @@ func init() {
 		Properties: lazy.Properties,
 		Compile: func(table *serde.Table) (serde.Codec, error) {
 			inner, err := lazy.Compile(table)
-			return sampleCodec{inner}, err
+			return sampleCodec{serde.Wrapper{Codec: inner}}, err
 		},
 	})
 }
 
 const noise = '!'
 
-type sampleCodec struct{ inner serde.Codec }
+// sampleCodec has the inner codec's traits, such as its delimiter and its description.
+type sampleCodec struct{ serde.Wrapper }
 
-func (c sampleCodec) NewDecoder() serde.Decoder { return &sampleDecoder{inner: c.inner.NewDecoder()} }
+func (c sampleCodec) NewDecoder() serde.Decoder { return &sampleDecoder{inner: c.Codec.NewDecoder()} }
 
 func (c sampleCodec) NewEncoder() (serde.Encoder, error) {
-	inner, err := c.inner.NewEncoder()
+	inner, err := c.Codec.NewEncoder()
 	return sampleEncoder{inner}, err
 }
 
@@ -47,6 +48,8 @@ func (d *sampleDecoder) Decode(record []byte, rows *serde.Rows) error {
 	}
 	return d.inner.Decode(d.clean, rows)
 }
+
+func (d *sampleDecoder) Close() error { return serde.Close(d.inner) }
 
 type sampleEncoder struct{ serde.Encoder }
 

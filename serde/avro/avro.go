@@ -13,6 +13,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"strings"
 
 	"github.com/streamserde/streamserde/internal/codec/charset"
 	"github.com/streamserde/streamserde/internal/codec/property"
@@ -51,9 +52,10 @@ func init() {
 			{Name: registerProperty, Doc: "Whether the schema is registered, which is the default, or only looked up."},
 			{Name: unreadableProperty, Doc: "What a message is whose schema is unknown or does not fit: auto, the default, which stops if the registry seems the wrong one, or always a bad_record."},
 		},
-		Files:   &serde.FileKind{Magic: magic, Extension: ".avro", Columns: fileColumns},
-		Columns: declaredColumns,
-		Compile: compile,
+		Files:     &serde.FileKind{Magic: magic, Extension: ".avro", Columns: fileColumns},
+		Columns:   declaredColumns,
+		Statement: statement,
+		Compile:   compile,
 	})
 }
 
@@ -178,6 +180,14 @@ func (c *codec) NewEncoder() (serde.Encoder, error) {
 	}
 }
 
+func (c *codec) Traits() serde.Traits {
+	t := serde.Traits{Describe: c.Describe, Container: c}
+	if c.framed != nil {
+		t.Registration = c.registration
+	}
+	return t
+}
+
 func (c *codec) Describe() serde.Description {
 	messages := "plain, with no schema id"
 	if f := c.framed; f != nil {
@@ -186,7 +196,7 @@ func (c *codec) Describe() serde.Description {
 			messages = "Confluent's framing; the schema is registered under the subject " + f.subject
 		}
 	}
-	return serde.Description{
+	d := serde.Description{
 		Details: []serde.Detail{{Name: "Avro schema", Value: c.text}, {Name: "Messages", Value: messages}, {Name: "File compression", Value: c.compression}},
 		Departures: []string{
 			"Hive reads timestamps finer than milliseconds as bigint, and a decimal in a fixed as binary.",
@@ -194,5 +204,17 @@ func (c *codec) Describe() serde.Description {
 			"Where a file names no zone and no calendar, Hive takes its own zone and Julian dates before 1582; here they are UTC and Gregorian.",
 		},
 		Warnings: c.warnings,
+	}
+	if unit := c.table.Properties[unitProperty]; unit != "" && unit != "millis" {
+		d.Misreadings = []string{"Hive reads only milliseconds as timestamps, and " + unitProperty + " gives another unit."}
+	}
+	return d
+}
+
+func statement(table *serde.Table, s *serde.Statement) {
+	s.StoredAs = "AVRO"
+	if schema, isInFile := table.Files[urlProperty]; isInFile { // its local path means nothing to Hive
+		delete(s.Properties, urlProperty)
+		s.Properties[literalProperty] = strings.TrimSpace(charset.FileText(schema.Contents))
 	}
 }

@@ -2,6 +2,7 @@ package avro
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -75,60 +76,44 @@ func (f *registryFraming) subjectOf(topic string) string {
 	return strings.ReplaceAll(f.subject, topicPlaceholder, topic)
 }
 
-// Registration says nothing of plain messages.
-func (c *codec) Registration(topic string) (_ serde.Registration, usesRegistry bool) {
-	if c.framed == nil {
-		return serde.Registration{}, false
-	}
-	return serde.Registration{Subject: c.framed.subjectOf(topic), Schema: c.text, MayAdd: c.framed.registers}, true
+func (c *codec) registration(topic string) serde.Registration {
+	return serde.Registration{Subject: c.framed.subjectOf(topic), Schema: c.text, MayAdd: c.framed.registers}
 }
 
 type framedEncoder struct {
 	encoder
 	topic string
-	frame []byte // nil until the registry has given the id
+	frame []byte // for that topic; nil until the registry has given the id
 }
 
-func (e *framedEncoder) SetTopic(topic string) { e.topic, e.frame = topic, nil }
-
 func (e *framedEncoder) Encode(dst []byte, row *serde.Row) ([]byte, error) {
-	if e.frame == nil {
-		if e.topic == "" && strings.Contains(e.framed.subject, topicPlaceholder) {
+	if info := row.Info(); e.frame == nil || info.Topic != e.topic {
+		if info.Topic == "" && strings.Contains(e.framed.subject, topicPlaceholder) {
 			return dst, fmt.Errorf("there is no topic to name the schema's subject after; set %s", subjectProperty)
 		}
-		registration, _ := e.Registration(e.topic)
-		id, err := e.framed.registry.ID(registration)
+		id, err := e.framed.registry.ID(info.Context, e.registration(info.Topic))
 		if err != nil {
 			return dst, err
 		}
-		e.frame = binary.BigEndian.AppendUint32([]byte{0}, id)
+		e.topic, e.frame = info.Topic, binary.BigEndian.AppendUint32([]byte{0}, id)
 	}
 	return e.encoder.Encode(append(dst, e.frame...), row)
 }
 
 type framedDecoder struct {
 	decoder
-	topic     string
-	header    []byte // of the present message
+	lastTopic string
 	lastFrame string
 	lastPlan  *readPlan
-}
-
-func (d *framedDecoder) SetTopic(topic string) { d.topic, d.lastFrame = topic, "" }
-
-func (d *framedDecoder) SetSchemaHeader(value []byte) {
-	if !d.framed.ignoresHeader {
-		d.header = value
-	}
 }
 
 // Decode prefers the schema id in a header, as Confluent's reader does. A message
 // with such a header has no prefix.
 func (d *framedDecoder) Decode(record []byte, rows *serde.Rows) error {
-	frame := leadingFrame(record)
+	info, frame := rows.Info(), leadingFrame(record)
 	start := len(frame)
-	if d.header != nil {
-		frame, start = leadingFrame(d.header), 0
+	if info.SchemaHeader != nil && !d.framed.ignoresHeader {
+		frame, start = leadingFrame(info.SchemaHeader), 0
 		if frame == nil {
 			return serde.Bad(serde.FaultSyntax, "the header __value_schema_id holds no schema id; to go by the message's prefix, set %s to prefix", framingProperty)
 		}
@@ -137,12 +122,12 @@ func (d *framedDecoder) Decode(record []byte, rows *serde.Rows) error {
 		return withHint(serde.Bad(serde.FaultSyntax, "%s does not begin with Confluent's framing, a zero byte and a schema id; for plain Avro, set %s to plain",
 			show.Quote(record), framingProperty), record, true)
 	}
-	if string(frame) != d.lastFrame {
-		plan, err := d.planFor(d.idOf(frame))
+	if string(frame) != d.lastFrame || info.Topic != d.lastTopic {
+		plan, err := d.planFor(info.Context, d.idOf(info.Topic, frame))
 		if err != nil {
 			return err
 		}
-		d.lastFrame, d.lastPlan = string(frame), plan
+		d.lastTopic, d.lastFrame, d.lastPlan = info.Topic, string(frame), plan
 	}
 	return d.message(d.lastPlan, record, start, rows)
 }
@@ -159,8 +144,8 @@ func leadingFrame(data []byte) []byte {
 	}
 }
 
-func (d *framedDecoder) idOf(frame []byte) serde.SchemaID {
-	id, b := serde.SchemaID{Subject: d.framed.subjectOf(d.topic)}, frame[1:]
+func (d *framedDecoder) idOf(topic string, frame []byte) serde.SchemaID {
+	id, b := serde.SchemaID{Subject: d.framed.subjectOf(topic)}, frame[1:]
 	if len(frame) == frameSize {
 		id.Number = binary.BigEndian.Uint32(b)
 	} else {
@@ -169,15 +154,15 @@ func (d *framedDecoder) idOf(frame []byte) serde.SchemaID {
 	return id
 }
 
-func (d *framedDecoder) planFor(id serde.SchemaID) (*readPlan, error) {
+func (d *framedDecoder) planFor(ctx context.Context, id serde.SchemaID) (*readPlan, error) {
 	f := d.framed
 	f.mu.RLock()
 	found, isKnown := f.plans[id]
 	f.mu.RUnlock()
 	if !isKnown {
-		texts, err := f.fetch(id)
+		texts, err := f.registry.Schema(ctx, id)
 		if errors.Is(err, serde.ErrUnknownSchema) {
-			return nil, unknownSchema{f.unknown(id.Subject, err.Error())}
+			return nil, unknownSchema{f.unknown(ctx, id.Subject, err.Error())}
 		} else if err != nil {
 			return nil, err
 		}
@@ -189,17 +174,6 @@ func (d *framedDecoder) planFor(id serde.SchemaID) (*readPlan, error) {
 	}
 	f.hasFittingSchema.Store(true)
 	return found.plan, nil
-}
-
-// fetch makes do with a program's own registry, which may know only numbers.
-func (f *registryFraming) fetch(id serde.SchemaID) ([]string, error) {
-	if finder, ok := f.registry.(serde.SchemaFinder); ok {
-		return finder.FindSchema(id)
-	}
-	if id.GUID != "" {
-		return nil, fmt.Errorf("%w with the id %s", serde.ErrUnknownSchema, id)
-	}
-	return f.registry.Schema(id.Number)
 }
 
 // An unknownSchema marks an error as one that came of the registry's answer, which may change.
@@ -238,14 +212,14 @@ func (f *registryFraming) classifyUnfit(what string) error {
 }
 
 // unknown is classifyUnfit for an id that the registry lacks. With an empty registry no message could be read.
-func (f *registryFraming) unknown(subject, what string) error {
+func (f *registryFraming) unknown(ctx context.Context, subject, what string) error {
 	if f.isLenient || f.hasFittingSchema.Load() {
 		return f.classifyUnfit(what)
 	}
-	isThere, err := f.registry.HasSubject(subject) // which spares most registries a list of them all
-	isEmpty := !isThere
-	if finder, ok := f.registry.(serde.SchemaFinder); ok && err == nil && !isThere {
-		isEmpty, err = finder.IsEmpty()
+	isThere, err := f.registry.HasSubject(ctx, subject) // which spares most registries a list of them all
+	isEmpty := false
+	if err == nil && !isThere {
+		isEmpty, err = f.registry.IsEmpty(ctx)
 	}
 	switch {
 	case err != nil:

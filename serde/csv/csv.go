@@ -5,6 +5,7 @@
 package csv
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -26,10 +27,11 @@ const openCSVClass = "org.apache.hadoop.hive.serde2.OpenCSVSerde"
 
 func init() {
 	serde.Register(serde.Format{
-		Name:    "csv",
-		Classes: []string{openCSVClass},
-		Text:    true,
-		Compile: compile,
+		Name:      "csv",
+		Classes:   []string{openCSVClass},
+		Text:      true,
+		Compile:   compile,
+		Statement: statement,
 		Properties: slices.Concat([]serde.Property{
 			{Name: separatorChar, Delimiter: true, Doc: "The character between fields; a comma by default."},
 			{Name: quoteChar, Delimiter: true, Doc: "The character around a field; a double quote by default."},
@@ -50,6 +52,15 @@ func compile(table *serde.Table) (serde.Codec, error) {
 	default:
 		return compileStrict(table, s)
 	}
+}
+
+func statement(table *serde.Table, s *serde.Statement) {
+	if table.SerDe == openCSVClass {
+		return
+	}
+	s.Notes = append(s.Notes, "Hive itself reads every column of this SerDe as a string.")
+	// Under the class's name, a backslash is ambiguous unless an escape is set.
+	s.Properties[escapeChar] = cmp.Or(s.Properties[escapeChar], doubleQuote)
 }
 
 // A codec is a table compiled for strict mode.
@@ -113,6 +124,8 @@ func (c *codec) NewDecoder() serde.Decoder { return &decoder{codec: c} }
 
 func (c *codec) NewEncoder() (serde.Encoder, error) { return encoder{c}, nil }
 
+func (c *codec) Traits() serde.Traits { return c.traits(c.Describe, c.Continues) }
+
 func (c *codec) Continues(line []byte, open bool) bool {
 	// Where the backslash makes a difference the record is bad, and should not
 	// take the next lines with it.
@@ -121,6 +134,7 @@ func (c *codec) Continues(line []byte, open bool) bool {
 
 func (c *codec) Describe() serde.Description {
 	d := c.describe()
+	d.Misreadings = slices.Insert(d.Misreadings, 0, `Hive takes the null marker for text, so that \N reads as N.`)
 	d.Details = append(d.Details, serde.Detail{Name: "null marker", Value: quoted(c.null) + " when unquoted"})
 	d.Departures = append(d.Departures, "Hive reads every column as a string, and has no null marker.")
 	if c.escape == "" {

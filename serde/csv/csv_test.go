@@ -160,7 +160,7 @@ func TestContinues(t *testing.T) {
 
 func TestHiveModeRetypesAndCounts(t *testing.T) {
 	codec := mustCompile(t, "a int, b array<int>", "hive")
-	for _, column := range codec.(serde.Retyper).RowColumns() {
+	for _, column := range serde.TraitsOf(codec).Columns {
 		if column.Type.Kind != serde.String {
 			t.Errorf("%s is a %s", column.Name, column.Type)
 		}

@@ -40,7 +40,11 @@ func compileHive(table *serde.Table, s syntax) (serde.Codec, error) {
 	return c, c.checkDistinct()
 }
 
-func (c *hiveCodec) RowColumns() []serde.Field { return c.columns }
+func (c *hiveCodec) Traits() serde.Traits {
+	t := c.traits(c.Describe, c.Continues)
+	t.Columns = c.columns
+	return t
+}
 
 func (c *hiveCodec) NewDecoder() serde.Decoder {
 	return &hiveDecoder{hiveCodec: c, parser: openCSVParser{syntax: &c.syntax}}

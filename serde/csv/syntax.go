@@ -58,7 +58,10 @@ func (s *syntax) checkDistinct() error {
 	}
 }
 
-// FieldDelimiter makes both codecs [serde.Delimited].
+func (s *syntax) traits(describe func() serde.Description, continues func([]byte, bool) bool) serde.Traits {
+	return serde.Traits{Describe: describe, Continues: continues, FieldDelimiter: s.FieldDelimiter, Extension: ".csv"}
+}
+
 func (s *syntax) FieldDelimiter() (delimiter, escape []byte) {
 	if len(s.escape) == 1 {
 		escape = []byte(s.escape)
@@ -134,9 +137,10 @@ func (s *syntax) describe() serde.Description {
 		escape = quoted(s.escape)
 	}
 	return serde.Description{
-		Details:    []serde.Detail{{Name: "separator", Value: quoted(s.separator)}, {Name: "quote", Value: quoted(s.quote)}, {Name: "escape", Value: escape}},
-		Departures: []string{"Hive ends a file's record at a line break even within quotes."},
-		Warnings:   s.warnings,
+		Details:     []serde.Detail{{Name: "separator", Value: quoted(s.separator)}, {Name: "quote", Value: quoted(s.quote)}, {Name: "escape", Value: escape}},
+		Departures:  []string{"Hive ends a file's record at a line break even within quotes."},
+		Misreadings: []string{"Hive ends a row at a line break in quotes, and may drop a backslash from a value."},
+		Warnings:    s.warnings,
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
+func (c *codec) Traits() serde.Traits { return serde.Traits{Describe: c.Describe} }
+
 func (c *codec) Describe() serde.Description {
 	d := serde.Description{
 		Details:    []serde.Detail{{Name: "record width", Value: c.count(c.width)}},

@@ -60,25 +60,26 @@ func recordLength(table *serde.Table, unit int) (int, error) {
 	return l.width, err
 }
 
-func (f *framer) Describe() serde.Description {
-	return serde.Description{Details: []serde.Detail{{Name: "record length", Value: strconv.Itoa(f.length) + " bytes, with no line ends"}}}
+func (f *framer) Traits() serde.FramerTraits {
+	return serde.FramerTraits{
+		Details:      []serde.Detail{{Name: "record length", Value: strconv.Itoa(f.length) + " bytes, with no line ends"}},
+		RecordLength: f.length,
+		AppendPadded: f.appendPadded,
+	}
 }
-
-// Length returns the bytes in each record.
-func (f *framer) Length() int { return f.length }
 
 // Append keeps to the length even for a record that it refuses, as hive mode
 // writes that too, and all that follow would be out of place.
 func (f *framer) Append(dst, record []byte) ([]byte, error) {
-	dst = f.AppendFitted(dst, record)
+	dst = f.appendPadded(dst, record)
 	if len(record) != f.length {
 		return dst, serde.Bad(serde.FaultUnwritable, "the record would have %d bytes, and %s is %d", len(record), keyLength, f.length)
 	}
 	return dst, nil
 }
 
-// AppendFitted appends text as a record, cut or filled up with spaces.
-func (f *framer) AppendFitted(dst, text []byte) []byte {
+// appendPadded appends text as a record, cut or filled up with spaces.
+func (f *framer) appendPadded(dst, text []byte) []byte {
 	end := len(dst) + f.length
 	for dst = append(dst, text...); len(dst) < end; {
 		dst = append(dst, f.space...)

@@ -133,6 +133,10 @@ func (s *settings) keyOf(name string) string {
 	return name
 }
 
+func (c *codec) Traits() serde.Traits {
+	return serde.Traits{Describe: c.Describe, NamesFields: true, Extension: ".json", WritesSafeLines: true}
+}
+
 func (c *codec) Describe() serde.Description {
 	choose := func(name string, on bool, yes, no string) serde.Detail {
 		if on {
@@ -149,6 +153,9 @@ func (c *codec) Describe() serde.Description {
 	}}
 	for _, name := range slices.Sorted(maps.Keys(c.mapping)) {
 		d.Details = append(d.Details, serde.Detail{Name: "key of " + name, Value: string(appendJavaString(nil, []byte(c.mapping[name])))})
+	}
+	if c.hasUnion {
+		d.Misreadings = []string{"Hive fails on a uniontype in JSON."}
 	}
 	if !c.hive {
 		d.Departures = append(d.Departures, "Hive coerces a value of the wrong type, where here the record is bad.")

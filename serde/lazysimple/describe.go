@@ -2,6 +2,7 @@ package lazysimple
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strconv"
 
@@ -33,7 +34,31 @@ func (c *codec) Describe() (d serde.Description) {
 		depart("A wrong field count or a value that does not fit is a bad record; Hive gives null, cuts or rounds.")
 		depart("A row that would not read back is a bad record; Hive writes it.")
 	}
+	d.Misreadings = c.misreadings()
 	return d
+}
+
+func (c *codec) misreadings() (reasons []string) {
+	isLong := len(c.separators[0]) > 1 || c.multiDelimit
+	if isLong && c.properties["timestamp.formats"] != "" {
+		reasons = append(reasons, "Hive ignores timestamp.formats beside a field.delim of several bytes, and would read those times as null.")
+	}
+	if isLong && c.escape != nil {
+		reasons = append(reasons, "Hive splits at a field.delim of several bytes even where it is escaped.")
+	}
+	for _, name := range []string{collectionDelim, hive2Collection, mapKeyDelim} {
+		if len(delimiter(c.properties[name])) > 1 && !c.hive {
+			reasons = append(reasons, "Hive uses only one byte of "+name+", and would misread nested values.")
+		}
+	}
+	return reasons
+}
+
+// statement names the only class of Hive's that takes a delimiter of several bytes.
+func statement(_ *serde.Table, s *serde.Statement) {
+	if text := cmp.Or(s.Properties[fieldDelim], s.Properties[legacyFieldDelim]); len(delimiter(text)) > 1 {
+		s.Class, s.Properties[fieldDelim] = "org.apache.hadoop.hive.serde2."+multiDelimitClass, text
+	}
 }
 
 func describeSeparator(text []byte) string {

@@ -38,8 +38,9 @@ func init() {
 			"org.apache.hadoop.hive.serde2." + multiDelimitClass,
 			"org.apache.hadoop.hive.contrib.serde2." + multiDelimitClass,
 		},
-		Text:    true,
-		Compile: compile,
+		Text:      true,
+		Compile:   compile,
+		Statement: statement,
 		Properties: []serde.Property{
 			{Name: fieldDelim, Delimiter: true, Doc: "The text between columns; Ctrl-A by default."},
 			{Name: legacyFieldDelim, Delimiter: true, Doc: "Stands in for field.delim where that is absent."},
@@ -64,7 +65,8 @@ type codec struct {
 	allowMissing bool
 	levels       int // how many separators the columns use
 
-	maxValues int
+	maxValues  int
+	properties map[string]string // for describe
 }
 
 // A node reads and writes the values of one type at one depth.
@@ -89,6 +91,7 @@ type node struct {
 
 func compile(table *serde.Table) (serde.Codec, error) {
 	c := &codec{maxValues: table.Limits.WithDefaults().Values, trailing: table.TrailingDelimiter, allowMissing: table.AllowMissingColumns}
+	c.properties = table.Properties
 	syntaxErr := c.configure(table)
 	if c.hiveMultiDelimit {
 		plain := *table
@@ -137,16 +140,19 @@ func (c *codec) NewDecoder() serde.Decoder { return &decoder{codec: c} }
 
 func (c *codec) NewEncoder() (serde.Encoder, error) { return &encoder{codec: c}, nil }
 
-// WithFieldDelimiter lets a pipeline do without a rewrite of the delimiter.
-func (c *codec) WithFieldDelimiter(delimiter []byte) serde.Codec {
-	if c.hive || c.escape != nil || c.takesRest || c.allowMissing || c.trailing == serde.TrailingAlways {
-		return nil
-	}
-	twin := *c
-	twin.separators = slices.Concat([][]byte{delimiter}, c.separators[1:])
-	twin.row.separator = delimiter
-	twin.planFastPath(&twin.row)
-	return &twin
+func (c *codec) Traits() serde.Traits {
+	return serde.Traits{Describe: c.Describe, FieldDelimiter: c.FieldDelimiter, WithDelimiter: c.withDelimiter}
 }
 
 func (c *codec) FieldDelimiter() (delimiter, escape []byte) { return c.separators[0], c.escape }
+
+func (c *codec) withDelimiter(delimiter []byte) serde.Codec {
+	if c.hive || c.escape != nil || c.takesRest || c.allowMissing || c.trailing == serde.TrailingAlways {
+		return nil
+	}
+	other := *c
+	other.separators = slices.Concat([][]byte{delimiter}, c.separators[1:])
+	other.row.separator = delimiter
+	other.planFastPath(&other.row)
+	return &other
+}

@@ -44,9 +44,10 @@ func init() {
 			{Name: positionalProperty, Doc: "Whether a file's columns are matched to the table's by position, whatever their names."},
 			{Name: prolepticProperty, Doc: "Whether a file from Java that names no calendar is Gregorian before 1582."},
 		},
-		ManyRows: true,
-		Files:    &serde.FileKind{Magic: magic, Extension: ".orc", Columns: fileColumns},
-		Compile:  compile,
+		ManyRows:  true,
+		Files:     &serde.FileKind{Magic: magic, Extension: ".orc", Columns: fileColumns},
+		Statement: func(_ *serde.Table, s *serde.Statement) { s.StoredAs = "ORC" },
+		Compile:   compile,
 	})
 }
 
@@ -115,6 +116,8 @@ func parseShare(text string) (_ float64, ok bool) {
 	share, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	return share, err == nil && 0 <= share && share <= 1
 }
+
+func (c *codec) Traits() serde.Traits { return serde.Traits{Describe: c.Describe, Container: c} }
 
 func (c *codec) Describe() serde.Description {
 	index, match := "none", "by name, or by position where a file's are _col0, _col1 and so on"

@@ -8,6 +8,8 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
+func (c *codec) Traits() serde.Traits { return serde.Traits{Describe: c.Describe, Container: c} }
+
 func (c *codec) Describe() serde.Description {
 	groups, dictionaries, matching := fmt.Sprintf("about %d bytes", c.groupBytes), "none", "by name, in any letter case"
 	if c.groupRows < math.MaxInt32 {

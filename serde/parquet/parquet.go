@@ -22,6 +22,7 @@ func init() {
 		ManyRows:   true,
 		Properties: properties,
 		Files:      &serde.FileKind{Magic: magic, Extension: ".parquet", Columns: fileColumns},
+		Statement:  func(_ *serde.Table, s *serde.Statement) { s.StoredAs = "PARQUET" },
 		Compile:    compile,
 	})
 }

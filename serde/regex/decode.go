@@ -48,15 +48,19 @@ func (c *codec) newDecoder() *decoder {
 	return d
 }
 
-// SetTime implements [serde.Dated].
-func (d *decoder) SetTime(written time.Time) {
-	d.written = written
+// followTime makes times that have no year go by the record's own time.
+func (d *decoder) followTime(info *serde.RecordInfo) {
+	if len(d.dated) == 0 || info.Time.Equal(d.written) {
+		return
+	}
+	d.written = info.Time
 	for _, last := range d.dated {
 		last.text = last.text[:0]
 	}
 }
 
 func (d *decoder) Decode(record []byte, rows *serde.Rows) error {
+	d.followTime(rows.Info())
 	row := rows.Add()
 	record = fastpath.Padded(row, record)
 	matched, err := d.match(record)

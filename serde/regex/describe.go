@@ -8,6 +8,14 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
+func (c *codec) Traits() serde.Traits {
+	rest := "(.*)"
+	if c.isGrok() {
+		rest = "%{GREEDYDATA:name}"
+	}
+	return serde.Traits{Describe: c.Describe, LineBreakAdvice: "end the pattern with (?s)" + rest + " to take the line breaks too"}
+}
+
 func (c *codec) Describe() serde.Description {
 	d := serde.Description{Departures: c.departures(), Warnings: slices.Clone(c.warnings)}
 	add := func(name, value string) { d.Details = append(d.Details, serde.Detail{Name: name, Value: value}) }

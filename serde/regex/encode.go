@@ -121,6 +121,7 @@ func (e *encoder) mayCapture(i int, l valueFormat, text []byte) bool {
 }
 
 func (e *encoder) Encode(dst []byte, row *serde.Row) ([]byte, error) {
+	e.followTime(row.Info())
 	cells := row.Cells()
 	if e.format == "" {
 		for _, s := range e.styles {

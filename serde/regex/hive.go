@@ -17,6 +17,7 @@ var trueText, falseText = []byte("true"), []byte("false")
 type hiveDecoder struct{ *decoder }
 
 func (d hiveDecoder) Decode(record []byte, rows *serde.Rows) error {
+	d.followTime(rows.Info())
 	row := rows.Add()
 	record = serde.ValidText(row, "", record)
 	matched, err := d.matchValid(record)
@@ -108,6 +109,7 @@ func appendInteger(dst, text []byte) ([]byte, bool) {
 type hiveEncoder struct{ *encoder }
 
 func (e hiveEncoder) Encode(dst []byte, row *serde.Row) ([]byte, error) {
+	e.followTime(row.Info())
 	cells, start := row.Cells(), len(dst)
 	if _, err := e.spell(cells); err != nil {
 		return dst, err

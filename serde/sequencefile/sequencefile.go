@@ -15,8 +15,9 @@ import (
 
 func init() {
 	serde.RegisterFraming(serde.Framing{
-		Name:    "sequencefile",
-		Classes: []string{"org.apache.hadoop.mapred.SequenceFileInputFormat"},
+		Name:     "sequencefile",
+		Classes:  []string{"org.apache.hadoop.mapred.SequenceFileInputFormat"},
+		StoredAs: "SEQUENCEFILE",
 		Compile: func(table *serde.Table) (serde.Framer, error) {
 			return framer{table.Limits.WithDefaults().RecordBytes}, nil
 		},
@@ -25,8 +26,9 @@ func init() {
 
 type framer struct{ limit int }
 
-// AppendFileHeader marks the framing as one for files alone.
-func (framer) AppendFileHeader(dst []byte) []byte { return seqfile.AppendTextHeader(dst) }
+func (framer) Traits() serde.FramerTraits {
+	return serde.FramerTraits{Extension: ".seq", AppendFileHeader: seqfile.AppendTextHeader}
+}
 
 func (framer) Append(dst, record []byte) ([]byte, error) {
 	return seqfile.AppendTextRecord(dst, record), nil

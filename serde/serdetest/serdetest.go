@@ -50,6 +50,12 @@ func New(tb testing.TB, table serde.Table) *Kit {
 		tb.Fatal(err)
 	}
 	k.decoder = k.codec.NewDecoder()
+	k.rows.SetInfo(&serde.RecordInfo{Context: tb.Context()})
+	tb.Cleanup(func() {
+		if err := serde.Close(k.decoder); err != nil {
+			tb.Error(err)
+		}
+	})
 	return k
 }
 

@@ -9,6 +9,8 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
+func (c *codec) Traits() serde.Traits { return serde.Traits{Describe: c.Describe, Container: c} }
+
 func (c *codec) Describe() serde.Description {
 	d := serde.Description{
 		Details: []serde.Detail{
@@ -22,6 +24,9 @@ func (c *codec) Describe() serde.Description {
 			"Hive passes over a field of the wrong type, and bytes after the struct; here they make a bad record.",
 		},
 		Warnings: c.warnings,
+	}
+	if !c.namesClass {
+		d.Misreadings = []string{"Hive needs the struct's Java class; name it in the property " + keyClass + "."}
 	}
 	describeStructs(&d, c.root)
 	return d

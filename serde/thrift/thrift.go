@@ -49,12 +49,14 @@ type codec struct {
 	hive        bool
 
 	file       string // empty where the struct comes from the columns
+	namesClass bool
 	warnings   []*serde.SettingError
 	unwritable error
 }
 
 func compile(table *serde.Table) (serde.Codec, error) {
 	c := &codec{limits: table.Limits.WithDefaults(), hive: table.Mode == serde.Hive, file: table.Files[keyFile].Name}
+	c.namesClass = table.Properties[keyClass] != ""
 	p := property.NewReader(table.Properties)
 	c.protocol = property.Read(p, keyProtocol, thriftwire.Binary, "binary or compact, or org.apache.thrift.protocol.TBinaryProtocol or TCompactProtocol", parseProtocol)
 	c.compression = property.Read(p, keyCompression, seqfile.None, "none, deflate, gzip, snappy, lz4 or zstd", parseCompression)
@@ -69,7 +71,7 @@ func (c *codec) plan(table *serde.Table) error {
 	record, err := declaredStruct(table)
 	if record == nil && err == nil {
 		record, err = numbered("Row", row)
-		if table.Properties[keyClass] != "" {
+		if c.namesClass {
 			c.warnings = append(c.warnings, &serde.SettingError{
 				Key:     keyClass,
 				Problem: "a Java class cannot be loaded, so the columns are taken to have the ids 1, 2, 3 and so on; set " + keyFile + " to be sure of them",

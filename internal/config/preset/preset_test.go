@@ -180,8 +180,8 @@ func TestSyslogYear(t *testing.T) {
 		table.Timezone, _ = time.LoadLocation(test.zone)
 		written, _ := time.Parse(time.DateTime, test.written)
 		decoder := newDecoder(t, table)
-		decoder.(serde.Dated).SetTime(written)
 		var rows serde.Rows
+		rows.SetInfo(&serde.RecordInfo{Context: t.Context(), Time: written})
 		var got string
 		if err := decoder.Decode([]byte(test.stamp+" h a: m"), &rows); err != nil {
 			got = err.Error()
@@ -197,10 +197,11 @@ func TestSyslogYear(t *testing.T) {
 func TestTheSameTextFollowsEachMessagesTime(t *testing.T) {
 	decoder := newDecoder(t, lookup(t, "syslog_rfc3164").Table)
 	for _, year := range []int{2019, 2022} {
-		decoder.(serde.Dated).SetTime(time.Date(year, 6, 1, 0, 0, 0, 0, time.UTC))
+		info := &serde.RecordInfo{Context: t.Context(), Time: time.Date(year, 6, 1, 0, 0, 0, 0, time.UTC)}
 		for _, day := range []int{10, 10, 11, 10} {
 			want := time.Date(year, 5, day, 1, 2, 3, 0, time.UTC)
 			var rows serde.Rows
+			rows.SetInfo(info)
 			err := decoder.Decode([]byte(want.Format(time.Stamp)+" h a: m"), &rows)
 			serdetest.Check(t, string(rows.All()[0].Cells()[1].Text()), err, want.Format(time.DateTime))
 		}

@@ -1,0 +1,49 @@
+package serde
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"time"
+)
+
+// RecordInfo is what is known of a record beside its bytes. It reaches a decoder with its
+// [Rows] and an encoder with its [Row], so no wrapper can lose it. They must not change or keep it.
+type RecordInfo struct {
+	// Context ends when the result is no longer wanted. Code that waits, as for
+	// a server or a child process, should then return its error. It is never nil.
+	Context context.Context
+
+	// Topic is the one that the record is read from or written to, if any.
+	Topic string
+
+	// Time is about the latest at which the record was written: its message's timestamp, or its
+	// file's. It dates times that have no year, as in a classic syslog line. Zero means now.
+	Time time.Time
+
+	// SchemaHeader is the message's header __value_schema_id, or nil.
+	SchemaHeader []byte
+}
+
+var noInfo = &RecordInfo{Context: context.Background()}
+
+// Info describes the record that is being decoded.
+func (r *Rows) Info() *RecordInfo { return cmp.Or(r.info, noInfo) }
+
+// SetInfo is for the caller of a decoder, which may change info between records.
+func (r *Rows) SetInfo(info *RecordInfo) { r.info = info }
+
+// Info describes the record that the row is being encoded as, or the file that it is being read from.
+func (r *Row) Info() *RecordInfo { return cmp.Or(r.info, noInfo) }
+
+// SetInfo is for the caller of an encoder or a [RowReader].
+func (r *Row) SetInfo(info *RecordInfo) { r.info = info }
+
+// Close closes a decoder that is an [io.Closer], as one with a child process would be.
+// It is called once, after the last Decode. A decoder that wraps another calls it on that.
+func Close(decoder Decoder) error {
+	if closer, ok := decoder.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}
