@@ -88,7 +88,7 @@ func checkRegistry(ctx context.Context, w io.Writer, cfg *config.Config, pipelin
 	var problems []error
 	for _, p := range pipelines {
 		if source, isFramed := registrationOf(cfg, p.FromTable, p.From); isFramed {
-			isThere, err := cfg.Registry.HasSubject(source.Subject)
+			isThere, err := cfg.Registry.HasSubject(ctx, source.Subject)
 			problems = append(problems, err)
 			if err == nil && !isThere {
 				show.Printf(w, "pipeline %s: the registry has no subject %s; if the topic has messages, check that it is theirs", p.Name, source.Subject)

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"context"
 	"sync"
 	"time"
 )
@@ -32,15 +33,22 @@ type cacheEntry[V any] struct {
 	expires time.Time // zero for never
 }
 
-func (m *cache[K, V]) get(key K, fetch func() (V, error)) (V, error) {
+// get stops waiting when ctx ends. The request goes on, as others may be waiting for it.
+func (m *cache[K, V]) get(ctx context.Context, key K, fetch func() (V, error)) (none V, _ error) {
 	entry, isNew := m.find(key)
 	if isNew {
-		entry.value, entry.err = fetch()
-		m.finish(key, entry)
-		close(entry.ready)
+		go func() {
+			entry.value, entry.err = fetch()
+			m.finish(key, entry)
+			close(entry.ready)
+		}()
 	}
-	<-entry.ready
-	return entry.value, entry.err
+	select {
+	case <-entry.ready:
+		return entry.value, entry.err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
 }
 
 func (m *cache[K, V]) find(key K) (_ *cacheEntry[V], isNew bool) {

@@ -62,15 +62,12 @@ func contextOf(subject string) string {
 }
 
 // Schema implements [serde.SchemaRegistry].
-func (c *Client) Schema(id uint32) ([]string, error) { return c.FindSchema(serde.SchemaID{Number: id}) }
-
-// FindSchema implements [serde.SchemaFinder].
-func (c *Client) FindSchema(id serde.SchemaID) ([]string, error) {
+func (c *Client) Schema(ctx context.Context, id serde.SchemaID) ([]string, error) {
 	what := "with the id " + id.String()
 	if id.Number > math.MaxInt32 { // the registry would not take it for an id at all
 		return nil, fmt.Errorf("%w %s", serde.ErrUnknownSchema, what)
 	}
-	s, err := c.fetch(locate(id), id.Subject, what)
+	s, err := c.fetch(ctx, locate(id), id.Subject, what)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +89,7 @@ func (c *Client) FindSchema(id serde.SchemaID) ([]string, error) {
 			if len(seen) > maxReferences {
 				return fmt.Errorf("%w %s that can be used, as it refers to more than %d others", serde.ErrUnknownSchema, what, maxReferences)
 			}
-			referred, err := c.fetch(at, id.Subject, fmt.Sprintf("as version %d of subject %q, to which schema %s refers", ref.Version, ref.Subject, id))
+			referred, err := c.fetch(ctx, at, id.Subject, fmt.Sprintf("as version %d of subject %q, to which schema %s refers", ref.Version, ref.Subject, id))
 			if err != nil {
 				return err
 			}
@@ -111,8 +108,8 @@ func (c *Client) FindSchema(id serde.SchemaID) ([]string, error) {
 
 // fetch gets a schema for a message of the subject's topic. The error wraps
 // [serde.ErrUnknownSchema] if only that message is at fault.
-func (c *Client) fetch(at location, subject, what string) (storedSchema, error) {
-	return cachedCall(c, &c.schemas, fetchKey{at, subject}, func(ctx context.Context, api *sr.Client) (storedSchema, error) {
+func (c *Client) fetch(ctx context.Context, at location, subject, what string) (storedSchema, error) {
+	return cachedCall(ctx, c, &c.schemas, fetchKey{at, subject}, func(ctx context.Context, api *sr.Client) (storedSchema, error) {
 		s, err := at.get(ctx, api)
 		var why string
 		switch {

@@ -25,7 +25,7 @@ const (
 // An outage is a transient failure of the registry. It wraps nothing, so that it is never mistaken for a broker's.
 type outage struct {
 	what   string
-	repeat func() error // repeats the failed call; nil for a call that is not cached
+	repeat func(context.Context) error // repeats the failed call; nil for a call that is not cached
 }
 
 func (o *outage) Error() string { return o.what }
@@ -52,11 +52,8 @@ func Await(ctx context.Context, err error, log *slog.Logger) bool {
 		if !pause.For(ctx, delay) {
 			return true
 		}
-		answered := make(chan error, 1)
-		go func() { answered <- first.repeat() }()
-		select {
-		case err = <-answered:
-		case <-ctx.Done():
+		err = first.repeat(ctx)
+		if ctx.Err() != nil {
 			return true
 		}
 	}
@@ -82,16 +79,16 @@ func call[V any](ctx context.Context, c *Client, r request[V]) (value V, err err
 }
 
 // cachedCall is call with a cache. It waits for an outage to end if the client was told to.
-func cachedCall[K comparable, V any](c *Client, m *cache[K, V], key K, r request[V]) (V, error) {
-	once := func() (V, error) {
-		return m.get(key, func() (V, error) { return call(context.Background(), c, r) })
+func cachedCall[K comparable, V any](ctx context.Context, c *Client, m *cache[K, V], key K, r request[V]) (V, error) {
+	once := func(ctx context.Context) (V, error) {
+		return m.get(ctx, key, func() (V, error) { return call(context.WithoutCancel(ctx), c, r) })
 	}
 	for {
-		value, err := once()
+		value, err := once(ctx)
 		if !IsOutage(err) {
 			return value, err
 		}
-		err = &outage{err.Error(), func() error { _, err := once(); return err }}
+		err = &outage{err.Error(), func(ctx context.Context) error { _, err := once(ctx); return err }}
 		if c.wait == nil {
 			return value, err
 		}

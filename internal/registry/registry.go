@@ -26,7 +26,7 @@ type Settings struct {
 	AllowCleartext bool
 }
 
-// A Client is a [serde.SchemaFinder]. While the registry is unavailable, its calls fail with
+// A Client is a [serde.SchemaRegistry]. While the registry is unavailable, its calls fail with
 // an error that [Await] recognises, unless [Client.WaitOut] was called.
 type Client struct {
 	settings Settings
@@ -81,8 +81,8 @@ var errUnregistered = errors.New("does not have the table's schema")
 
 // ID implements [serde.SchemaRegistry]. It looks the schema up before it registers it, which
 // needs no permission to write and works on a read-only registry.
-func (c *Client) ID(r serde.Registration) (uint32, error) {
-	return cachedCall(c, &c.ids, r, func(ctx context.Context, api *sr.Client) (uint32, error) {
+func (c *Client) ID(ctx context.Context, r serde.Registration) (uint32, error) {
+	return cachedCall(ctx, c, &c.ids, r, func(ctx context.Context, api *sr.Client) (uint32, error) {
 		id, err := c.lookUp(ctx, api, r)
 		if r.MayAdd && errors.Is(err, errUnregistered) {
 			if c.isDryRun {
@@ -107,8 +107,8 @@ func (c *Client) lookUp(ctx context.Context, api *sr.Client, r serde.Registratio
 }
 
 // HasSubject implements [serde.SchemaRegistry].
-func (c *Client) HasSubject(subject string) (bool, error) {
-	return cachedCall(c, &c.subjects, subject, func(ctx context.Context, api *sr.Client) (bool, error) {
+func (c *Client) HasSubject(ctx context.Context, subject string) (bool, error) {
+	return cachedCall(ctx, c, &c.subjects, subject, func(ctx context.Context, api *sr.Client) (bool, error) {
 		_, err := api.SubjectVersions(ctx, subject)
 		if isNotFound(err) {
 			return false, nil
@@ -120,9 +120,9 @@ func (c *Client) HasSubject(subject string) (bool, error) {
 // Ping tries the address, TLS and the credentials, and counts the subjects.
 func (c *Client) Ping(ctx context.Context) (int, error) { return call(ctx, c, c.countSubjects) }
 
-// IsEmpty implements [serde.SchemaFinder].
-func (c *Client) IsEmpty() (bool, error) {
-	count, err := cachedCall(c, &c.count, struct{}{}, c.countSubjects)
+// IsEmpty implements [serde.SchemaRegistry].
+func (c *Client) IsEmpty(ctx context.Context) (bool, error) {
+	count, err := cachedCall(ctx, c, &c.count, struct{}{}, c.countSubjects)
 	return count == 0, err
 }
 

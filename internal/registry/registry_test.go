@@ -64,19 +64,19 @@ func TestCallsFollowTheAPI(t *testing.T) {
 			t.Errorf("got %s, want %s", got, part)
 		}
 	}
-	want(fmt.Sprint(c.Schema(7)), "[b c top] <nil>")
+	want(fmt.Sprint(c.Schema(t.Context(), serde.SchemaID{Number: 7})), "[b c top] <nil>")
 	for _, id := range []uint32{8, 9, 1 << 31} {
-		if _, err := c.Schema(id); !errors.Is(err, serde.ErrUnknownSchema) {
+		if _, err := c.Schema(t.Context(), serde.SchemaID{Number: id}); !errors.Is(err, serde.ErrUnknownSchema) {
 			t.Errorf("schema %d: got %v", id, err)
 		}
 	}
-	want(fmt.Sprint(c.HasSubject("b")), "true <nil>")
-	want(fmt.Sprint(c.HasSubject("z")), "false <nil>")
-	want(fmt.Sprint(c.ID(serde.Registration{Subject: "b", Schema: "b"})), "3 <nil>")
-	want(fmt.Sprint(c.ID(serde.Registration{Subject: "a/b", Schema: "new", MayAdd: true})), "11 <nil>")
-	want(fmt.Sprint(c.ID(serde.Registration{Subject: "b", Schema: "odd"})), "does not have the table's schema")
+	want(fmt.Sprint(c.HasSubject(t.Context(), "b")), "true <nil>")
+	want(fmt.Sprint(c.HasSubject(t.Context(), "z")), "false <nil>")
+	want(fmt.Sprint(c.ID(t.Context(), serde.Registration{Subject: "b", Schema: "b"})), "3 <nil>")
+	want(fmt.Sprint(c.ID(t.Context(), serde.Registration{Subject: "a/b", Schema: "new", MayAdd: true})), "11 <nil>")
+	want(fmt.Sprint(c.ID(t.Context(), serde.Registration{Subject: "b", Schema: "odd"})), "does not have the table's schema")
 	odd := serde.Registration{Subject: "b", Schema: "odd", MayAdd: true}
-	want(fmt.Sprint(c.ID(odd)), "(field x has no default); it is incompatible")
+	want(fmt.Sprint(c.ID(t.Context(), odd)), "(field x has no default); it is incompatible")
 }
 
 func TestTryFailsWhereRegisteringWould(t *testing.T) {
@@ -117,7 +117,7 @@ func TestARefusalIsAMessagesOwnOnlyWhileOtherSchemasAreGiven(t *testing.T) {
 		fmt.Fprint(w, `{"schema":"s"}`)
 	})
 	isOwn := func(subject string, id uint32) bool {
-		_, err := c.FindSchema(serde.SchemaID{Subject: subject, Number: id})
+		_, err := c.Schema(t.Context(), serde.SchemaID{Subject: subject, Number: id})
 		return errors.Is(err, serde.ErrUnknownSchema)
 	}
 	if isOwn("a", 1) || !isOwn("a", 2) || isOwn("b", 2) {
@@ -138,7 +138,7 @@ func TestWhatIsAnOutage(t *testing.T) {
 				w.Header().Set("Location", "/elsewhere")
 				w.WriteHeader(status)
 				fmt.Fprint(w, "<html>")
-			}).Schema(1)
+			}).Schema(t.Context(), serde.SchemaID{Number: 1})
 			if err == nil || IsOutage(err) != (want == "") || errors.Is(err, serde.ErrUnknownSchema) || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v", err)
 			}
@@ -171,7 +171,7 @@ func TestSchemaIsFetchedOnceAndOutlastsAnOutage(t *testing.T) {
 	var all sync.WaitGroup
 	for range 20 {
 		all.Go(func() {
-			if got, err := c.Schema(1); err != nil || !slices.Equal(got, []string{"s"}) {
+			if got, err := c.Schema(t.Context(), serde.SchemaID{Number: 1}); err != nil || !slices.Equal(got, []string{"s"}) {
 				t.Errorf("got %q and error %v", got, err)
 			}
 		})
@@ -185,7 +185,7 @@ func TestMemoIsBounded(t *testing.T) {
 	m := cache[int, int]{sizeOf: func(size int) int { return size }}
 	for key := range 3 * maxEntries {
 		size := key / (2 * maxEntries) << 20
-		if got, _ := m.get(key, func() (int, error) { return size, nil }); got != size || len(m.entries) > maxEntries || m.bytes > maxCacheBytes {
+		if got, _ := m.get(t.Context(), key, func() (int, error) { return size, nil }); got != size || len(m.entries) > maxEntries || m.bytes > maxCacheBytes {
 			t.Fatalf("got %d, with %d answers of %d bytes", got, len(m.entries), m.bytes)
 		}
 	}
@@ -215,8 +215,28 @@ func TestTLSAndPasswords(t *testing.T) {
 			TLS: security.TLS{CAFile: ca.CertFile, CertFile: client.CertFile, KeyFile: client.KeyFile},
 		}
 		change(&settings)
-		if _, err := New(settings).Schema(1); IsOutage(err) || !strings.Contains(fmt.Sprint(err), want) || strings.Contains(fmt.Sprint(err), "sesame") {
+		if _, err := New(settings).Schema(t.Context(), serde.SchemaID{Number: 1}); IsOutage(err) || !strings.Contains(fmt.Sprint(err), want) || strings.Contains(fmt.Sprint(err), "sesame") {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestACallerThatGivesUpSpoilsNothingForTheNext(t *testing.T) {
+	ctx, giveUp := context.WithCancel(t.Context())
+	gaveUp := make(chan struct{})
+	var requests atomic.Int32
+	c := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		giveUp()
+		<-gaveUp
+		fmt.Fprint(w, `{"schema":"s"}`)
+	})
+	_, err := c.Schema(ctx, serde.SchemaID{Number: 1})
+	close(gaveUp)
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("the first caller got %v", err)
+	}
+	if got, err := c.Schema(t.Context(), serde.SchemaID{Number: 1}); err != nil || !slices.Equal(got, []string{"s"}) || requests.Load() != 1 {
+		t.Errorf("got %q and %v, after %d requests", got, err, requests.Load())
 	}
 }
