@@ -33,14 +33,15 @@ func (r *Rows) Info() *RecordInfo { return cmp.Or(r.info, noInfo) }
 // SetInfo is for the caller of a decoder, which may change info between records.
 func (r *Rows) SetInfo(info *RecordInfo) { r.info = info }
 
-// Info describes the record that the row is being encoded as, or the file that it is being read from.
+// Info describes the record that the row is being encoded as.
 func (r *Row) Info() *RecordInfo { return cmp.Or(r.info, noInfo) }
 
-// SetInfo is for the caller of an encoder or a [RowReader].
+// SetInfo is for the caller of an encoder.
 func (r *Row) SetInfo(info *RecordInfo) { r.info = info }
 
 // Close closes a decoder that is an [io.Closer], as one with a child process would be.
-// It is called once, after the last Decode. A decoder that wraps another calls it on that.
+// A decoder that wraps another calls it on that one. Each decoder is closed once, after its context
+// has ended. That is also after its last Decode, unless a stop has timed out waiting for one.
 func Close(decoder Decoder) error {
 	if closer, ok := decoder.(io.Closer); ok {
 		return closer.Close()

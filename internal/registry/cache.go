@@ -45,8 +45,12 @@ func (m *cache[K, V]) get(ctx context.Context, key K, fetch func() (V, error)) (
 	}
 	select {
 	case <-entry.ready:
-		return entry.value, entry.err
 	case <-ctx.Done():
+	}
+	select {
+	case <-entry.ready: // a response that is there already is given even after ctx has ended
+		return entry.value, entry.err
+	default:
 		return none, ctx.Err()
 	}
 }
