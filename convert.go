@@ -1,6 +1,7 @@
 package streamserde
 
 import (
+	"context"
 	"time"
 
 	"github.com/streamserde/streamserde/internal/expr"
@@ -47,15 +48,19 @@ type Rejected struct {
 }
 
 // A Decoder turns a table's messages into JSON rows. It is for one goroutine at a time.
-type Decoder struct{ converter converter }
+type Decoder struct {
+	converter converter
+	scope     *table.Scope
+}
 
 // NewDecoder returns a decoder of the table's messages.
 func (t *Table) NewDecoder() (*Decoder, error) {
-	c, err := newConverter(t.compiled, nil)
+	scope := table.NewScope(context.Background())
+	c, err := newConverter(t.compiled.In(scope), nil)
 	if err != nil {
 		return nil, err
 	}
-	return &Decoder{c}, nil
+	return &Decoder{c, scope}, nil
 }
 
 // Decode returns the rows of a message, each a compact JSON object with no line end.
@@ -65,6 +70,9 @@ func (t *Table) NewDecoder() (*Decoder, error) {
 // decoder can go on. Any other error, such as that of a schema registry that does not
 // answer, comes with an empty result and is no reason to set the message aside.
 func (d *Decoder) Decode(m Message) (Result, error) { return d.converter.convert(m) }
+
+// Close releases what the table's SerDe holds, such as a child process. No built-in SerDe needs it.
+func (d *Decoder) Close() error { return d.scope.Close() }
 
 // An Encoder turns JSON rows into a table's messages. It is for one goroutine at a time.
 type Encoder struct{ converter converter }

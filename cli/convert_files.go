@@ -13,6 +13,7 @@ import (
 	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/storage"
 	"github.com/streamserde/streamserde/internal/support/show"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 )
 
@@ -30,7 +31,8 @@ func convertFiles(cmd *cobra.Command, conversion *pipeline.Conversion, inputs []
 	if output == "" || output == stdio {
 		out.writer = cmd.OutOrStdout()
 	}
-	converter := fileconv.New(conversion, out)
+	scope := table.NewScope(cmd.Context())
+	converter := fileconv.New(conversion.In(scope), out)
 	var err error
 	for i := 0; i < len(inputs) && err == nil; i++ {
 		if err = convertFile(cmd, converter, inputs[i], fileconv.FileMagic(conversion.From)); err != nil {
@@ -43,7 +45,7 @@ func convertFiles(cmd *cobra.Command, conversion *pipeline.Conversion, inputs []
 	} else {
 		err = cmp.Or(err, converter.Close(), out.Close())
 	}
-	if err != nil {
+	if err := cmp.Or(err, scope.Close()); err != nil {
 		return err
 	}
 	stats = converter.Stats()

@@ -17,6 +17,7 @@ import (
 
 	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/peek"
+	"github.com/streamserde/streamserde/internal/table"
 )
 
 type peekFlags struct {
@@ -81,17 +82,19 @@ func (f *peekFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	source, err := f.source(cmd, cfg)
+	ctx, release := signal.NotifyContext(cmd.Context(), stopSignals()...)
+	defer release()
+	context.AfterFunc(ctx, release) // a second signal ends it even while stdout is blocked
+	log, scope := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)), table.NewScope(ctx)
+	defer scope.CloseOrWarn(log)
+	source, err := f.source(cmd, cfg, scope)
 	if err := errors.Join(err, f.brokers.apply(cmd, cfg)); err != nil {
 		return usageError{err}
 	}
 	query, limit := f.query(cmd)
 	query.BatchBytes = cfg.Limits.BatchBytes
 
-	ctx, release := signal.NotifyContext(cmd.Context(), stopSignals()...)
-	defer release()
-	context.AfterFunc(ctx, release) // a second signal ends it even while stdout is blocked
-	cfg.Registry.WaitOut(ctx, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+	cfg.Registry.WaitOut(ctx, log)
 	cluster, err := kafka.Connect(ctx, cfg.Kafka.Brokers, cfg.Kafka.Security)
 	if err != nil {
 		return err

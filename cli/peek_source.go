@@ -8,8 +8,8 @@ import (
 
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/peek"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
-	"github.com/streamserde/streamserde/serde"
 )
 
 // A topicUse is what one pipeline says that a topic holds.
@@ -34,7 +34,7 @@ func usesOf(cfg *config.Config, topic string) (uses []topicUse) {
 
 // source decides what the topic holds: by the flags, or else by the config's
 // pipelines, or else by leaving it to the first message.
-func (f *peekFlags) source(cmd *cobra.Command, cfg *config.Config) (source peek.Source, err error) {
+func (f *peekFlags) source(cmd *cobra.Command, cfg *config.Config, scope *table.Scope) (source peek.Source, err error) {
 	uses, told := usesOf(cfg, f.topic), cmd.Flags().Changed("json")
 	agreed := len(uses) > 0 && !slices.ContainsFunc(uses, func(u topicUse) bool { return u.table != uses[0].table })
 	if f.json || !told && agreed && uses[0].table == "" {
@@ -57,7 +57,7 @@ func (f *peekFlags) source(cmd *cobra.Command, cfg *config.Config) (source peek.
 	def := table.Definition()
 	uses = slices.DeleteFunc(uses, func(u topicUse) bool { return u.table != def.Name })
 	// A JSON table's own records look like its rows, and are to be read through it.
-	if format, _ := serde.Lookup(def.SerDe); !told && len(uses) == 0 && format.Name != "json" {
+	if !told && len(uses) == 0 && !table.NamesFields() {
 		for _, column := range def.Columns {
 			source.Keys = append(source.Keys, column.Name)
 		}
@@ -66,6 +66,6 @@ func (f *peekFlags) source(cmd *cobra.Command, cfg *config.Config) (source peek.
 	if uses = slices.DeleteFunc(uses, func(u topicUse) bool { return u.reader == nil }); len(uses) == 1 {
 		like = uses[0]
 	}
-	source.Viewer, err = peek.NewViewer(table, like.reader, like.beside...)
+	source.Viewer, err = peek.NewViewer(table.In(scope), like.reader, like.beside...)
 	return source, err
 }

@@ -23,7 +23,7 @@ func tableStatement(p config.Pipeline) string {
 	if len(table.PartitionedBy) > 0 {
 		table.Notes = []string{"Hive and Athena see new folders after MSCK REPAIR TABLE."}
 	}
-	for _, reason := range p.Conversion.To.Misreadings() {
+	for _, reason := range p.Conversion.To.Describe().Misreadings {
 		table.Notes = append(table.Notes, "Warning: "+reason)
 	}
 	return table.DDL()

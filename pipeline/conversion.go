@@ -40,3 +40,10 @@ func (c *Conversion) ToTopic(target func(source string) string) *Conversion {
 	addressed.targetOf = target
 	return &addressed
 }
+
+// In returns c with its tables in a scope, which gives their SerDes a context and closes them.
+func (c *Conversion) In(scope *table.Scope) *Conversion {
+	scoped, plan := *c, *c.Plan
+	scoped.Plan, plan.From, plan.To = &plan, c.From.In(scope), c.To.In(scope)
+	return &scoped
+}

@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -42,8 +43,10 @@ func (s *folderSink) Store(staged []table.StagedRow, _ pipeline.Origin) error {
 // An emptyRegistry has lost every schema.
 type emptyRegistry struct{ serde.SchemaRegistry }
 
-func (emptyRegistry) Schema(uint32) ([]string, error) { return nil, serde.ErrUnknownSchema }
-func (emptyRegistry) HasSubject(string) (bool, error) { return true, nil }
+func (emptyRegistry) Schema(context.Context, serde.SchemaID) ([]string, error) {
+	return nil, serde.ErrUnknownSchema
+}
+func (emptyRegistry) HasSubject(context.Context, string) (bool, error) { return true, nil }
 
 func TestInputReadAgainGetsALetterOnlyWhereTheRegistryMayHaveChanged(t *testing.T) {
 	from := convtest.Define(t, "n int")

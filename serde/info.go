@@ -40,8 +40,7 @@ func (r *Row) Info() *RecordInfo { return cmp.Or(r.info, noInfo) }
 func (r *Row) SetInfo(info *RecordInfo) { r.info = info }
 
 // Close closes a decoder that is an [io.Closer], as one with a child process would be.
-// A decoder that wraps another calls it on that one. Each decoder is closed once, after its context
-// has ended. That is also after its last Decode, unless a stop has timed out waiting for one.
+// A decoder that wraps another calls it on that one. Each decoder is closed once, after its last Decode.
 func Close(decoder Decoder) error {
 	if closer, ok := decoder.(io.Closer); ok {
 		return closer.Close()

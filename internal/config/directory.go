@@ -65,7 +65,7 @@ func (l *loader) directory(d pipelineDraft, tables tableSet) *Directory {
 		def := table.Definition()
 		if format, _ := serde.Lookup(def.SerDe); !format.Text {
 			l.fail(files.compression.at, "this is for text; %s files are compressed inside, as the table's properties say", format.Name)
-		} else if def.IsSequenceFile() {
+		} else if def.StoredAs() != "" {
 			l.fail(files.compression.at, "Hadoop cannot read a SequenceFile that is compressed as a whole; remove this")
 		}
 	}

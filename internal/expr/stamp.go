@@ -5,7 +5,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/streamserde/streamserde/internal/codec/scalar"
 	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -54,7 +53,7 @@ func (s *Stamp) Apply(r *Record, emit func(*Record) error) (err error) {
 			}
 		}
 		if i == s.time {
-			if r.Time, err = messageTime(cell.Text()); err != nil {
+			if r.Time, err = messageTime(cell); err != nil {
 				return serde.InColumn(s.columns[i].Name, err)
 			}
 		}
@@ -65,11 +64,10 @@ func (s *Stamp) Apply(r *Record, emit func(*Record) error) (err error) {
 // latestTime is the last that the Kafka client can hold.
 var latestTime = time.Unix(0, math.MaxInt64)
 
-func messageTime(text []byte) (time.Time, error) {
-	clock, err := scalar.ParseClock(text)
-	t := clock.Time()
-	if err != nil || t.Unix() < 0 || t.After(latestTime) {
-		return time.Time{}, serde.Bad(serde.FaultUnwritable, "%s cannot be a message's timestamp, which lies between 1970 and 2262", show.Quote(text))
+func messageTime(cell *serde.Cell) (time.Time, error) {
+	t := cell.Time()
+	if t.Unix() < 0 || t.After(latestTime) {
+		return time.Time{}, serde.Bad(serde.FaultUnwritable, "%s cannot be a message's timestamp, which lies between 1970 and 2262", show.Quote(cell.Text()))
 	}
 	return t.Truncate(time.Millisecond), nil
 }

@@ -116,7 +116,9 @@ func (j *Job) explain(err error) error {
 var flagNames = strings.NewReplacer("to.key:", "--key:", "to.timestamp:", "--timestamp:", "to.table:", "--to:", "set to.expired: allow", "add --expired allow")
 
 func (j *Job) run(ctx context.Context, conversion *pipeline.Conversion) (*Summary, error) {
-	messages := fileconv.NewMessages(conversion, j.Payload)
+	scope := table.NewScope(ctx)
+	defer scope.CloseOrWarn(j.Log)
+	messages := fileconv.NewMessages(conversion.In(scope), j.Payload)
 	saved, release, err := j.openCheckpoint()
 	if err != nil {
 		return nil, err

@@ -22,6 +22,7 @@ import (
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/runner"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/sink"
 )
@@ -40,6 +41,7 @@ type redrive struct {
 	// name is the pipeline's name in the letters' headers. The group is named after it.
 	name       string
 	group      string
+	scope      *table.Scope
 	conversion *pipeline.Conversion
 
 	routes  map[string]route // by source topic

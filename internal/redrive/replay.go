@@ -41,7 +41,7 @@ func (r *redrive) newReplayer(target sink.Target, pendingOffsets map[partitionID
 	bySource := map[string][]*pipeline.Pipeline{}
 	for _, p := range r.writers[target.Topic] {
 		bySource[p.From] = append(bySource[p.From], &pipeline.Pipeline{
-			Name: p.Name, Conversion: p.Conversion, OnError: pipeline.DeadLetter, Output: &rp.outputs, DeadLetters: &rp.rejected, Meter: new(pipeline.Meter), Disclosure: r.Disclosure,
+			Name: p.Name, Conversion: p.Conversion.In(r.scope), OnError: pipeline.DeadLetter, Output: &rp.outputs, DeadLetters: &rp.rejected, Meter: new(pipeline.Meter), Disclosure: r.Disclosure,
 		})
 	}
 	for source, pipelines := range bySource {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafka"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/sink"
 )
@@ -41,8 +42,10 @@ func (q *Request) Run(ctx context.Context) (*Summary, error) {
 		return nil, err
 	}
 	defer cluster.Close()
+	scope := table.NewScope(ctx)
+	defer scope.CloseOrWarn(q.Log)
 	r := &redrive{
-		Request: q, name: cmp.Or(q.Formerly, q.Pipeline.Name), conversion: q.writer().Conversion, cluster: cluster,
+		Request: q, name: cmp.Or(q.Formerly, q.Pipeline.Name), scope: scope, conversion: q.writer().Conversion.In(scope), cluster: cluster,
 		routes: map[string]route{}, letters: kafka.Topics{}, writers: map[string][]config.Pipeline{}, decisions: newDecisions(),
 	}
 	r.group = groupName(k.Group, r.name)

@@ -8,6 +8,7 @@ import (
 	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafka"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/sink"
 )
@@ -32,8 +33,12 @@ func (r *Runner) session(ctx context.Context, cluster *kafka.Cluster, topo *topo
 	}
 	defer producer.Close()
 
+	// The SerDes' context outlasts ctx, as the batches in flight are finished after a stop.
+	scope := table.NewScope(context.WithoutCancel(ctx))
+	defer scope.CloseOrWarn(r.log)
 	byTopic := map[string][]*pipeline.Pipeline{}
 	for _, p := range topo.pipelines {
+		p.Conversion = p.Conversion.In(scope)
 		byTopic[p.From] = append(byTopic[p.From], r.connect(p, producer, topo, dirs))
 	}
 

@@ -22,7 +22,7 @@ func (r *Reader) advise(err error, text []byte) error {
 		bad.Reason += "; if the feed is not UTF-8, name its charset in " + charset.Property
 	case r.start != nil && bytes.Contains(text, []byte("\n")):
 		bad.Reason += r.adviseOnLines(text)
-	case isShape && r.table.multiline() == nil && r.table.framing.messages == nil && bytes.Contains(text, []byte("\n")):
+	case isShape && r.table.traits.Continues == nil && r.table.framing.messages == nil && bytes.Contains(text, []byte("\n")):
 		bad.Reason += "; if a message holds several lines, set framing: lines"
 	case isShape && bytes.Contains(text, []byte("\r")) && !bytes.Contains(text, []byte("\n")):
 		bad.Reason += `; if lines end with a lone CR, set line.delim: "\r"`
@@ -32,19 +32,16 @@ func (r *Reader) advise(err error, text []byte) error {
 
 // adviseOnLines ends the error for a record whose trouble begins at a line break.
 func (r *Reader) adviseOnLines(text []byte) string {
+	defer r.rows.Reset()
 	first := r.start.firstLine(text)
-	if len(first) == len(text) || !utf8.Valid(text) || r.decoder.Decode(first, new(serde.Rows)) != nil {
+	if len(first) == len(text) || !utf8.Valid(text) || r.decoder.Decode(first, &r.rows) != nil {
 		return ""
 	}
 	const widen = "if the next is a record of its own, widen " + recordStart
-	switch r.table.format.Name {
-	case "regex":
-		return "; the first line alone would match: end the pattern with (?s)(.*) to take the line breaks too, or " + widen
-	case "grok":
-		return "; the first line alone would match: end the pattern with (?s)%{GREEDYDATA:name} to take the line breaks too, or " + widen
-	default:
-		return "; the first line alone would read: " + widen
+	if advice := r.table.traits.LineBreakAdvice; advice != "" {
+		return "; the first line alone would match: " + advice + ", or " + widen
 	}
+	return "; the first line alone would read: " + widen
 }
 
 // Locate returns a bad record as people should see it, which is in UTF-8 and before any
@@ -69,8 +66,8 @@ func (r *Reader) Locate(record []byte, bad *serde.BadRecord) (_ []byte, offset i
 // SwallowsLines reports whether a record has run on into lines that are wanted, as a comment
 // with a stray quote does in CSV. One that reads as a row is whole.
 func (r *Reader) SwallowsLines(text Text, isWanted func(line []byte) bool) bool {
-	multiline := r.table.multiline()
-	if multiline == nil || r.lineEnd != "" {
+	continues := r.table.traits.Continues
+	if continues == nil || r.lineEnd != "" {
 		return false
 	}
 	end := []byte(strings.Replace(r.table.framing.lineEnd, "\r\n", "\n", 1))
@@ -80,7 +77,7 @@ func (r *Reader) SwallowsLines(text Text, isWanted func(line []byte) bool) bool 
 		if len(line) == 0 || !isWanted(line) {
 			continue
 		}
-		if multiline.Continues(text.Bytes, false) {
+		if continues(text.Bytes, false) {
 			return true
 		}
 		rows, err := r.Parse(text)

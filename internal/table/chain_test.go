@@ -76,7 +76,7 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 }
 
 func TestFusionGivesWhatTheRewriteDoes(t *testing.T) {
-	fused := 0
+	direct := 0
 	for seed := range uint64(400) {
 		source := random.New(seed)
 		def := convtest.Define(t, "c int", table.Rewrite{From: random.Pick(source, "||", "|||", "::", "|,", "a"), To: "|"})
@@ -84,7 +84,7 @@ func TestFusionGivesWhatTheRewriteDoes(t *testing.T) {
 		compiled := convtest.Compile(t, def)
 		long, isFused := compiled.WithoutFusion()
 		if isFused {
-			fused++
+			direct++
 		}
 		same := func(from, to, longFrom, longTo *table.Table, input string) string {
 			quick, _ := pipeline.NewConversion(from, to, expr.Options{})
@@ -101,7 +101,7 @@ func TestFusionGivesWhatTheRewriteDoes(t *testing.T) {
 			same(compiled, nil, long, nil, text+text[:at]+random.Pick(source, "|", "||", ":", ",")+text[at:])
 		}
 	}
-	if fused < 400 {
-		t.Errorf("only %d of 400 tables were fused", fused)
+	if direct < 400 {
+		t.Errorf("only %d of 400 tables were fused", direct)
 	}
 }

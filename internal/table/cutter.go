@@ -19,7 +19,7 @@ type Cutter struct {
 	End   []byte
 
 	transcoder transcoder
-	multiline  serde.Multiline // nil for most formats
+	continues  func(line []byte, open bool) bool // nil for most formats
 	rewriter   rewriter
 	joined     []byte
 }
@@ -32,8 +32,8 @@ func (t *Table) NewFileCutter() *Cutter { return t.newCutter(t.framing.files) }
 
 func (t *Table) newCutter(framer serde.Framer) *Cutter {
 	c := &Cutter{Splitter: framer.NewSplitter(), transcoder: newTranscoder(t), rewriter: t.newRewriter()}
-	if t.framing.headed() == nil {
-		c.multiline = t.multiline()
+	if t.framing.traits.AppendFileHeader == nil {
+		c.continues = t.traits.Continues
 	}
 	return c
 }
@@ -46,7 +46,7 @@ func (c *Cutter) Reset(in io.Reader) {
 
 // JoinsLines reports whether a record may have several lines, by the SerDe or by record_start.
 func (c *Cutter) JoinsLines() bool {
-	return c.multiline != nil || c.transcoder.table.framing.start != nil
+	return c.continues != nil || c.transcoder.table.framing.start != nil
 }
 
 // NextLine returns the next line, whether or not it ends a record. Errors are as for [serde.Splitter].
@@ -63,7 +63,7 @@ func (c *Cutter) NextLine() (line []byte, err error) {
 // Next returns the next record, which lasts until the call after.
 func (c *Cutter) Next() ([]byte, error) {
 	line, err := c.NextLine()
-	if c.multiline == nil || err != nil || !c.continues(line, false) {
+	if c.continues == nil || err != nil || !c.recordGoesOn(line, false) {
 		return line, err
 	}
 	first, limit := c.Lines.First, c.transcoder.table.def.Limits.RecordBytes
@@ -80,18 +80,18 @@ func (c *Cutter) Next() ([]byte, error) {
 			return nil, err
 		}
 		c.joined = append(c.joined, line...)
-		if len(c.joined) > limit || !c.continues(line, true) {
+		if len(c.joined) > limit || !c.recordGoesOn(line, true) {
 			return c.joined, nil
 		}
 	}
 }
 
-func (c *Cutter) continues(line []byte, open bool) bool {
+func (c *Cutter) recordGoesOn(line []byte, open bool) bool {
 	text := c.transcoder.Text(line)
 	if rewritten, err := c.rewriter.forward(text); err == nil {
 		text = rewritten
 	}
-	return c.multiline.Continues(text, open)
+	return c.continues(text, open)
 }
 
 // A MessageCutter cuts what is in memory already, so a record that is too long comes whole, for a dead letter.

@@ -3,8 +3,8 @@ package table
 // WithoutFusion returns the table as it would be with no fusion, and whether it has one.
 func (t *Table) WithoutFusion() (*Table, bool) {
 	plain := *t
-	plain.fusion = nil
-	return &plain, t.fusion != nil
+	plain.direct = nil
+	return &plain, t.direct != nil
 }
 
 // Held returns the room that the joiner has taken for a record.

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/streamserde/streamserde/serde"
@@ -25,17 +26,13 @@ func (t *Table) NewFileEncoder() *FileEncoder {
 
 // FileExtension returns how the name of one of the table's files ends.
 func (t *Table) FileExtension() string {
-	switch format := t.format; {
-	case t.Container() != nil && format.Files != nil:
-		return format.Files.Extension
-	case t.def.IsSequenceFile():
-		return ".seq"
-	case format.Name == "json" || format.Name == "csv":
-		return "." + format.Name
-	case format.Text:
-		return ".txt"
+	switch {
+	case t.Container() != nil && t.format.Files != nil:
+		return t.format.Files.Extension
+	case t.format.Text:
+		return cmp.Or(t.framing.traits.Extension, t.traits.Extension, ".txt")
 	default:
-		return ".bin"
+		return cmp.Or(t.framing.traits.Extension, t.traits.Extension, ".bin")
 	}
 }
 

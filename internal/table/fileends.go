@@ -18,7 +18,7 @@ func (w *Writer) BeginFile(out *Output) {
 // SkippedText returns a header and a footer for a file of records as their files had them.
 // Without these, the table would skip records in their place.
 func (t *Table) SkippedText() (header, footer []byte) {
-	if t.framing.headed() != nil { // Such a record lacks what the file puts around it.
+	if t.framing.traits.AppendFileHeader != nil { // Such a record lacks what the file puts around it.
 		return nil, nil
 	}
 	w := &Writer{table: t, framer: t.framing.files, inverter: t.newRewriter()} // The table may have no encoder.
@@ -35,8 +35,8 @@ func (t *Table) AppendLineEnd(dst []byte) []byte {
 }
 
 func (w *Writer) appendHeader(dst []byte) []byte {
-	if headed := w.table.framing.headed(); headed != nil && !w.writesContainer() {
-		dst = headed.AppendFileHeader(dst)
+	if appendHeader := w.table.framing.traits.AppendFileHeader; appendHeader != nil && !w.writesContainer() {
+		dst = appendHeader(dst)
 	} else if set := w.table.charset; set != nil {
 		dst = append(dst, set.Mark...)
 	}
@@ -65,8 +65,8 @@ func (w *Writer) appendFiller(dst []byte, lines int) []byte {
 // not read back.
 func (w *Writer) appendLine(dst, text []byte) []byte {
 	encoded, _ := w.table.charset.Bytes(string(text))
-	if sized, ok := w.framer.(sizedFramer); ok {
-		return sized.AppendFitted(dst, encoded)
+	if appendPadded := w.table.framing.traits.AppendPadded; appendPadded != nil {
+		return appendPadded(dst, encoded)
 	}
 	framed, err := w.framer.Append(dst, encoded)
 	if err != nil {

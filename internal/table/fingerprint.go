@@ -16,7 +16,7 @@ import (
 
 // Fingerprint returns the table's name and a digest of its definition, as a load's checkpoint stores them.
 func (t *Table) Fingerprint() string {
-	def, digest := &t.def, sha256.New()
+	def, digest := t.def, sha256.New()
 	for _, column := range def.Columns {
 		fmt.Fprintf(digest, "column %q %s\n", column.Name, column.Type)
 	}
@@ -35,7 +35,7 @@ func (t *Table) Fingerprint() string {
 // WriteFingerprint writes the table's part of a conversion's digest, which a commit's metadata
 // stores. Unlike [Table.Fingerprint], it covers the partition columns and all the limits.
 func (t *Table) WriteFingerprint(w io.Writer) {
-	def := &t.def
+	def := t.def
 	WriteColumns(w, def.Columns)
 	WriteColumns(w, def.PartitionedBy)
 	fmt.Fprintf(w, "%q %q\n", def.Properties, def.Rewrite)

@@ -44,21 +44,12 @@ var textProperties = []serde.Property{
 type framing struct {
 	files    serde.Framer
 	messages serde.Framer // nil where a message is one record
-	isLines  bool         // the framers are the built-in one
+	traits   serde.FramerTraits
+	isLines  bool // the framers are the built-in one
 	lineEnd  string
 	start    *regex.Pattern // of a record's first line; nil where a line is a record
 
 	header, footer int
-}
-
-// A headedFramer's files begin with a header, and say where each record ends. It is not for messages.
-type headedFramer interface {
-	AppendFileHeader(dst []byte) []byte
-}
-
-func (f *framing) headed() headedFramer {
-	headed, _ := f.files.(headedFramer)
-	return headed
 }
 
 func (t *Table) planFraming() error {
@@ -87,13 +78,16 @@ func (t *Table) planFramers() (err error) {
 	case !found:
 		err = serde.Setting("framing", "unknown framing %q; this binary has message, %s", t.def.Framing, strings.Join(serde.FramingNames(), ", "))
 	default:
+		f.isLines = named.Name == linesFraming
 		// A message is in memory already, and a dead letter needs its line whole.
 		unlimited := *table
 		unlimited.Limits.RecordBytes = math.MaxInt32
-		if f.files, err = named.Compile(table); err == nil && f.headed() == nil {
+		if f.files, err = named.Compile(table); err != nil {
+			return err
+		}
+		if f.traits = serde.FramerTraitsOf(f.files); f.traits.AppendFileHeader == nil {
 			f.messages, err = named.Compile(&unlimited)
 		}
-		f.isLines = named.Name == linesFraming
 	}
 	return err
 }
@@ -143,13 +137,7 @@ func (t *Table) CutsLike(other *Table) bool { return slices.Equal(t.cutting(), o
 // SharesCutter reports whether one [Cutter] serves both tables. Beyond the framing, a SerDe
 // may join lines, and the limit on record_start's steps decides which messages can be cut.
 func (t *Table) SharesCutter(other *Table) bool {
-	return t == other || t.CutsLike(other) && t.multiline() == nil && other.multiline() == nil && t.def.Limits == other.def.Limits
-}
-
-// multiline returns nil for a SerDe whose records never hold a line end.
-func (t *Table) multiline() serde.Multiline {
-	multiline, _ := t.codec.(serde.Multiline)
-	return multiline
+	return t.def == other.def || t.CutsLike(other) && t.traits.Continues == nil && other.traits.Continues == nil && t.def.Limits == other.def.Limits
 }
 
 // cutting returns the settings that decide where the table's records lie in a message.
@@ -158,8 +146,8 @@ func (t *Table) cutting() []string {
 	if t.charset != nil {
 		settings[2] = t.charset.Name
 	}
-	if sized, ok := t.framing.messages.(sizedFramer); ok { // whose length may come from the columns' widths
-		return append(settings, strconv.Itoa(sized.Length()))
+	if length := t.framing.traits.RecordLength; length > 0 { // It may come from the columns' widths.
+		return append(settings, strconv.Itoa(length))
 	}
 	if framing, found := serde.LookupFraming(t.def.Framing); found {
 		settings = append(settings, framing.Name)
@@ -168,12 +156,4 @@ func (t *Table) cutting() []string {
 		}
 	}
 	return settings
-}
-
-// A sizedFramer's records all have one length.
-type sizedFramer interface {
-	Length() int
-
-	// AppendFitted appends text as a record, cut or filled up with spaces.
-	AppendFitted(dst, text []byte) []byte
 }

@@ -77,7 +77,7 @@ func (n *Names) words(text []byte) (words []string) {
 func (n *Names) mayHoldNames(line []byte) bool {
 	const longestName = 4 << 10 // with its padding
 	t := n.reader.table
-	return t.format.Text && !t.IsJSON() && len(line) <= min(n.reader.limit, len(n.keys)*longestName)
+	return t.format.Text && !t.NamesFields() && len(line) <= min(n.reader.limit, len(n.keys)*longestName)
 }
 
 // IsHeader reports whether a line has the column names in their order, and no other word.
@@ -186,7 +186,10 @@ func (n *Names) MayNameColumns(line []byte) bool {
 	}
 	text, err := r.rewriter.forward(r.Text(line))
 	var rows serde.Rows
-	if err != nil || codec.NewDecoder().Decode(text, &rows) != nil || len(rows.All()) != 1 {
+	rows.SetInfo(r.info)
+	decoder := codec.NewDecoder()
+	defer serde.Close(decoder) //nolint:errcheck // It has only looked at a header line.
+	if err != nil || decoder.Decode(text, &rows) != nil || len(rows.All()) != 1 {
 		return false
 	}
 	return !slices.ContainsFunc(rows.All()[0].Cells(), func(cell serde.Cell) bool {
@@ -197,10 +200,10 @@ func (n *Names) MayNameColumns(line []byte) bool {
 
 // compileAsStrings returns the codec that the table would have if its values were its column names.
 func (t *Table) compileAsStrings() (serde.Codec, error) {
-	twin := t.def.Table
-	twin.Columns = nil
+	asStrings := t.def.Table
+	asStrings.Columns = nil
 	for _, column := range t.columns {
-		twin.Columns = append(twin.Columns, serde.Field{Name: column.Name, Type: &serde.Type{Kind: serde.String}})
+		asStrings.Columns = append(asStrings.Columns, serde.Field{Name: column.Name, Type: &serde.Type{Kind: serde.String}})
 	}
-	return t.format.Compile(&twin)
+	return t.format.Compile(&asStrings)
 }

@@ -26,7 +26,7 @@ func (w *Writer) invert(record []byte, row *serde.Row) ([]byte, error) {
 			return bytes.Contains(text, r.from) || len(r.to) > 0 && bytes.Contains(text, r.to)
 		})
 	}
-	return original, w.blame(row, touched, serde.FaultUnwritable, "the table's rewrite would alter this value when it is read back")
+	return original, w.badRecordFor(row, touched, serde.FaultUnwritable, "the table's rewrite would alter this value when it is read back")
 }
 
 const escapeLineBreaks = "; a lazysimple table can escape it, with escape.delim and serialization.escape.crlf"
@@ -35,11 +35,11 @@ const escapeLineBreaks = "; a lazysimple table can escape it, with escape.delim 
 func (w *Writer) checkEnds(record []byte, row *serde.Row) error {
 	switch end := w.table.framing.lineEnd; {
 	case len(record) == 0 && !w.takesEmpty:
-		return w.blame(row, func([]byte) bool { return true }, serde.FaultUnwritable, "the row would be written as an empty record, which reads back as no row")
+		return w.badRecordFor(row, func([]byte) bool { return true }, serde.FaultUnwritable, "the row would be written as an empty record, which reads back as no row")
 	case bytes.HasPrefix(record, []byte(charset.ByteOrderMark)):
-		return w.blame(row, holds(charset.ByteOrderMark), serde.FaultUnwritable, "the record would begin with U+FEFF, which reads back as a byte-order mark")
+		return w.badRecordFor(row, holds(charset.ByteOrderMark), serde.FaultUnwritable, "the record would begin with U+FEFF, which reads back as a byte-order mark")
 	case w.framer == nil && len(trimLineEnd(record, end)) < len(record):
-		return w.blame(row, holds(end[len(end)-1:]), serde.FaultUnwritable, "a line break at the record's end would be dropped when it is read back"+escapeLineBreaks)
+		return w.badRecordFor(row, holds(end[len(end)-1:]), serde.FaultUnwritable, "a line break at the record's end would be dropped when it is read back"+escapeLineBreaks)
 	default:
 		return nil
 	}
@@ -70,15 +70,15 @@ func (w *Writer) appendJoinable(dst, record []byte, row *serde.Row) ([]byte, err
 	breaks := "\r\n\u0085" + w.table.framing.lineEnd
 	if rest := transcoder.Text(record[min(len(back), len(record)):]); len(bytes.Trim(rest, breaks)) > 0 {
 		hasLines := func(value []byte) bool { return len(start.firstLine(value)) < len(value) }
-		return framed, w.blame(row, hasLines, serde.FaultUnwritable, "a line after the first begins as "+recordStart+" says, and would split the record")
+		return framed, w.badRecordFor(row, hasLines, serde.FaultUnwritable, "a line after the first begins as "+recordStart+" says, and would split the record")
 	}
 	endsInBreak := func(value []byte) bool { return len(bytes.TrimRight(value, breaks)) < len(value) }
-	return framed, w.blame(row, endsInBreak, serde.FaultUnwritable, "a line break at the record's end would be dropped when it is read back")
+	return framed, w.badRecordFor(row, endsInBreak, serde.FaultUnwritable, "a line break at the record's end would be dropped when it is read back")
 }
 
 // LooksLikeHeader reports whether a row, as written, would be passed over or refused at the top of a file.
 func (w *Writer) LooksLikeHeader(written []byte) bool {
-	if !w.table.format.Text || w.table.IsJSON() || w.table.IsHive() {
+	if !w.table.format.Text || w.table.NamesFields() || w.table.IsHive() {
 		return false
 	}
 	if w.names == nil {
@@ -90,13 +90,13 @@ func (w *Writer) LooksLikeHeader(written []byte) bool {
 	return w.names.IsHeader(record) || !slices.IsSorted(w.names.Order(record))
 }
 
-// blame returns a bad record for the first column with a guilty scalar, if any.
-func (w *Writer) blame(row *serde.Row, guilty func(text []byte) bool, fault serde.Fault, reason string) error {
+// badRecordFor returns a bad record for the first column with a scalar that is at fault, if any.
+func (w *Writer) badRecordFor(row *serde.Row, isAtFault func(text []byte) bool, fault serde.Fault, reason string) error {
 	bad := &serde.BadRecord{Fault: fault, Reason: reason}
 	cells := row.Cells()
 	for i := 0; len(cells) > 0 && bad.Column == ""; i++ {
 		value := cells[:cells[0].Size()]
-		if slices.ContainsFunc(value, func(cell serde.Cell) bool { return guilty(cell.Text()) }) {
+		if slices.ContainsFunc(value, func(cell serde.Cell) bool { return isAtFault(cell.Text()) }) {
 			bad.Column = w.table.columns[i].Name
 		}
 		cells = cells[len(value):]

@@ -15,22 +15,18 @@ type Reader struct {
 	transcoder
 	decoder serde.Decoder
 	rows    serde.Rows
+	info    *serde.RecordInfo
 
 	// parse adds the rows of a record's text. It is the first of the stages below that the table has.
 	parse      parseFunc
 	start      *startMatcher
 	afterStart parseFunc
-	fused      serde.Decoder
+	direct     serde.Decoder
 	rewriter   rewriter
 
 	limit      int    // of a record, in bytes
 	lineEnd    string // that a record may have at its close, which only a whole message does
 	takesEmpty bool
-
-	// These are the decoder, where it asks for such things.
-	dated     serde.Dated
-	addressed serde.Addressed
-	headed    serde.HeaderFramed
 }
 
 type parseFunc func(r *Reader, text []byte) error
@@ -39,7 +35,8 @@ type parseFunc func(r *Reader, text []byte) error
 func (t *Table) NewReader(from Medium) *Reader {
 	r := &Reader{
 		transcoder: newTranscoder(t),
-		decoder:    t.codec.NewDecoder(),
+		decoder:    t.newDecoder(t.codec),
+		info:       t.newInfo(),
 		parse:      (*Reader).decode,
 		start:      newStartMatcher(t),
 		rewriter:   t.newRewriter(),
@@ -50,17 +47,15 @@ func (t *Table) NewReader(from Medium) *Reader {
 		r.lineEnd = t.framing.lineEnd
 	}
 	switch {
-	case t.fusion != nil:
-		r.parse, r.fused = (*Reader).decodeFused, t.fusion.codec.NewDecoder()
+	case t.direct != nil:
+		r.parse, r.direct = (*Reader).decodeDirect, t.newDecoder(t.direct.codec)
 	case t.rewrites != nil:
 		r.parse = (*Reader).rewriteAndDecode
 	}
 	if r.start != nil {
 		r.parse, r.afterStart = (*Reader).checkStart, r.parse
 	}
-	r.dated, _ = r.decoder.(serde.Dated)
-	r.addressed, _ = r.decoder.(serde.Addressed)
-	r.headed, _ = r.decoder.(serde.HeaderFramed)
+	r.rows.SetInfo(r.info)
 	return r
 }
 
@@ -68,25 +63,13 @@ func (t *Table) NewReader(from Medium) *Reader {
 func (r *Reader) Table() *Table { return r.table }
 
 // SetTime says when the records that follow were written, for a table whose times lack a year.
-func (r *Reader) SetTime(written time.Time) {
-	if r.dated != nil {
-		r.dated.SetTime(written)
-	}
-}
+func (r *Reader) SetTime(written time.Time) { r.info.Time = written }
 
 // SetTopic says which topic the records that follow are from, for a format that asks a registry.
-func (r *Reader) SetTopic(topic string) {
-	if r.addressed != nil {
-		r.addressed.SetTopic(topic)
-	}
-}
+func (r *Reader) SetTopic(topic string) { r.info.Topic = topic }
 
 // SetSchemaHeader passes on the header that names the next message's schema, or nil.
-func (r *Reader) SetSchemaHeader(value []byte) {
-	if r.headed != nil {
-		r.headed.SetSchemaHeader(value)
-	}
-}
+func (r *Reader) SetSchemaHeader(value []byte) { r.info.SchemaHeader = value }
 
 // Read returns a record's rows, which last until the next call. A blank line has none.
 func (r *Reader) Read(record []byte) ([]*serde.Row, error) {
@@ -149,8 +132,8 @@ func (r *Reader) checkStart(text []byte) error {
 	return r.afterStart(r, text)
 }
 
-func (r *Reader) decodeFused(text []byte) error {
-	if r.table.fusion.holds(text) && r.fused.Decode(text, &r.rows) == nil {
+func (r *Reader) decodeDirect(text []byte) error {
+	if r.table.direct.needsNoRewrite(text) && r.direct.Decode(text, &r.rows) == nil {
 		return nil
 	}
 	r.rows.Reset()

@@ -21,7 +21,7 @@ func (t *Table) planRecordStart() (err error) {
 		return nil
 	case !t.format.Text:
 		return serde.Setting(recordStart, "the %s SerDe does not read text, so there are no lines to join", t.format.Name)
-	case t.multiline() != nil:
+	case t.traits.Continues != nil:
 		return serde.Setting(recordStart, "the %s SerDe finds the ends of its records itself; remove this key", t.format.Name)
 	case !t.framing.isLines || t.def.Framing == "message":
 		return serde.Setting(recordStart, "joins the lines of a file or a message, which framing: %s does not give; remove one of the two", t.def.Framing)

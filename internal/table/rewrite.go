@@ -26,8 +26,8 @@ type rewrite struct {
 
 func (t *Table) planRewrites() error {
 	var delimiter, escape []byte
-	if delimited, ok := t.codec.(serde.Delimited); ok && !t.IsHive() {
-		delimiter, escape = delimited.FieldDelimiter()
+	if t.traits.FieldDelimiter != nil && !t.IsHive() {
+		delimiter, escape = t.traits.FieldDelimiter()
 	}
 	var errs []error
 	for _, rule := range t.def.Rewrite {
@@ -62,11 +62,12 @@ func (w *rewriter) forward(record []byte) ([]byte, error) {
 	for i := range w.rewrites {
 		r := &w.rewrites[i]
 		rewritten, count := r.apply.Append(w.buffers[i%2][:0], record, w.limit)
-		if w.buffers[i%2] = rewritten; len(rewritten) > w.limit {
+		w.buffers[i%2] = rewritten
+		if len(rewritten) > w.limit {
 			return nil, tooLong("the rewritten record", w.limit)
 		}
 		if r.delimiter != nil && bytes.Count(rewritten, r.delimiter) != count*r.made {
-			if err := r.checkStrays(record); err != nil {
+			if err := r.checkStrayDelimiters(record); err != nil {
 				return nil, err
 			}
 		}
@@ -86,8 +87,8 @@ func (w *rewriter) backward(record []byte) []byte {
 	return record
 }
 
-// checkStrays looks for a field delimiter that the rewrite did not make.
-func (r *rewrite) checkStrays(record []byte) error {
+// checkStrayDelimiters looks for a field delimiter that the rewrite did not make.
+func (r *rewrite) checkStrayDelimiters(record []byte) error {
 	for piece := range bytes.SplitSeq(record, r.from) {
 		for i := 0; i < len(piece); i++ {
 			if r.escape != nil && piece[i] == r.escape[0] {

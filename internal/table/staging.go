@@ -40,10 +40,10 @@ func (t *Table) NewStager() *Stager {
 			s.checker = &encodingChecker{encoder: s.writer.encoder}
 		}
 	}
-	if t.hasHadoopLines() && !t.IsJSON() && t.multiline() == nil && t.framing.start == nil {
+	if t.hasHadoopLines() && !t.traits.WritesSafeLines && t.traits.Continues == nil && t.framing.start == nil {
 		s.lineEnd = t.framing.lineEnd
 	}
-	if t.format.Text && !t.IsJSON() && !t.IsHive() && !t.HasTypedColumn() {
+	if t.format.Text && !t.NamesFields() && !t.IsHive() && !t.HasTypedColumn() {
 		s.names = t.NewReader(InFiles).Names()
 	}
 	return s
@@ -60,6 +60,7 @@ func (s *Stager) Stage(row *serde.Row, out *Output) (staged StagedRow, err error
 	staged.Folder = out.Keep(s.scratch)
 	if s.checker != nil {
 		staged.cells = out.keepCells(row.Cells())
+		row.SetInfo(s.writer.info)
 		return staged, s.checker.CheckRow(row)
 	}
 	start := len(out.buffer)
@@ -83,7 +84,7 @@ func (s *Stager) checkReturns(line []byte, row *serde.Row) error {
 	if end == "" || bytes.IndexByte(line[:max(len(line)-len(end), 0)], '\r') < 0 {
 		return nil
 	}
-	err := s.writer.blame(row, holds("\r"), serde.FaultUnwritable, "Hive and Athena would end the row at the carriage return in this value"+escapeLineBreaks)
+	err := s.writer.badRecordFor(row, holds("\r"), serde.FaultUnwritable, "Hive and Athena would end the row at the carriage return in this value"+escapeLineBreaks)
 	if bad, isBad := errors.AsType[*serde.BadRecord](err); isBad && s.writer.table.IsHive() {
 		if change := (serde.Change{Column: bad.Column, Kind: serde.Altered}); !slices.Contains(row.Changes(), change) {
 			row.Note(change)

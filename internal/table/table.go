@@ -32,23 +32,27 @@ type Definition struct {
 	PartitionedBy []serde.Field
 }
 
-// IsSequenceFile reports whether the records are framed as one, by that name or by Hadoop's class.
-func (d *Definition) IsSequenceFile() bool {
-	framing, found := serde.LookupFraming(d.Framing)
-	return found && framing.Name == "sequencefile"
+// StoredAs returns the word after Hive's STORED AS that the framing calls for, or "" if none does.
+func (d *Definition) StoredAs() string {
+	if framing, found := serde.LookupFraming(d.Framing); found {
+		return framing.StoredAs
+	}
+	return ""
 }
 
 // A Table is a definition compiled into a plan. It is immutable.
 type Table struct {
-	def      Definition
+	def      *Definition
 	format   *serde.Format
 	codec    serde.Codec
+	traits   serde.Traits
 	columns  []serde.Field // of its rows, which a codec may have retyped
 	rewrites []rewrite
-	fusion   *fusion // nil for most tables
+	direct   *directCodec // nil for most tables
 	charset  *charset.Charset
 	framing  framing
 	isRows   bool
+	scope    *Scope // nil unless the table came from In
 }
 
 // Compile checks a definition and plans its reading and writing. It returns all
@@ -66,18 +70,18 @@ func Compile(def Definition) (*Table, error) {
 	if err := checkColumns(&def); err != nil {
 		return nil, err
 	}
-	t := &Table{def: def, format: format, columns: def.Columns}
+	t := &Table{def: &def, format: format, columns: def.Columns}
 	codec, codecErr := format.Compile(&t.def.Table)
 	if codecErr == nil {
-		t.codec = codec
+		t.codec, t.traits = codec, serde.TraitsOf(codec)
 	}
-	if retyper, ok := t.codec.(serde.Retyper); ok {
-		t.columns = retyper.RowColumns()
+	if t.traits.Columns != nil {
+		t.columns = t.traits.Columns
 	}
 	if err := errors.Join(codecErr, t.planRewrites(), t.planFraming()); err != nil {
 		return nil, errors.Join(distinct(nil, err)...)
 	}
-	t.planFusion()
+	t.planDirect()
 	return t, nil
 }
 
@@ -95,7 +99,7 @@ func distinct(errs []error, err error) []error {
 }
 
 // Definition returns what the table was compiled from, with defaults filled in.
-func (t *Table) Definition() Definition { return t.def }
+func (t *Table) Definition() Definition { return *t.def }
 
 func checkColumns(def *Definition) error {
 	if len(def.Columns) == 0 {
@@ -148,10 +152,7 @@ func (t *Table) Warnings() (warnings []*serde.SettingError) {
 			warnings = append(warnings, &serde.SettingError{Key: name, Problem: "the " + t.format.Name + " SerDe does not use this property"})
 		}
 	}
-	if describer, ok := t.codec.(serde.Describer); ok {
-		warnings = append(warnings, describer.Describe().Warnings...)
-	}
-	return warnings
+	return append(warnings, t.traits.Describe().Warnings...)
 }
 
 // Unwritable says why the table can only be read, if so.
@@ -177,8 +178,7 @@ func (t *Table) Container() serde.Container {
 	if t.framing.messages != nil {
 		return nil
 	}
-	container, _ := t.codec.(serde.Container)
-	return container
+	return t.traits.Container
 }
 
 // IsRows reports whether the table is one of [JSONRows], which no user has declared.
@@ -187,20 +187,20 @@ func (t *Table) IsRows() bool { return t.isRows }
 // IsHive reports whether the table gives Hive's answers where strict mode makes a bad record.
 func (t *Table) IsHive() bool { return t.def.Mode == serde.Hive && !t.isRows }
 
-// IsJSON reports whether records are JSON objects.
-func (t *Table) IsJSON() bool { return t.format.Name == "json" }
+// NamesFields is [serde.Traits.NamesFields].
+func (t *Table) NamesFields() bool { return t.traits.NamesFields }
 
 // TakesEmptyRecords reports whether an empty record is a row, and not a blank line.
 func (t *Table) TakesEmptyRecords() bool {
-	return !t.format.Text || t.IsHive() || len(t.columns) == 1 && t.columns[0].Type.Kind.IsString() && !t.IsJSON()
+	return !t.format.Text || t.IsHive() || len(t.columns) == 1 && t.columns[0].Type.Kind.IsString() && !t.NamesFields()
 }
 
-// Registration is that of [serde.Registered], for any table.
+// Registration returns what writing to a topic asks of the schema registry, if the table uses that.
 func (t *Table) Registration(topic string) (_ serde.Registration, usesRegistry bool) {
-	if registered, ok := t.codec.(serde.Registered); ok {
-		return registered.Registration(topic)
+	if t.traits.Registration == nil {
+		return serde.Registration{}, false
 	}
-	return serde.Registration{}, false
+	return t.traits.Registration(topic), true
 }
 
 // JSONRows returns the table of the JSON rows that stand opposite t in a conversion.
@@ -210,9 +210,10 @@ func (t *Table) JSONRows(columns []serde.Field, ignoreExtraKeys bool) (*Table, e
 
 func jsonRows(def serde.Table, ignoreExtraKeys bool) (t *Table, err error) {
 	def.SerDe = "json"
-	t = &Table{def: Definition{Table: def}, columns: def.Columns, isRows: true}
+	t = &Table{def: &Definition{Table: def}, columns: def.Columns, isRows: true}
 	t.format, _ = serde.Lookup(def.SerDe)
 	t.codec, err = json.Rows(&t.def.Table, ignoreExtraKeys)
+	t.traits = serde.TraitsOf(t.codec)
 	return t, errors.Join(err, t.planFraming())
 }
 

@@ -55,11 +55,11 @@ func (c *transcoder) checkDecoded(record []byte, invalid int) error {
 	case invalid < 0:
 		return nil
 	}
-	mend := "check " + charset.Property
+	fix := "check " + charset.Property
 	if c.charset.Wider != "" {
-		mend += ", which may need to be " + c.charset.Wider
+		fix += ", which may need to be " + c.charset.Wider
 	}
-	return serde.Bad(serde.FaultCharset, "byte %d (% x) is not valid %s; %s", invalid+1, record[invalid:min(invalid+2, len(record))], c.charset.Name, mend)
+	return serde.Bad(serde.FaultCharset, "byte %d (% x) is not valid %s; %s", invalid+1, record[invalid:min(invalid+2, len(record))], c.charset.Name, fix)
 }
 
 // Standalone returns a record in a form that reads the same away from its file or message.

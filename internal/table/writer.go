@@ -15,7 +15,8 @@ import (
 type Writer struct {
 	table   *Table
 	encoder serde.Encoder
-	fused   serde.Encoder
+	info    *serde.RecordInfo
+	direct  serde.Encoder
 	framer  serde.Framer // nil where a record is a whole message
 	write   func(w *Writer, row *serde.Row, out *Output) error
 	toFile  bool
@@ -28,24 +29,20 @@ type Writer struct {
 
 	rereader *MessageCutter // reads a record back, for a table with record_start
 	names    *Names
-
-	// These are the encoder, where it asks for such things.
-	dated     serde.Dated
-	addressed serde.Addressed
 }
 
 // NewWriter returns a writer of records for a medium. The table must not be [Table.Unwritable].
 func (t *Table) NewWriter(to Medium) *Writer {
 	w := &Writer{
-		table: t, framer: t.framing.messages, toFile: to == InFiles,
+		table: t, info: t.newInfo(), framer: t.framing.messages, toFile: to == InFiles,
 		takesEmpty: t.TakesEmptyRecords(), inverter: t.newRewriter(), checker: t.newRewriter(),
 	}
 	w.encoder, _ = t.codec.NewEncoder()
 	if w.toFile {
 		w.framer = t.framing.files
 	}
-	if t.fusion != nil {
-		w.fused, _ = t.fusion.codec.NewEncoder() // Without one, rows go through the rewrite.
+	if t.direct != nil {
+		w.direct, _ = t.direct.codec.NewEncoder() // Without one, rows go through the rewrite.
 	}
 	w.isPlainLine = t.format.Text && t.charset == nil && t.framing.isLines && t.framing.lineEnd == "\n" && t.framing.start == nil
 	switch {
@@ -54,36 +51,29 @@ func (t *Table) NewWriter(to Medium) *Writer {
 		w.write = (*Writer).writeToContainer
 	case !t.format.Text:
 		w.write = (*Writer).writeBinary
-	case w.fused != nil:
-		w.write = (*Writer).writeFused
+	case w.direct != nil:
+		w.write = (*Writer).writeDirect
 	case t.rewrites != nil:
 		w.write = (*Writer).writeRewritten
-	case w.isPlainLine && t.IsJSON():
-		w.write = (*Writer).writeJSONLine
+	case w.isPlainLine && t.traits.WritesSafeLines:
+		w.write = (*Writer).writeSafeLine
 	default:
 		w.write = (*Writer).writeText
 	}
-	w.dated, _ = w.encoder.(serde.Dated)
-	w.addressed, _ = w.encoder.(serde.Addressed)
 	return w
 }
 
 // SetTime says by what time the records that follow will be read, for a table whose times lack a year.
-func (w *Writer) SetTime(written time.Time) {
-	if w.dated != nil {
-		w.dated.SetTime(written)
-	}
-}
+func (w *Writer) SetTime(written time.Time) { w.info.Time = written }
 
 // SetTopic says which topic the records that follow go to, for a format that asks a registry.
-func (w *Writer) SetTopic(topic string) {
-	if w.addressed != nil {
-		w.addressed.SetTopic(topic)
-	}
-}
+func (w *Writer) SetTopic(topic string) { w.info.Topic = topic }
 
 // Write adds a row to out. After an error, a part of it may be pending there.
-func (w *Writer) Write(row *serde.Row, out *Output) error { return w.write(w, row, out) }
+func (w *Writer) Write(row *serde.Row, out *Output) error {
+	row.SetInfo(w.info)
+	return w.write(w, row, out)
+}
 
 // Flush adds the rows that a binary format has gathered into one record.
 func (w *Writer) Flush(out *Output) error {
@@ -118,8 +108,8 @@ func (w *Writer) writeBinary(row *serde.Row, out *Output) error {
 	return w.frameBinary(out)
 }
 
-// writeJSONLine needs no checks, as JSON escapes all that could keep a line from reading back.
-func (w *Writer) writeJSONLine(row *serde.Row, out *Output) error {
+// writeSafeLine needs no checks, as the SerDe escapes all that could keep a line from reading back.
+func (w *Writer) writeSafeLine(row *serde.Row, out *Output) error {
 	buffer, err := w.encoder.Encode(out.buffer, row)
 	if err != nil {
 		return err
@@ -135,9 +125,9 @@ func (w *Writer) writeText(row *serde.Row, out *Output) error {
 	return w.placeText(out, buffer, row)
 }
 
-func (w *Writer) writeFused(row *serde.Row, out *Output) error {
-	buffer, err := w.fused.Encode(out.buffer, row)
-	if err != nil || !w.table.fusion.holds(buffer[len(out.buffer):]) {
+func (w *Writer) writeDirect(row *serde.Row, out *Output) error {
+	buffer, err := w.direct.Encode(out.buffer, row)
+	if err != nil || !w.table.direct.needsNoRewrite(buffer[len(out.buffer):]) {
 		return w.writeRewritten(row, out)
 	}
 	return w.placeText(out, buffer, row)
@@ -257,8 +247,8 @@ func (w *Writer) frameText(out *Output, record []byte, row *serde.Row, fault err
 // continuedLines returns the length of the lines, ends included, after which the
 // SerDe will ask for another.
 func (w *Writer) continuedLines(record []byte) (length int) {
-	multiline := w.table.multiline()
-	if multiline == nil || w.framer == nil || !w.table.framing.isLines {
+	continues := w.table.traits.Continues
+	if continues == nil || w.framer == nil || !w.table.framing.isLines {
 		return 0
 	}
 	end := []byte(w.table.framing.lineEnd)
@@ -268,7 +258,7 @@ func (w *Writer) continuedLines(record []byte) (length int) {
 	for {
 		line, _, found := bytes.Cut(record[length:], end)
 		text, err := w.checker.forward(line)
-		if !found || err != nil || !multiline.Continues(text, length > 0) {
+		if !found || err != nil || !continues(text, length > 0) {
 			return length
 		}
 		length += len(line) + len(end)
@@ -281,7 +271,7 @@ func (w *Writer) appendEncoded(dst, text []byte, row *serde.Row) ([]byte, error)
 	dst, lacking := set.Encode(dst, text)
 	switch {
 	case lacking >= 0:
-		return dst, w.blame(row, holds(string(lacking)), serde.FaultCharset, fmt.Sprintf("%s has no %#U; choose another %s", set.Name, lacking, charset.Property))
+		return dst, w.badRecordFor(row, holds(string(lacking)), serde.FaultCharset, fmt.Sprintf("%s has no %#U; choose another %s", set.Name, lacking, charset.Property))
 	case bytes.HasPrefix(dst[start:], []byte(charset.ByteOrderMark)):
 		return dst, serde.Bad(serde.FaultUnwritable, "the record would begin with the bytes of UTF-8's byte-order mark")
 	default:
@@ -302,10 +292,10 @@ func (w *Writer) appendFramed(dst, record []byte, row *serde.Row) ([]byte, error
 		return framed, err
 	}
 	if bad, isBad := errors.AsType[*serde.BadRecord](err); isBad {
-		guilty := func(text []byte) bool {
+		isAtFault := func(text []byte) bool {
 			return bytes.Contains(text, []byte(w.table.framing.lineEnd)) || bytes.Contains(text, []byte("\n")) || bytes.HasSuffix(text, []byte("\r"))
 		}
-		err = w.blame(row, guilty, bad.Fault, bad.Reason+escapeLineBreaks)
+		err = w.badRecordFor(row, isAtFault, bad.Fault, bad.Reason+escapeLineBreaks)
 	}
 	if !w.toFile && len(record) > 0 {
 		framed = framed[:len(dst)+len(record)] // a message gets no line end, unless it would be empty

@@ -153,7 +153,7 @@ func (o *observer) seeBad(bad *serde.BadRecord, at table.Lines) {
 	if at.Last > at.First {
 		bad.Reason += fmt.Sprintf(" (the record runs on to line %d)", at.Last)
 	}
-	isShape := bad.Fault == serde.FaultFields || bad.Fault == serde.FaultSyntax || bad.Fault == serde.FaultValue && !o.table.IsJSON()
+	isShape := bad.Fault == serde.FaultFields || bad.Fault == serde.FaultSyntax || bad.Fault == serde.FaultValue && !o.table.NamesFields()
 	if isShape && o.top == untouched && !o.table.IsRows() && !strings.Contains(bad.Reason, table.HeaderCount) {
 		bad.Reason += fmt.Sprintf("; if this line is a title or a header, set %s to %d or more", table.HeaderCount, at.Last)
 	}
@@ -234,7 +234,7 @@ func (o *observer) misordered(order []int) error {
 // mayBeTitle reports whether a record could be a title that a spreadsheet has filled up with separators.
 func (o *observer) mayBeTitle(record []byte) bool {
 	columns := o.table.Columns()
-	if o.table.IsJSON() || o.table.IsHive() || len(columns) < 2 || !columns[0].Type.Kind.IsString() {
+	if o.table.NamesFields() || o.table.IsHive() || len(columns) < 2 || !columns[0].Type.Kind.IsString() {
 		return false
 	}
 	if last, _ := utf8.DecodeLastRune(o.rows.Text(record)); table.IsWord(last) {

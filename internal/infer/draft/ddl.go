@@ -9,21 +9,16 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/streamserde/streamserde/internal/codec/charset"
 	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
 
-const (
-	multiDelimitClass = "org.apache.hadoop.hive.serde2.MultiDelimitSerDe"
-	avroSchemaFile    = "avro.schema.url"
-)
-
 // DDL returns a CREATE TABLE statement. What it cannot say stands in a comment above it.
 func (t *Table) DDL() string {
-	class, properties, notes := t.inHiveTerms()
+	format, _ := serde.Lookup(t.SerDe)
+	statement := t.statement(format)
 	var out strings.Builder
-	writeNotes(&out, "--", slices.Concat(t.Notes, notes))
+	writeNotes(&out, "--", slices.Concat(t.Notes, statement.Notes))
 	if keys := t.keys(); len(keys) > 0 {
 		if out.Len() > 0 {
 			out.WriteString("--\n")
@@ -44,18 +39,17 @@ func (t *Table) DDL() string {
 		writeColumns(&out, "  ", t.PartitionedBy, backQuote)
 		out.WriteString(")\n")
 	}
-	ofTable := maps.Clone(properties)
-	switch format, _ := serde.Lookup(t.SerDe); format.Name {
-	case "avro", "orc", "parquet":
-		fmt.Fprintf(&out, "STORED AS %s\n", strings.ToUpper(format.Name))
-	default:
-		storage := "TEXTFILE"
-		if format.Files != nil || t.IsSequenceFile() {
+	properties, ofTable := statement.Properties, maps.Clone(statement.Properties)
+	if statement.StoredAs != "" {
+		fmt.Fprintf(&out, "STORED AS %s\n", statement.StoredAs)
+	} else {
+		storage := cmp.Or(t.StoredAs(), "TEXTFILE")
+		if format.Files != nil {
 			storage = "SEQUENCEFILE"
 		}
 		maps.DeleteFunc(ofTable, func(name, _ string) bool { return !strings.HasPrefix(name, "skip.") })
 		maps.DeleteFunc(properties, func(name, _ string) bool { return strings.HasPrefix(name, "skip.") })
-		fmt.Fprintf(&out, "ROW FORMAT SERDE %s\n%sSTORED AS %s\n", literal(class), clause("WITH SERDEPROPERTIES", properties), storage)
+		fmt.Fprintf(&out, "ROW FORMAT SERDE %s\n%sSTORED AS %s\n", literal(statement.Class), clause("WITH SERDEPROPERTIES", properties), storage)
 	}
 	if t.Location != "" {
 		fmt.Fprintf(&out, "LOCATION %s\n", literal(t.Location))
@@ -64,32 +58,20 @@ func (t *Table) DDL() string {
 	return strings.TrimSuffix(out.String(), "\n") + ";\n"
 }
 
-// inHiveTerms returns the class and the properties that read as the table does.
-func (t *Table) inHiveTerms() (class string, properties map[string]string, notes []string) {
-	class, properties = t.SerDe, map[string]string{}
-	maps.Copy(properties, t.Properties)
-	format, found := serde.Lookup(t.SerDe)
-	if found && format.Name == t.SerDe && len(format.Classes) > 0 {
-		class = format.Classes[0]
+// statement returns the class and the properties with which Hive reads as the table does.
+func (t *Table) statement(format *serde.Format) serde.Statement {
+	s := serde.Statement{Class: t.SerDe, Properties: map[string]string{}}
+	maps.Copy(s.Properties, t.Properties)
+	if format.Name == t.SerDe && len(format.Classes) > 0 {
+		s.Class = format.Classes[0]
 	}
-	delimiter := cmp.Or(properties["field.delim"], properties["serialization.format"])
-	_, notByte := strconv.ParseInt(delimiter, 10, 8) // only LazySimpleSerDe takes a number for a byte
-	switch schema, isInFile := t.Files[avroSchemaFile]; {
-	case found && format.Name == "lazysimple" && len(delimiter) > 1 && notByte != nil:
-		class, properties["field.delim"] = multiDelimitClass, delimiter
-	case isInFile: // whose path means nothing to Hive
-		delete(properties, avroSchemaFile)
-		properties["avro.schema.literal"] = strings.TrimSpace(charset.FileText(schema.Contents))
-	case t.SerDe == "csv":
-		notes = append(notes, "Hive itself reads every column of this SerDe as a string.")
-		if properties["escapeChar"] == "" {
-			properties["escapeChar"] = `"` // under the class's name, a backslash is otherwise in doubt
-		}
+	if format.Statement != nil {
+		format.Statement(&t.Definition.Table, &s)
 	}
-	if properties["date.formats"] != "" {
-		notes = append(notes, "Hive itself ignores date.formats.")
+	if s.Properties["date.formats"] != "" {
+		s.Notes = append(s.Notes, "Hive itself ignores date.formats.")
 	}
-	return class, properties, notes
+	return s
 }
 
 func clause(keyword string, properties map[string]string) string {
