@@ -16,7 +16,7 @@ import (
 
 func TestMain(m *testing.M) {
 	kafkatest.RunManyAtOnce()
-	testscript.Main(m, map[string]func(){"streamserde": Main, "crashing-streamserde": crashingMain})
+	testscript.Main(m, map[string]func(){"streamserde": Main, "crashing-streamserde": crashingMain, "plugged-streamserde": pluggedMain})
 }
 
 // crashingMain is Main with a goroutine that fails in the way that a line of stdin names.

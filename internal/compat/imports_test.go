@@ -100,7 +100,9 @@ func TestImportsRunOneWay(t *testing.T) {
 		{`./consumer`, `./sink(/.*)?`, "the consumer knows the sinks only by interfaces"},
 		{`./sink`, `./consumer`, "the consumer and the sinks meet only in the pipeline's interfaces"},
 		{`./pipeline`, kafka, "the pipeline knows nothing of Kafka"},
-		{`./serde(/.*)?`, kafka + `|./pipeline|./internal/config`, "a format knows only rows and bytes"},
+		{`./consumer|./pipeline`, `./internal/(storage|textfile|fileconv)`, "the consumer and the pipeline know no file"},
+		{`./internal/table`, kafka + `|./pipeline|./internal/(expr|textfile|fileconv|storage)`, "a table knows only its records and rows"},
+		{`./serde(/.*)?`, kafka + `|./pipeline|./internal/(config|table)`, "a format knows only rows and bytes"},
 	} {
 		from, never := regexp.MustCompile("^(?:"+rule.from+")$"), regexp.MustCompile("^(?:"+rule.never+")$")
 		applies := false
@@ -133,11 +135,14 @@ func TestOnlyTheStoreKnowsTheDisk(t *testing.T) {
 	t.Parallel()
 	ofFiles := regexp.MustCompile(`(?i)file|folder|director|archive|manifest|seal`)
 	for _, file := range sourceFiles(t) {
-		if file.isTest || file.folder != "consumer" && file.folder != "sink/directory" {
+		if file.isTest || !slices.Contains([]string{"consumer", "pipeline", "internal/table", "sink/directory"}, file.folder) {
 			continue
 		}
 		if slices.Contains(file.imports(), "os") {
 			t.Errorf("%s imports os; reach files through storage.Store", file.name)
+		}
+		if slices.Contains(file.imports(), "path/filepath") && file.folder != "sink/directory" {
+			t.Errorf("%s imports path/filepath, but has no business with files' names", file.name)
 		}
 		if word := ofFiles.FindString(readFile(t, filepath.Join(repository, file.name))); file.folder == "consumer" && word != "" {
 			t.Errorf("%s says %q, but the consumer knows staged output only as a Committer", file.name, word)
