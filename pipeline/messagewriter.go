@@ -112,18 +112,16 @@ type targetWriter struct {
 	*table.Writer
 	targetOf func(source string) string
 	source   string
+	hasTopic bool // The writer has the target of source, which is empty for a file.
 }
 
 func (c *Conversion) newTargetWriter(w *table.Writer) targetWriter {
-	if c.targetOf != nil {
-		w.SetTopic(c.targetOf("")) // A file has no topic.
-	}
 	return targetWriter{Writer: w, targetOf: c.targetOf}
 }
 
 func (w *targetWriter) begin(input *Message) {
-	if w.targetOf != nil && input.Origin.Topic != w.source {
-		w.source = input.Origin.Topic
+	if w.targetOf != nil && (!w.hasTopic || input.Origin.Topic != w.source) {
+		w.source, w.hasTopic = input.Origin.Topic, true
 		w.SetTopic(w.targetOf(w.source))
 	}
 	w.SetTime(input.Time) // The output will be read by that time too.
