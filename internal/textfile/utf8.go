@@ -38,7 +38,7 @@ func (w *utf8Watch) see(line int, text []byte) {
 }
 
 // seeBlock is see for the uncut lines that follow line number last.
-func (w *utf8Watch) seeBlock(last int, lines []byte, source blockSplitter) {
+func (w *utf8Watch) seeBlock(last int, lines []byte, source Blocks) {
 	w.isPossible = w.isPossible && utf8.Valid(lines)
 	if !w.isPossible || w.line > 0 || ascii.Valid(lines) {
 		return

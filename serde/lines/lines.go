@@ -52,43 +52,43 @@ func Compile(table *serde.Table) (serde.Framer, error) {
 	if f.written, known = set.Bytes(f.end); !known {
 		return nil, serde.Setting(lineDelim, "%s has no %q", set.Name, f.end)
 	}
-	f.ending = newEnding(f.end, set)
+	f.lineEnding = newLineEnding(f.end, set)
 	return f, nil
 }
 
 type framer struct {
-	charset *charset.Charset
-	end     string
-	written []byte // end, in the charset
-	ending  ending
-	limit   int
+	charset    *charset.Charset
+	end        string
+	written    []byte // end, in the charset
+	lineEnding lineEnding
+	limit      int
 }
 
-func (f *framer) NewSplitter() serde.Splitter { return &splitter{framer: f} }
+func (f *framer) NewSplitter() serde.Splitter { return &Splitter{framer: f} }
 
 func (f *framer) Append(dst, record []byte) ([]byte, error) {
 	start := len(dst)
 	dst = append(append(dst, record...), f.written...)
 	line := dst[start:]
-	switch at := f.ending.index(line); {
-	case at+len(f.ending.mark) != len(line):
+	switch at := f.lineEnding.index(line); {
+	case at+len(f.lineEnding.mark) != len(line):
 		return dst, serde.Bad(serde.FaultUnwritable, "a line break in the value would split the record")
-	case len(f.ending.trim(line[:at])) != len(record):
+	case len(f.lineEnding.trim(line[:at])) != len(record):
 		return dst, serde.Bad(serde.FaultUnwritable, "a line break at the record's end would be dropped when it is read back")
 	}
 	return dst, nil
 }
 
-// An ending finds the ends of lines in one charset.
-type ending struct {
+// A lineEnding finds the ends of lines in one charset.
+type lineEnding struct {
 	mark   []byte
 	before []byte // a carriage return, which belongs to a line feed after it
 	other  byte   // stands for the mark, unless it is 0
 	unit   int
 }
 
-func newEnding(end string, set *charset.Charset) ending {
-	e := ending{unit: 1}
+func newLineEnding(end string, set *charset.Charset) lineEnding {
+	e := lineEnding{unit: 1}
 	isLineFeed := end == "\n" || end == "\r\n"
 	e.mark, _ = set.Bytes(end)
 	if isLineFeed {
@@ -105,7 +105,7 @@ func newEnding(end string, set *charset.Charset) ending {
 }
 
 // index returns the place of the first mark in text, or -1.
-func (e *ending) index(text []byte) int {
+func (e *lineEnding) index(text []byte) int {
 	if e.unit == 1 && e.other == 0 {
 		return bytes.Index(text, e.mark)
 	}
@@ -117,7 +117,7 @@ func (e *ending) index(text []byte) int {
 	return -1
 }
 
-func (e *ending) trim(line []byte) []byte {
+func (e *lineEnding) trim(line []byte) []byte {
 	if len(line) == 0 || len(e.before) == 0 || line[len(line)-1] != e.before[len(e.before)-1] {
 		return line
 	}

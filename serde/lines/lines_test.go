@@ -69,8 +69,8 @@ func TestSplit(t *testing.T) {
 func TestLongLineIsNotHeld(t *testing.T) {
 	s := compile(t, "", "").NewSplitter()
 	s.Reset(strings.NewReader(strings.Repeat("x", 16<<20)))
-	if _, _, err := s.Next(); err == nil || cap(s.(*splitter).buffer) > 4*readSize {
-		t.Errorf("got error %v, with a buffer of %d bytes", err, cap(s.(*splitter).buffer))
+	if _, _, err := s.Next(); err == nil || cap(s.(*Splitter).buffer) > 4*readSize {
+		t.Errorf("got error %v, with a buffer of %d bytes", err, cap(s.(*Splitter).buffer))
 	}
 }
 

@@ -9,11 +9,11 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A splitter is a [bufio.Scanner] that can pass over a line that is too long,
+// A Splitter is a [bufio.Scanner] that can pass over a line that is too long,
 // without holding it, and can be reused.
-type splitter struct {
+type Splitter struct {
 	*framer
-	current ending
+	current lineEnding
 
 	in      io.Reader
 	err     error // from in, once the buffer is used up
@@ -35,23 +35,25 @@ type LongLineError struct {
 func (e *LongLineError) Error() string { return e.bad.Error() }
 func (e *LongLineError) Unwrap() error { return e.bad }
 
-func (s *splitter) refuse(line []byte) error {
+func (s *Splitter) tooLong(line []byte) error {
 	return &LongLineError{
 		Head: slices.Clone(line[:min(len(line), headSize)]),
 		bad:  serde.Bad(serde.FaultLimit, "the record is longer than limits.record_bytes, which is %d", s.limit),
 	}
 }
 
-func (s *splitter) Reset(in io.Reader) {
-	*s = splitter{framer: s.framer, current: s.ending, in: in, buffer: s.buffer[:0]}
+// Reset implements [serde.Splitter].
+func (s *Splitter) Reset(in io.Reader) {
+	*s = Splitter{framer: s.framer, current: s.lineEnding, in: in, buffer: s.buffer[:0]}
 }
 
-func (s *splitter) Next() (record, end []byte, err error) {
+// Next implements [serde.Splitter].
+func (s *Splitter) Next() (record, end []byte, err error) {
 	for !s.started {
 		if s.started = len(s.buffer) >= s.current.unit || s.err != nil; !s.started {
 			s.read()
 		} else if set := s.charset.For(s.buffer); set != s.charset {
-			s.current = newEnding(s.end, set)
+			s.current = newLineEnding(s.end, set)
 		}
 	}
 	var tooLong error
@@ -74,7 +76,7 @@ func (s *splitter) Next() (record, end []byte, err error) {
 		s.searched -= s.searched % s.current.unit
 		if s.searched > s.limit+len(s.current.before) {
 			if tooLong == nil {
-				tooLong = s.refuse(rest)
+				tooLong = s.tooLong(rest)
 			}
 			s.start, s.searched = s.start+s.searched, 0
 		}
@@ -83,12 +85,12 @@ func (s *splitter) Next() (record, end []byte, err error) {
 }
 
 // GivesLines reports whether NextLines can be used: a line end must show from behind.
-func (s *splitter) GivesLines() bool { return len(s.current.mark) == 1 && s.current.other == 0 }
+func (s *Splitter) GivesLines() bool { return len(s.current.mark) == 1 && s.current.other == 0 }
 
 // NextLines returns all the whole lines that one read gives, with their ends, and goes
-// on in spare. It returns no lines where Next must take over: for a line longer than a
+// on in spare. It returns spare, emptied, where Next must take over: for a line longer than a
 // read, and at the end of the input.
-func (s *splitter) NextLines(spare []byte) []byte {
+func (s *Splitter) NextLines(spare []byte) []byte {
 	for {
 		rest := s.buffer[s.start:]
 		if end := bytes.LastIndexByte(rest, s.current.mark[0]) + 1; end > 0 {
@@ -103,25 +105,25 @@ func (s *splitter) NextLines(spare []byte) []byte {
 	}
 }
 
-// CutLine takes the first of the lines that NextLines gave.
-func (s *splitter) CutLine(lines []byte) (record, rest []byte) {
+// CutLine takes the first of the lines that NextLines gave. Any goroutine may call it.
+func (s *Splitter) CutLine(lines []byte) (record, rest []byte) {
 	end := bytes.IndexByte(lines, s.current.mark[0])
 	return s.current.trim(lines[:end]), lines[end+1:]
 }
 
-func (s *splitter) result(record, end []byte, tooLong error) (_, _ []byte, err error) {
+func (s *Splitter) result(record, end []byte, tooLong error) (_, _ []byte, err error) {
 	switch {
 	case tooLong != nil:
 		return nil, end, tooLong
 	case len(record) > s.limit:
-		return nil, end, s.refuse(record)
+		return nil, end, s.tooLong(record)
 	default:
 		return record, end, nil
 	}
 }
 
 // read moves the unfinished line to the front, and reads more behind it.
-func (s *splitter) read() {
+func (s *Splitter) read() {
 	if s.start > 0 {
 		s.buffer, s.start = append(s.buffer[:0], s.buffer[s.start:]...), 0
 	}
