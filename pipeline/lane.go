@@ -52,7 +52,7 @@ func newLane(p *Pipeline, c *Conversion) *lane {
 	l := &lane{Pipeline: p}
 	if p.Rows != nil {
 		stager := c.To.NewStager()
-		l.laneOutput = &rowOutput{lane: l, stager: stager, writer: c.newTargetWriter(stager.Writer())}
+		l.laneOutput = &rowOutput{lane: l, stager: stager, writer: targetWriter{Writer: stager.Writer(), targetOf: c.targetOf}}
 	} else {
 		l.laneOutput = &messageOutput{lane: l, MessageWriter: c.NewMessageWriter()}
 	}

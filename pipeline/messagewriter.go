@@ -36,7 +36,7 @@ func (b *MessageBatch) truncate(n int) { b.Messages, b.accepted = b.Messages[:n]
 
 // NewMessageWriter returns a writer of the conversion's target.
 func (c *Conversion) NewMessageWriter() *MessageWriter {
-	return &MessageWriter{conversion: c, writer: c.newTargetWriter(c.To.NewWriter(table.InMessages)), hasStamps: c.Rekeys() || c.Restamps()}
+	return &MessageWriter{conversion: c, writer: targetWriter{Writer: c.To.NewWriter(table.InMessages), targetOf: c.targetOf}, hasStamps: c.Rekeys() || c.Restamps()}
 }
 
 // Begin says which batch the next messages go into, and which input they are copies of but for their values.
@@ -112,16 +112,12 @@ type targetWriter struct {
 	*table.Writer
 	targetOf func(source string) string
 	source   string
-	hasTopic bool // The writer has the target of source, which is empty for a file.
-}
-
-func (c *Conversion) newTargetWriter(w *table.Writer) targetWriter {
-	return targetWriter{Writer: w, targetOf: c.targetOf}
+	hasBegun bool
 }
 
 func (w *targetWriter) begin(input *Message) {
-	if w.targetOf != nil && (!w.hasTopic || input.Origin.Topic != w.source) {
-		w.source, w.hasTopic = input.Origin.Topic, true
+	if w.targetOf != nil && (input.Origin.Topic != w.source || !w.hasBegun) {
+		w.source, w.hasBegun = input.Origin.Topic, true
 		w.SetTopic(w.targetOf(w.source))
 	}
 	w.SetTime(input.Time) // The output will be read by that time too.

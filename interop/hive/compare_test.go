@@ -26,7 +26,7 @@ const (
 // A difference is one input for which we and Hive give different answers.
 type difference struct {
 	check       check
-	table       table
+	table       randomTable
 	input       []byte
 	ours, hives hive.Answer
 	clash       *clash // where both gave a row
@@ -79,7 +79,7 @@ func (c *comparison) must(answers []hive.Answer, err error) []hive.Answer {
 // writes come on top.
 func (c *comparison) run(seed uint64, records int) {
 	s := random.New(seed)
-	t := randomTable(s)
+	t := drawTable(s)
 	t.seed = seed
 	var rows, oddRows [][]byte
 	for range records / 3 {
@@ -108,7 +108,7 @@ func (c *comparison) run(seed uint64, records int) {
 }
 
 // records returns those of the answers that can be read as records.
-func (t table) records(answers []hive.Answer) (records [][]byte) {
+func (t randomTable) records(answers []hive.Answer) (records [][]byte) {
 	for _, answer := range answers {
 		if answer.Refusal == "" && isBare(answer.Output, t.Properties[encoding]) {
 			records = append(records, answer.Output)
@@ -118,7 +118,7 @@ func (t table) records(answers []hive.Answer) (records [][]byte) {
 }
 
 // write compares our bytes with Hive's. It returns ours where they differ, for both sides to read.
-func (c *comparison) write(t table, rows [][]byte, hives []hive.Answer) (unlike []hive.Answer) {
+func (c *comparison) write(t randomTable, rows [][]byte, hives []hive.Answer) (unlike []hive.Answer) {
 	for i, ours := range c.must(c.ours.Write(t.Table, rows)) {
 		if c.judge(difference{check: writing, table: t, input: rows[i], ours: ours, hives: hives[i]}) {
 			unlike = append(unlike, ours)
@@ -127,7 +127,7 @@ func (c *comparison) write(t table, rows [][]byte, hives []hive.Answer) (unlike 
 	return unlike
 }
 
-func (c *comparison) read(t table, records [][]byte) {
+func (c *comparison) read(t randomTable, records [][]byte) {
 	hives := c.must(c.hive.Read(t.Table, records))
 	for i, ours := range c.must(c.ours.Read(t.Table, records)) {
 		c.judge(difference{check: reading, table: t, input: records[i], ours: ours, hives: hives[i]})
@@ -135,7 +135,7 @@ func (c *comparison) read(t table, records [][]byte) {
 }
 
 // readStrictly wants Hive's row wherever strict mode gives one for a record that Hive wrote.
-func (c *comparison) readStrictly(t table, rows [][]byte, written []hive.Answer) {
+func (c *comparison) readStrictly(t randomTable, rows [][]byte, written []hive.Answer) {
 	t.Columns = t.rowType().Fields
 	var records, sources [][]byte
 	for i := range written {

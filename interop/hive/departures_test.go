@@ -50,14 +50,14 @@ func (d difference) clashesIn(kind serde.Kind) bool {
 }
 
 // with returns the table with one property changed.
-func (t table) with(property, value string) table {
+func (t randomTable) with(property, value string) randomTable {
 	t.Properties = maps.Clone(t.Properties)
 	t.Properties[property] = value
 	return t
 }
 
 // agreesThrough reports whether Hive's answer is also ours for the same input through another table.
-func (c *comparison) agreesThrough(t table, d difference) bool {
+func (c *comparison) agreesThrough(t randomTable, d difference) bool {
 	ask := map[check]func(serde.Table, [][]byte) ([]hive.Answer, error){reading: c.ours.Read, writing: c.ours.Write, strictReading: c.strict.Read}[d.check]
 	d.table, d.clash, d.ours = t, nil, c.must(ask(t.Table, [][]byte{d.input}))[0]
 	return d.check == strictReading && d.ours.Refusal != "" || c.explained(d)
@@ -226,7 +226,7 @@ func strictReadsWhatWasWritten(_ *comparison, d difference) bool {
 // lostInWriting reports whether a value is all that a record could keep of the
 // one given: CSV has no null, [""] is written as [] is, and a character that the
 // charset lacks is replaced.
-func lostInWriting(t table, typ *serde.Type, kept, given value) bool {
+func lostInWriting(t randomTable, typ *serde.Type, kept, given value) bool {
 	if given.isNull() {
 		return t.SerDe == hive.OpenCSV && kept.token == ""
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A table is a random table, and what is needed to make its records.
-type table struct {
+// A randomTable is a random table, and what is needed to make its records.
+type randomTable struct {
 	serde.Table
 	seed uint64
 	// writer is the table through which Hive writes the records: the same one,
@@ -18,8 +18,8 @@ type table struct {
 	writer serde.Table
 }
 
-func randomTable(s random.Source) table {
-	t := table{Table: serde.Table{Name: "t", Properties: map[string]string{}}}
+func drawTable(s random.Source) randomTable {
+	t := randomTable{Table: serde.Table{Name: "t", Properties: map[string]string{}}}
 	t.SerDe = random.Pick(s, hive.LazySimple, hive.LazySimple, hive.LazySimple, hive.MultiDelimit, hive.Regex, hive.OpenCSV, hive.JSON)
 	sometimes := func(oneIn int, property string, values ...string) {
 		if s.IntN(oneIn) == 0 {
@@ -114,7 +114,7 @@ func stringType(typ *serde.Type) *serde.Type {
 }
 
 // rowType returns the type of the table's rows in Hive.
-func (t table) rowType() *serde.Type {
+func (t randomTable) rowType() *serde.Type {
 	if t.SerDe == hive.OpenCSV {
 		return &serde.Type{Kind: serde.Struct, Fields: asStrings(t.Columns)}
 	}
