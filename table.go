@@ -24,13 +24,14 @@ func LoadTable(path, name string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	names := strings.Join(cfg.TableNames(), ", ")
 	switch table := cfg.Table(name); {
 	case table != nil:
 		return newTable(cfg, table), nil
 	case name != "":
-		return nil, fmt.Errorf("%s has no table %q; it has %s", path, name, tableNames(cfg))
+		return nil, fmt.Errorf("%s has no table %q; it has %s", path, name, names)
 	case len(cfg.Tables) > 1:
-		return nil, fmt.Errorf("%s has several tables; name one of them: %s", path, tableNames(cfg))
+		return nil, fmt.Errorf("%s has several tables; name one of them: %s", path, names)
 	default:
 		return newTable(cfg, cfg.Tables[0]), nil
 	}
@@ -46,21 +47,14 @@ func ParseTable(statement string) (*Table, error) {
 		return nil, err
 	}
 	if len(cfg.Tables) > 1 {
-		return nil, fmt.Errorf("the text creates several tables (%s); give one statement, or choose a table of a file with LoadTable", tableNames(cfg))
+		names := strings.Join(cfg.TableNames(), ", ")
+		return nil, fmt.Errorf("the text creates several tables (%s); give one statement, or choose a table of a file with LoadTable", names)
 	}
 	return newTable(cfg, cfg.Tables[0]), nil
 }
 
 func newTable(cfg *config.Config, table *table.Table) *Table {
 	return &Table{table, slices.Concat(cfg.Notes, cfg.Warnings)}
-}
-
-func tableNames(cfg *config.Config) string {
-	names := make([]string, len(cfg.Tables))
-	for i, table := range cfg.Tables {
-		names[i] = table.Definition().Name
-	}
-	return strings.Join(names, ", ")
 }
 
 // Warnings returns what is doubtful without being wrong in the table's file or statement,

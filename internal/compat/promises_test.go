@@ -107,9 +107,7 @@ func (s *surface) addExitStatuses(at *site) {
 }
 
 func (s *surface) addConfigNames() {
-	for _, key := range config.KeyPaths() {
-		s.add("key %s", key)
-	}
+	config.FileForm().Walk("", func(path string, _ config.Key) { s.add("key %s", path) })
 	for _, name := range serde.Names() {
 		format, _ := serde.Lookup(name)
 		s.add("serde %s", name)

@@ -13,18 +13,13 @@ import (
 var columnList = reader[[]serde.Field]{form: text.as(Columns, "").form, read: func(l *loader, n node, into *[]serde.Field) {
 	list, unfolded := l.unfold(n)
 	columns, err := ddl.ParseColumns(list)
-	if err == nil {
-		*into = columns
-		return
-	}
-	problem := err.Error()
 	if mistake, ok := errors.AsType[*ddl.Error](err); ok {
-		problem = mistake.Problem
 		if unfolded {
 			n.line, n.column = n.Line+mistake.Line-1, mistake.Column
 		}
+		l.fail(n, "%s", mistake.Problem)
 	}
-	l.fail(n, "%s", problem)
+	*into = columns
 }}
 
 // unfold lays a scalar out as it stands in the file, from the start of its

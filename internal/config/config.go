@@ -121,6 +121,14 @@ func (c *Config) Table(name string) *table.Table {
 	return nil
 }
 
+// TableNames returns the tables' names, in the file's order.
+func (c *Config) TableNames() (names []string) {
+	for _, table := range c.Tables {
+		names = append(names, table.Definition().Name)
+	}
+	return names
+}
+
 func (c *Config) add(table *table.Table, from *declaration) {
 	c.Tables = append(c.Tables, table)
 	if from != nil {

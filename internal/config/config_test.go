@@ -72,7 +72,8 @@ func TestAListMayBeItsOnlyEntry(t *testing.T) {
 }
 
 func TestKeyPaths(t *testing.T) {
-	paths := KeyPaths()
+	var paths []string
+	FileForm().Walk("", func(path string, _ Key) { paths = append(paths, path) })
 	for _, path := range []string{"kafka", "kafka.tls.ca_file", "tables.*.rewrite[].from", "pipelines[].shape.add.*.type"} {
 		if !slices.Contains(paths, path) {
 			t.Errorf("%s is not in %q", path, paths)

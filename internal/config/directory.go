@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-
-	"github.com/streamserde/streamserde/serde"
 )
 
 // maxArchiveName leaves room for several pipelines' names in a commit's metadata.
@@ -62,8 +60,8 @@ func (l *loader) directory(d pipelineDraft, tables tableSet) *Directory {
 		l.fail(d.name.at, "the name of a pipeline that writes files is stored with its offsets; shorten it to %d bytes", maxArchiveName)
 	}
 	if table := tables[d.to.table.value]; table != nil && files.compression.value != "" {
-		def := table.Definition()
-		if format, _ := serde.Lookup(def.SerDe); !format.Text {
+		def, format := table.Definition(), table.Format()
+		if !format.Text {
 			l.fail(files.compression.at, "this is for text; %s files are compressed inside, as the table's properties say", format.Name)
 		} else if def.StoredAs() != "" {
 			l.fail(files.compression.at, "Hadoop cannot read a SequenceFile that is compressed as a whole; remove this")

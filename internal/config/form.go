@@ -61,28 +61,18 @@ type Key struct {
 // FileForm describes a whole config.
 func FileForm() Form { return fileKeys.form }
 
-// KeyPaths lists every key in the order of its description, as in kafka.tls.ca_file
-// and tables.*.rewrite[].from.
-func KeyPaths() []string {
-	var paths []string
-	FileForm().Walk(func(path string, _ Key) { paths = append(paths, path) })
-	return paths
-}
-
-// Walk visits each key below f, and then those inside it. In a path, * stands for a
-// name that the user chooses and [] for an entry of a list.
-func (f Form) Walk(visit func(path string, key Key)) { f.walk("", visit) }
-
-func (f Form) walk(path string, visit func(string, Key)) {
+// Walk visits each key below f, which stands at path, and then those inside it. In a path
+// such as tables.*.rewrite[].from, * is a name that the user chooses and [] an entry of a list.
+func (f Form) Walk(path string, visit func(path string, key Key)) {
 	switch {
 	case f.Kind == yaml.SequenceNode:
-		f.Elem.walk(path+"[]", visit)
+		f.Elem.Walk(path+"[]", visit)
 	case f.Elem != nil:
-		f.Elem.walk(path+".*", visit)
+		f.Elem.Walk(path+".*", visit)
 	}
 	for _, key := range f.Keys {
 		visit(joinPath(path, key.Name), key)
-		key.Form.walk(joinPath(path, key.Name), visit)
+		key.Form.Walk(joinPath(path, key.Name), visit)
 	}
 }
 

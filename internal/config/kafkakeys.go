@@ -12,46 +12,37 @@ import (
 	"github.com/streamserde/streamserde/internal/security"
 )
 
-var kafkaKeys = section(
-	optional("brokers", "the addresses to try first, as host:port", brokers,
-		func(k *Kafka) *[]string { return &k.Brokers }).
-		more("An entry may hold several, separated by commas. `run` needs this key, `--brokers` or `--embedded`."),
-	optional("group", "the consumer group that all the pipelines share", withVariables(text),
-		func(k *Kafka) *string { return &k.Group }).
-		more("`run` needs it."),
-	optional("delivery", "the promise made for each message", withVariables(choice(when("at_least_once", AtLeastOnce), when("exactly_once", ExactlyOnce))),
-		func(k *Kafka) *Delivery { return &k.Delivery }).byDefault("at_least_once").
-		more("Neither loses a message. `at_least_once` may repeat some after a crash."),
-	optional("start", "where to begin in a partition for which the group has no offset", withVariables(scalar(parseStart).as(Position, startPattern)),
-		func(k *Kafka) *Start { return &k.Start }).byDefault("earliest").
-		more("It is `earliest`, `latest` or a time."),
-	optional("create_topics", "whether missing output and dead-letter topics are created", withVariables(boolean),
-		func(k *Kafka) *bool { return &k.CreateTopics }).byDefault("true").
-		more("With `false`, they must exist."),
-	optional("instance", "this process's name in the group: stable across restarts, and different for each live one", withVariables(scalar(parseInstance)),
-		func(k *Kafka) *string { return &k.Instance }).
-		more("Empty, as `${POD_NAME:-}` may be, means none."),
-	optional("session_timeout", "how long the group waits for a silent instance before it hands on its partitions", timeout,
-		func(k *Kafka) *time.Duration { return &k.SessionTimeout }).byDefault("45s"),
-	optional("transaction_timeout", "how long a transaction may stay open before the broker aborts it", timeout,
-		func(k *Kafka) *time.Duration { return &k.TransactionTimeout }).byDefault("30s"),
-	optional("tls", "whether to use TLS, or the files and name for it", kafkaTLS,
-		func(k *Kafka) *security.Settings { return &k.Security }).otherwise("no TLS").
-		more("`true` trusts the system's CAs. Only `false` lets a password or a token go unencrypted to a broker that is not loopback."),
-	optional("sasl", "how to authenticate", saslSettings,
-		func(k *Kafka) **security.SASL { return &k.Security.SASL }),
-)
+var kafkaKeys = section(func(k *Kafka) []key {
+	return []key{
+		optional("brokers", &k.Brokers, brokers, "the addresses to try first, as host:port").
+			more("An entry may hold several, separated by commas. `run` needs this key, `--brokers` or `--embedded`."),
+		optional("group", &k.Group, withVariables(text), "the consumer group that all the pipelines share").
+			more("`run` needs it."),
+		optional("delivery", &k.Delivery, withVariables(choice(when("at_least_once", AtLeastOnce), when("exactly_once", ExactlyOnce))),
+			"the promise made for each message").byDefault("at_least_once").
+			more("Neither loses a message. `at_least_once` may repeat some after a crash."),
+		optional("start", &k.Start, withVariables(scalar(parseStart).as(Position, startPattern)),
+			"where to begin in a partition for which the group has no offset").byDefault("earliest").
+			more("It is `earliest`, `latest` or a time."),
+		optional("create_topics", &k.CreateTopics, withVariables(boolean), "whether missing output and dead-letter topics are created").
+			byDefault("true").more("With `false`, they must exist."),
+		optional("instance", &k.Instance, withVariables(scalar(parseInstance)),
+			"this process's name in the group: stable across restarts, and different for each live one").
+			more("Empty, as `${POD_NAME:-}` may be, means none."),
+		optional("session_timeout", &k.SessionTimeout, timeout,
+			"how long the group waits for a silent instance before it hands on its partitions").byDefault("45s"),
+		optional("transaction_timeout", &k.TransactionTimeout, timeout, "how long a transaction may stay open before the broker aborts it").
+			byDefault("30s"),
+		optional("tls", &k.Security, kafkaTLS, "whether to use TLS, or the files and name for it").otherwise("no TLS").
+			more("`true` trusts the system's CAs. Only `false` lets a password or a token go unencrypted to a broker that is not loopback."),
+		optional("sasl", &k.Security.SASL, saslSettings, "how to authenticate"),
+	}
+})
 
 var kafkaTLS = tlsSwitch(func(s *security.Settings, files *security.TLS) { s.TLS, s.AllowCleartext = files, files == nil })
 
-var brokerLists = list(withVariables(scalar(ParseBrokers)))
-
 // brokers joins the entries of a list, each of which may name several.
-var brokers = reader[[]string]{form: brokerLists.form, read: func(l *loader, n node, into *[]string) {
-	var lists [][]string
-	brokerLists.read(l, n, &lists)
-	*into = slices.Concat(lists...)
-}}
+var brokers = converted(list(withVariables(scalar(ParseBrokers))), func(lists [][]string) []string { return slices.Concat(lists...) })
 
 // ParseBrokers reads addresses that are separated by commas or spaces.
 func ParseBrokers(text string) ([]string, error) {

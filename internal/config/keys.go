@@ -5,47 +5,39 @@ import (
 	"math"
 	"net"
 	"strconv"
-	"time"
 
-	"github.com/streamserde/streamserde/internal/registry"
 	"github.com/streamserde/streamserde/serde"
 )
 
 // A fileDraft is the file as written, before its parts are checked against each other.
 type fileDraft struct {
-	kafka     Kafka
-	metrics   Metrics
-	registry  *registry.Client
-	limits    Limits
+	Config // the sections that are taken as they are read
+
 	tables    []placed[tableDraft]
 	pipelines []placed[pipelineDraft]
 }
 
-var fileKeys = section(
-	optional("kafka", "the cluster, and how to use it", kafkaKeys,
-		func(f *fileDraft) *Kafka { return &f.kafka }),
-	optional("metrics", "where run serves /metrics, /healthz and /readyz", metricsKeys,
-		func(f *fileDraft) *Metrics { return &f.metrics }).
-		more("It serves plain HTTP, with no password."),
-	optional("registry", "the schema registry of Avro messages, with Confluent's REST API", registryClient,
-		func(f *fileDraft) **registry.Client { return &f.registry }).
-		more("With it, the messages of Avro tables have Confluent's framing."),
-	optional("limits", "bounds on the memory and work that input can cause", limitKeys,
-		func(f *fileDraft) *Limits { return &f.limits }),
-	required("tables", "how bytes and typed rows correspond, under a name for each table", notEmpty(named(tableKeys)),
-		func(f *fileDraft) *[]placed[tableDraft] { return &f.tables }),
-	optional("pipelines", "which topics are read and written, through which tables", dashedList(place(pipelineKeys)),
-		func(f *fileDraft) *[]placed[pipelineDraft] { return &f.pipelines }),
-)
+var fileKeys = section(func(f *fileDraft) []key {
+	return []key{
+		optional("kafka", &f.Kafka, kafkaKeys, "the cluster, and how to use it"),
+		optional("metrics", &f.Metrics, metricsKeys, "where run serves /metrics, /healthz and /readyz").
+			more("It serves plain HTTP, with no password."),
+		optional("registry", &f.Registry, registryClient, "the schema registry of Avro messages, with Confluent's REST API").
+			more("With it, the messages of Avro tables have Confluent's framing."),
+		optional("limits", &f.Limits, limitKeys, "bounds on the memory and work that input can cause"),
+		required("tables", &f.tables, notEmpty(named(tableKeys)), "how bytes and typed rows correspond, under a name for each table"),
+		optional("pipelines", &f.pipelines, dashedList(place(pipelineKeys)), "which topics are read and written, through which tables"),
+	}
+})
 
-var metricsKeys = section(
-	required("listen", "the address to serve at, as host:port", withVariables(scalar(parseListen)),
-		func(m *Metrics) *string { return &m.Listen }).
-		more("`\":9404\"` is every interface. Empty, as from `${METRICS:-}`, serves nothing. An address that is taken ends `run` at the start."),
-	optional("stall_timeout", "how long a run may get nowhere before the health checks fail", timeout,
-		func(m *Metrics) *time.Duration { return &m.StallTimeout }).byDefault("2m").
-		more("Keep it above `kafka.session_timeout` and `kafka.transaction_timeout` together."),
-)
+var metricsKeys = section(func(m *Metrics) []key {
+	return []key{
+		required("listen", &m.Listen, withVariables(scalar(parseListen)), "the address to serve at, as host:port").
+			more("`\":9404\"` is every interface. Empty, as from `${METRICS:-}`, serves nothing. An address that is taken ends `run` at the start."),
+		optional("stall_timeout", &m.StallTimeout, timeout, "how long a run may get nowhere before the health checks fail").
+			byDefault("2m").more("Keep it above `kafka.session_timeout` and `kafka.transaction_timeout` together."),
+	}
+})
 
 var timeout = withVariables(duration(1))
 
@@ -62,20 +54,20 @@ const maxNesting = 1000
 
 var serdeLimits = serde.Limits{}.WithDefaults()
 
-var limitKeys = section(
-	optional("record_bytes", "the size of the largest record", size,
-		func(l *Limits) *int { return &l.RecordBytes }).byDefault(formatSize(serdeLimits.RecordBytes)),
-	optional("nesting", "how many levels deep a value may be nested", count(1, maxNesting),
-		func(l *Limits) *int { return &l.Nesting }).byDefault(strconv.Itoa(serdeLimits.Nesting)),
-	optional("values", "how many values a record may hold", count(1, math.MaxInt32),
-		func(l *Limits) *int { return &l.Values }).byDefault(strconv.Itoa(serdeLimits.Values)).
-		more("The elements of arrays and maps count, as do values that are counted as changed or left out."),
-	optional("regex_steps", "how many steps a backtracking regex may take on one record", count(1, math.MaxInt32),
-		func(l *Limits) *int { return &l.RegexSteps }).byDefault(strconv.Itoa(serdeLimits.RegexSteps)),
-	optional("batch_bytes", "the size of the largest Kafka batch, decompressed", size,
-		func(l *Limits) *int { return &l.BatchBytes }).byDefault("64MiB"),
-	optional("open_files", "how many files a run may be writing at once", count(2, math.MaxInt32),
-		func(l *Limits) *int { return &l.OpenFiles }).byDefault("256"),
-	optional("file_memory", "how much memory the rows of unfinished files may take between them", size,
-		func(l *Limits) *int { return &l.FileMemory }).byDefault("256MiB"),
-)
+var limitKeys = section(func(l *Limits) []key {
+	return []key{
+		optional("record_bytes", &l.RecordBytes, size, "the size of the largest record").
+			byDefault(fmt.Sprintf("%dMiB", serdeLimits.RecordBytes>>20)),
+		optional("nesting", &l.Nesting, count(1, maxNesting), "how many levels deep a value may be nested").
+			byDefault(strconv.Itoa(serdeLimits.Nesting)),
+		optional("values", &l.Values, count(1, math.MaxInt32), "how many values a record may hold").
+			byDefault(strconv.Itoa(serdeLimits.Values)).
+			more("The elements of arrays and maps count, as do values that are counted as changed or left out."),
+		optional("regex_steps", &l.RegexSteps, count(1, math.MaxInt32), "how many steps a backtracking regex may take on one record").
+			byDefault(strconv.Itoa(serdeLimits.RegexSteps)),
+		optional("batch_bytes", &l.BatchBytes, size, "the size of the largest Kafka batch, decompressed").byDefault("64MiB"),
+		optional("open_files", &l.OpenFiles, count(2, math.MaxInt32), "how many files a run may be writing at once").byDefault("256"),
+		optional("file_memory", &l.FileMemory, size, "how much memory the rows of unfinished files may take between them").
+			byDefault("256MiB"),
+	}
+})

@@ -6,7 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/streamserde/streamserde/internal/config/preset"
 	"github.com/streamserde/streamserde/internal/ddl"
 	"github.com/streamserde/streamserde/internal/registry"
 	"github.com/streamserde/streamserde/internal/table"
@@ -31,6 +33,15 @@ func LoadWith(path string, override Override) (*Config, error) {
 // LoadFS is [Load] for a file in fsys.
 func LoadFS(fsys fs.FS, path string) (*Config, error) {
 	return load(func(path string) ([]byte, error) { return fs.ReadFile(fsys, filepath.ToSlash(path)) }, path, Override{})
+}
+
+// LoadPreset returns a config of one ready table, under its own name.
+func LoadPreset(name string, override Override) (*Config, error) {
+	if !slices.Contains(preset.Names(), name) {
+		return nil, unknownPreset(name)
+	}
+	source := fmt.Appendf(nil, "tables: {%s: {preset: %[1]s}}", name)
+	return load(func(string) ([]byte, error) { return source, nil }, "--preset "+name, override)
 }
 
 // A loader holds one config and what has been found wrong with it.
@@ -76,14 +87,13 @@ func (l *loader) loadYAML(source []byte, cfg *Config) {
 	if !ok {
 		return
 	}
-	file := fileDraft{kafka: cfg.Kafka, metrics: cfg.Metrics, limits: cfg.Limits}
+	file := fileDraft{Config: *cfg}
 	fileKeys.into(l, root, &file)
-	cfg.Kafka, cfg.Metrics, cfg.Limits = file.kafka, file.metrics, file.limits
-	cfg.Registry, l.registry = file.registry, file.registry
+	*cfg, l.registry = file.Config, file.Registry
 	tables := tableSet{}
 	for _, table := range file.tables {
 		declared := l.declarationOf(table)
-		tables[table.at.name] = l.compileTable(table, declared, file.limits.Limits)
+		tables[table.at.name] = l.compileTable(table, declared, cfg.Limits.Limits)
 		cfg.add(tables[table.at.name], declared)
 	}
 	cfg.Pipelines = l.compilePipelines(file.pipelines, tables)

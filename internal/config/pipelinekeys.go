@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/streamserde/streamserde/internal/expr"
@@ -35,28 +34,24 @@ func (d *pipelineDraft) options() expr.Options {
 	}
 }
 
-var pipelineKeys = section(
-	required("name", "what logs and dead letters call this pipeline", place(scalar(parseName)),
-		func(p *pipelineDraft) *placed[string] { return &p.name }).
-		more("No two may share one."),
-	required("from", "what is read, as in {topic: users.raw, table: users}", fromKeys,
-		func(p *pipelineDraft) *sideDraft { return &p.from }),
-	optional("shape", "which columns are renamed, added and left out", place(shapeKeys),
-		func(p *pipelineDraft) *placed[shapeDraft] { return &p.shape }),
-	required("to", "what is written, as in {topic: users.json}", toKeys,
-		func(p *pipelineDraft) *sideDraft { return &p.to }).
-		more("At least one of the two sides names a table."),
-	optional("on_error", "what becomes of a bad record",
-		choice(when("dead_letter", pipeline.DeadLetter), when("skip", pipeline.Skip), when("stop", pipeline.Stop)),
-		func(p *pipelineDraft) *pipeline.OnError { return &p.onError }).byDefault("dead_letter").
-		more("`dead_letter` sets it aside, `skip` drops it, and `stop` ends the run there."),
-	optional("dead_letter", "the topic for bad records", place(targetTopic),
-		func(p *pipelineDraft) *placed[string] { return &p.deadLetter }).otherwise("the source topic plus `"+deadLetterSuffix+"`").
-		more("It cannot be any pipeline's output."),
-	optional("start", "where a target starts that the group's offsets were not committed for", choice(when("refuse", false), when("group", true)),
-		func(p *pipelineDraft) *bool { return &p.startsAtGroup }).byDefault("refuse").
-		more("`refuse` stops the run, since the target would lack what was read before. `group` starts it at those offsets."),
-)
+var pipelineKeys = section(func(p *pipelineDraft) []key {
+	return []key{
+		required("name", &p.name, place(scalar(parseName)), "what logs and dead letters call this pipeline").
+			more("No two may share one."),
+		required("from", &p.from, fromKeys, "what is read, as in {topic: users.raw, table: users}"),
+		optional("shape", &p.shape, place(shapeKeys), "which columns are renamed, added and left out"),
+		required("to", &p.to, toKeys, "what is written, as in {topic: users.json}").
+			more("At least one of the two sides names a table."),
+		optional("on_error", &p.onError, choice(when("dead_letter", pipeline.DeadLetter), when("skip", pipeline.Skip), when("stop", pipeline.Stop)),
+			"what becomes of a bad record").byDefault("dead_letter").
+			more("`dead_letter` sets it aside, `skip` drops it, and `stop` ends the run there."),
+		optional("dead_letter", &p.deadLetter, place(targetTopic), "the topic for bad records").
+			otherwise("the source topic plus `" + deadLetterSuffix + "`").more("It cannot be any pipeline's output."),
+		optional("start", &p.startsAtGroup, choice(when("refuse", false), when("group", true)),
+			"where a target starts that the group's offsets were not committed for").byDefault("refuse").
+			more("`refuse` stops the run, since the target would lack what was read before. `group` starts it at those offsets."),
+	}
+})
 
 func parseName(name string) (string, error) {
 	if strings.TrimSpace(name) == "" || strings.ContainsFunc(name, unicode.IsControl) {
@@ -78,31 +73,29 @@ type sideDraft struct {
 	allowsExpired         bool
 }
 
-var fromKeys = section(
-	required("topic", "the Kafka topic to read", place(sourceTopic),
-		func(s *sideDraft) *placed[string] { return &s.topic }).unless("pattern"),
-	optional("pattern", "a regular expression, in Go's syntax, for the whole names of topics, in place of topic", place(withVariables(scalar(parsePattern))),
-		func(s *sideDraft) *placed[*regexp.Regexp] { return &s.pattern }).
-		more("In `to.topic`, `to.directory` and `dead_letter`, `$1` to `$9` stand for its groups and `$0` for the whole name."),
-	optional("table", "the table that reads the topic's messages", place(text),
-		func(s *sideDraft) *placed[string] { return &s.table }).otherwise("JSON"),
-	optional("extra_keys", "what becomes of a key that is not a column, where the source is JSON", place(choice(when("refuse", false), when("ignore", true))),
-		func(s *sideDraft) *placed[bool] { return &s.ignoreExtraKeys }).byDefault("refuse").
-		more("`refuse` makes a bad record, since a misspelt key would blank a field. `ignore` leaves it out."),
-	optional("field", "the field of a JSON envelope that holds the text, such as message", nonEmptyText(text),
-		func(s *sideDraft) *string { return &s.field }),
-	optional("match", `the records to take, as in {prefix: "D"}`, place(notEmpty(list(testKeys))),
-		func(s *sideDraft) *placed[[]expr.Test] { return &s.match }).otherwise("all"),
-	optional("ignore", `the records to count and pass over, as in {prefix: "#"}`, place(notEmpty(list(testKeys))),
-		func(s *sideDraft) *placed[[]expr.Test] { return &s.ignore }),
-)
+var fromKeys = section(func(s *sideDraft) []key {
+	return []key{
+		required("topic", &s.topic, place(sourceTopic), "the Kafka topic to read").unless("pattern"),
+		optional("pattern", &s.pattern, place(withVariables(scalar(parsePattern))),
+			"a regular expression, in Go's syntax, for the whole names of topics, in place of topic").
+			more("In `to.topic`, `to.directory` and `dead_letter`, `$1` to `$9` stand for its groups and `$0` for the whole name."),
+		optional("table", &s.table, place(text), "the table that reads the topic's messages").otherwise("JSON"),
+		optional("extra_keys", &s.ignoreExtraKeys, place(choice(when("refuse", false), when("ignore", true))),
+			"what becomes of a key that is not a column, where the source is JSON").byDefault("refuse").
+			more("`refuse` makes a bad record, since a misspelt key would blank a field. `ignore` leaves it out."),
+		optional("field", &s.field, nonEmptyText(text), "the field of a JSON envelope that holds the text, such as message"),
+		optional("match", &s.match, place(notEmpty(list(testKeys))), `the records to take, as in {prefix: "D"}`).otherwise("all"),
+		optional("ignore", &s.ignore, place(notEmpty(list(testKeys))), `the records to count and pass over, as in {prefix: "#"}`),
+	}
+})
 
-var testKeys = exactlyOne([]string{"prefix", "pattern"}, section(
-	optional("prefix", "the text that the record begins with", nonEmptyText(delimiter),
-		func(t *expr.Test) *string { return &t.Prefix }),
-	optional("pattern", "a regular expression, in Go's syntax, that is found somewhere in the record", scalar(parseRecordPattern),
-		func(t *expr.Test) **regexp.Regexp { return &t.Pattern }),
-))
+var testKeys = exactlyOne([]string{"prefix", "pattern"}, section(func(t *expr.Test) []key {
+	return []key{
+		optional("prefix", &t.Prefix, nonEmptyText(delimiter), "the text that the record begins with"),
+		optional("pattern", &t.Pattern, scalar(parseRecordPattern),
+			"a regular expression, in Go's syntax, that is found somewhere in the record"),
+	}
+}))
 
 func parseRecordPattern(text string) (*regexp.Regexp, error) {
 	if text == "" {
@@ -111,25 +104,23 @@ func parseRecordPattern(text string) (*regexp.Regexp, error) {
 	return regexp.Compile(text)
 }
 
-var toKeys = section(
-	required("topic", "the Kafka topic to write", place(targetTopic),
-		func(s *sideDraft) *placed[string] { return &s.topic }).unless("directory"),
-	optional("directory", "the folder for a table's files, in place of topic", place(withVariables(scalar(parseDirectory).as(Path, ""))),
-		func(s *sideDraft) *placed[string] { return &s.directory.path }),
-	optional("table", "the table that writes the messages or files", place(text),
-		func(s *sideDraft) *placed[string] { return &s.table }).otherwise("JSON"),
-	optional("key", "the column that is each message's key", nonEmptyText(text),
-		func(s *sideDraft) *string { return &s.key }).otherwise("the input's key"),
-	optional("timestamp", "the column that is each message's timestamp", nonEmptyText(text),
-		func(s *sideDraft) *string { return &s.timestamp }).otherwise("the input's timestamp"),
-	optional("expired", "what becomes of a row whose timestamp column is already past the topic's retention", choice(when("refuse", false), when("allow", true)),
-		func(s *sideDraft) *bool { return &s.allowsExpired }).byDefault("refuse").
-		more("`refuse` makes a bad record, since Kafka would delete the row at once. `allow` writes it."),
-	optional("file_bytes", "the size at which a file is finished", place(size),
-		func(s *sideDraft) *placed[int] { return &s.directory.fileBytes }).byDefault("128MiB"),
-	optional("file_age", "how long a row may wait in an unfinished file", place(duration(24)),
-		func(s *sideDraft) *placed[time.Duration] { return &s.directory.fileAge }).byDefault("10m"),
-	optional("compression", "how text files are compressed",
-		place(choice(when("none", ""), when("gzip", ".gz"), when("zstd", ".zst"), when("snappy", ".snappy"), when("deflate", ".deflate"))),
-		func(s *sideDraft) *placed[string] { return &s.directory.compression }).byDefault("none"),
-)
+var toKeys = section(func(s *sideDraft) []key {
+	return []key{
+		required("topic", &s.topic, place(targetTopic), "the Kafka topic to write").unless("directory"),
+		optional("directory", &s.directory.path, place(withVariables(scalar(parseDirectory).as(Path, ""))),
+			"the folder for a table's files, in place of topic"),
+		optional("table", &s.table, place(text), "the table that writes the messages or files").otherwise("JSON"),
+		optional("key", &s.key, nonEmptyText(text), "the column that is each message's key").otherwise("the input's key"),
+		optional("timestamp", &s.timestamp, nonEmptyText(text), "the column that is each message's timestamp").
+			otherwise("the input's timestamp"),
+		optional("expired", &s.allowsExpired, choice(when("refuse", false), when("allow", true)),
+			"what becomes of a row whose timestamp column is already past the topic's retention").byDefault("refuse").
+			more("`refuse` makes a bad record, since Kafka would delete the row at once. `allow` writes it."),
+		optional("file_bytes", &s.directory.fileBytes, place(size), "the size at which a file is finished").byDefault("128MiB"),
+		optional("file_age", &s.directory.fileAge, place(duration(24)), "how long a row may wait in an unfinished file").
+			byDefault("10m"),
+		optional("compression", &s.directory.compression,
+			place(choice(when("none", ""), when("gzip", ".gz"), when("zstd", ".zst"), when("snappy", ".snappy"), when("deflate", ".deflate"))),
+			"how text files are compressed").byDefault("none"),
+	}
+})

@@ -64,7 +64,7 @@ func unreadableFormat(table *table.Table) error {
 		return nil
 	}
 	for _, warning := range table.Warnings() {
-		if warning.Key == "output.format.string" && table.Describe().Format == "regex" {
+		if warning.Key == "output.format.string" && table.Format().Name == "regex" {
 			return warning
 		}
 	}

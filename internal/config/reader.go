@@ -15,7 +15,7 @@ type reader[V any] struct {
 	form Form
 	read func(l *loader, n node, into *V) // n is of the form's kind
 
-	// settle, if set, is called for every value, even one of the wrong kind.
+	// done, if set, is called for every value, even one of the wrong kind.
 	done func(v *V, n node, ok bool)
 }
 
@@ -57,67 +57,77 @@ func (r reader[V]) then(check func(l *loader, n node, v *V)) reader[V] {
 	}}
 }
 
-// A key is one of the fixed keys of a section that is read into a T.
-type key[T any] struct {
-	Key
-	read func(l *loader, n node, into *T)
-
-	// readDefault reads the default, which has no position in the file.
-	readDefault func(l *loader, n node, into *T)
+// converted reads a V, and keeps what convert makes of it.
+func converted[V, T any](r reader[V], convert func(V) T) reader[T] {
+	return reader[T]{form: r.form, read: func(l *loader, n node, into *T) {
+		var v V
+		r.read(l, n, &v)
+		*into = convert(v)
+	}}
 }
 
-// optional describes a key: its name, what it means, how it is read and where it is kept.
-func optional[T, V any](name, doc string, value reader[V], field func(*T) *V) key[T] {
-	return key[T]{
+// A key is one of a section's fixed keys, bound to the variable that takes its value.
+type key struct {
+	Key
+	read func(l *loader, n node)
+
+	// readDefault reads the default, which has no position in the file.
+	readDefault func(l *loader, n node)
+}
+
+// optional describes a key: its name, where it is kept, how it is read and what it means.
+func optional[V any](name string, into *V, value reader[V], doc string) key {
+	return key{
 		Key:         Key{Name: name, Doc: doc, Form: value.form},
-		read:        func(l *loader, n node, into *T) { value.into(l, n, field(into)) },
-		readDefault: func(l *loader, n node, into *T) { value.read(l, n, field(into)) },
+		read:        func(l *loader, n node) { value.into(l, n, into) },
+		readDefault: func(l *loader, n node) { value.read(l, n, into) },
 	}
 }
 
-func required[T, V any](name, doc string, value reader[V], field func(*T) *V) key[T] {
-	k := optional(name, doc, value, field)
+func required[V any](name string, into *V, value reader[V], doc string) key {
+	k := optional(name, into, value, doc)
 	k.Required = true
 	return k
 }
 
-func (k key[T]) unless(other string) key[T] {
+func (k key) unless(other string) key {
 	k.Alternative = other
 	return k
 }
 
-func (k key[T]) byDefault(text string) key[T] {
+func (k key) byDefault(text string) key {
 	k.Default = text
 	return k
 }
 
-func (k key[T]) otherwise(words string) key[T] {
+func (k key) otherwise(words string) key {
 	k.Otherwise = words
 	return k
 }
 
-func (k key[T]) more(sentences string) key[T] {
+func (k key) more(sentences string) key {
 	k.More = sentences
 	return k
 }
 
-// section reads a mapping with fixed keys.
-func section[T any](keys ...key[T]) reader[T] {
+// section reads a mapping with fixed keys, which keysOf binds to the fields of a T.
+func section[T any](keysOf func(*T) []key) reader[T] {
 	form := Form{Kind: yaml.MappingNode}
-	for _, k := range keys {
+	for _, k := range keysOf(new(T)) {
 		form.Keys = append(form.Keys, k.Key)
 	}
 	names := form.keyNames()
 	return reader[T]{form: form, read: func(l *loader, n node, into *T) {
+		keys := keysOf(into)
 		for _, k := range keys {
 			if k.Default != "" {
-				k.readDefault(l, node{Node: &yaml.Node{Kind: yaml.ScalarNode, Value: k.Default}, path: joinPath(n.path, k.Name), line: n.line}, into)
+				k.readDefault(l, node{Node: &yaml.Node{Kind: yaml.ScalarNode, Value: k.Default}, path: joinPath(n.path, k.Name), line: n.line})
 			}
 		}
 		meant := map[string]bool{} // a misspelt key is not reported again as missing
 		for _, entry := range l.entries(n) {
 			if i := slices.Index(names, entry.name); i >= 0 {
-				keys[i].read(l, entry, into)
+				keys[i].read(l, entry)
 				meant[entry.name] = true
 				continue
 			}

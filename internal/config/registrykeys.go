@@ -11,21 +11,18 @@ import (
 	"github.com/streamserde/streamserde/internal/security"
 )
 
-var registryKeys = section(
-	required("url", "the registry's address, with http:// or https://", withVariables(scalar(parseRegistryURL)),
-		func(r *registry.Settings) *string { return &r.URL }).
-		more("It is one address, reached directly, with no proxy and no redirect."),
-	optional("username", "the user's name or API key, for basic authentication", withVariables(text),
-		func(r *registry.Settings) *string { return &r.Username }).
-		more("It needs `password` or `password_file`."),
-	secretKey("password", "the variable that holds the password", "REGISTRY",
-		func(r *registry.Settings) *security.Secret { return &r.Password }),
-	optional("password_file", "the file that holds the password", filePath,
-		func(r *registry.Settings) *string { return &r.Password.File }),
-	optional("tls", "the files and name for an https address, or whether that is required", registryTLS,
-		func(r *registry.Settings) *registry.Settings { return r }).otherwise("the system's CAs").
-		more("Only `false` lets the password go to an http address that is not loopback."),
-)
+var registryKeys = section(func(r *registry.Settings) []key {
+	return []key{
+		required("url", &r.URL, withVariables(scalar(parseRegistryURL)), "the registry's address, with http:// or https://").
+			more("It is one address, reached directly, with no proxy and no redirect."),
+		optional("username", &r.Username, withVariables(text), "the user's name or API key, for basic authentication").
+			more("It needs `password` or `password_file`."),
+		secretKey("password", &r.Password, "REGISTRY", "the variable that holds the password"),
+		optional("password_file", &r.Password.File, filePath, "the file that holds the password"),
+		optional("tls", r, registryTLS, "the files and name for an https address, or whether that is required").
+			otherwise("the system's CAs").more("Only `false` lets the password go to an http address that is not loopback."),
+	}
+})
 
 var registryTLS = tlsSwitch(func(r *registry.Settings, files *security.TLS) {
 	r.AllowCleartext = files == nil

@@ -131,10 +131,3 @@ func parseSize(text string) (int, error) {
 	}
 	return int(n * unit), nil
 }
-
-func formatSize(bytes int) string {
-	if bytes%(1<<20) == 0 {
-		return strconv.Itoa(bytes>>20) + "MiB"
-	}
-	return strconv.Itoa(bytes)
-}

@@ -13,16 +13,14 @@ import (
 	"github.com/streamserde/streamserde/internal/security"
 )
 
-var tlsKeys = section(
-	optional("ca_file", "the CA certificates to trust, in place of the system's", filePath,
-		func(t *security.TLS) *string { return &t.CAFile }),
-	optional("cert_file", "the client certificate, for mutual TLS", filePath,
-		func(t *security.TLS) *string { return &t.CertFile }),
-	optional("key_file", "the client certificate's private key", filePath,
-		func(t *security.TLS) *string { return &t.KeyFile }),
-	optional("server_name", "the name to expect in the servers' certificates", withVariables(text),
-		func(t *security.TLS) *string { return &t.ServerName }),
-)
+var tlsKeys = section(func(t *security.TLS) []key {
+	return []key{
+		optional("ca_file", &t.CAFile, filePath, "the CA certificates to trust, in place of the system's"),
+		optional("cert_file", &t.CertFile, filePath, "the client certificate, for mutual TLS"),
+		optional("key_file", &t.KeyFile, filePath, "the client certificate's private key"),
+		optional("server_name", &t.ServerName, withVariables(text), "the name to expect in the servers' certificates"),
+	}
+})
 
 var tlsFiles = tlsKeys.then(func(l *loader, n node, t *security.TLS) {
 	if (t.CertFile == "") != (t.KeyFile == "") {
@@ -48,55 +46,37 @@ func tlsSwitch[T any](set func(*T, *security.TLS)) reader[T] {
 	}}
 }
 
-var tlsOff = reader[bool]{form: tlsOn.form, read: func(l *loader, n node, off *bool) {
-	on := true
-	tlsOn.read(l, n, &on)
-	*off = !on
-}}
+var tlsOff = withVariables(choice(when("true", false), when("false", true)).as(Boolean, ""))
 
-var saslKeys = section(
-	required("mechanism", "the SASL mechanism", withVariables(mechanism),
-		func(s *security.SASL) *security.Mechanism { return &s.Mechanism }).
-		more("`plain` and the two of SCRAM need `username`, and `password` or `password_file`. `oauthbearer` needs `token_url`, `client_id`, and `client_secret` or `client_secret_file`, and may have `token_tls`, `token_ca_file`, `scopes`, `parameters` and `extensions`. `aws-msk-iam` takes no other key."),
-	optional("username", "the user's name", withVariables(text),
-		func(s *security.SASL) *string { return &s.Username }),
-	secretKey("password", "the variable that holds the password", "KAFKA",
-		func(s *security.SASL) *security.Secret { return &s.Password }),
-	optional("password_file", "the file that holds the password", filePath,
-		func(s *security.SASL) *string { return &s.Password.File }),
-	optional("token_url", "the token server's endpoint", withVariables(scalar(parseTokenURL)),
-		func(s *security.SASL) *string { return &s.TokenURL }),
-	optional("token_tls", "whether token_url must be https, unless it is loopback", tlsOff,
-		func(s *security.SASL) *bool { return &s.AllowCleartext }).byDefault("true"),
-	optional("token_ca_file", "the CA certificates to trust for the token server", filePath,
-		func(s *security.SASL) *string { return &s.TokenCAFile }),
-	optional("client_id", "the client's name at the token server", withVariables(text),
-		func(s *security.SASL) *string { return &s.ClientID }),
-	secretKey("client_secret", "the variable that holds the client's secret", "KAFKA",
-		func(s *security.SASL) *security.Secret { return &s.ClientSecret }),
-	optional("client_secret_file", "the file that holds the client's secret", filePath,
-		func(s *security.SASL) *string { return &s.ClientSecret.File }),
-	optional("scopes", "the scopes to ask for", list(withVariables(text)),
-		func(s *security.SASL) *[]string { return &s.Scopes }),
-	optional("parameters", "further fields of the token request, such as audience", textMap,
-		func(s *security.SASL) *map[string]string { return &s.Parameters }),
-	optional("extensions", "SASL extensions to send to the broker", textMap,
-		func(s *security.SASL) *map[string]string { return &s.Extensions }),
-)
+var saslKeys = section(func(s *security.SASL) []key {
+	return []key{
+		required("mechanism", &s.Mechanism, withVariables(mechanism), "the SASL mechanism").
+			more("`plain` and the two of SCRAM need `username`, and `password` or `password_file`. `oauthbearer` needs `token_url`, `client_id`, and `client_secret` or `client_secret_file`, and may have `token_tls`, `token_ca_file`, `scopes`, `parameters` and `extensions`. `aws-msk-iam` takes no other key."),
+		optional("username", &s.Username, withVariables(text), "the user's name"),
+		secretKey("password", &s.Password, "KAFKA", "the variable that holds the password"),
+		optional("password_file", &s.Password.File, filePath, "the file that holds the password"),
+		optional("token_url", &s.TokenURL, withVariables(scalar(parseTokenURL)), "the token server's endpoint"),
+		optional("token_tls", &s.AllowCleartext, tlsOff, "whether token_url must be https, unless it is loopback").byDefault("true"),
+		optional("token_ca_file", &s.TokenCAFile, filePath, "the CA certificates to trust for the token server"),
+		optional("client_id", &s.ClientID, withVariables(text), "the client's name at the token server"),
+		secretKey("client_secret", &s.ClientSecret, "KAFKA", "the variable that holds the client's secret"),
+		optional("client_secret_file", &s.ClientSecret.File, filePath, "the file that holds the client's secret"),
+		optional("scopes", &s.Scopes, list(withVariables(text)), "the scopes to ask for"),
+		optional("parameters", &s.Parameters, textMap, "further fields of the token request, such as audience"),
+		optional("extensions", &s.Extensions, textMap, "SASL extensions to send to the broker"),
+	}
+})
 
 var mechanism = choice(when("plain", security.Plain), when("scram-sha-256", security.ScramSHA256),
 	when("scram-sha-512", security.ScramSHA512), when("oauthbearer", security.OAuthBearer), when("aws-msk-iam", security.AWSMSKIAM))
 
-var namedTexts = named(withVariables(text))
-
-var textMap = reader[map[string]string]{form: namedTexts.form, read: func(l *loader, n node, into *map[string]string) {
-	var entries []placed[string]
-	namedTexts.read(l, n, &entries)
-	*into = map[string]string{}
+var textMap = converted(named(withVariables(text)), func(entries []placed[string]) map[string]string {
+	texts := map[string]string{}
 	for _, entry := range entries {
-		(*into)[entry.at.name] = entry.value
+		texts[entry.at.name] = entry.value
 	}
-}}
+	return texts
+})
 
 var saslSettings = reader[*security.SASL]{form: saslKeys.form, read: func(l *loader, n node, into **security.SASL) {
 	*into = &security.SASL{
@@ -119,12 +99,12 @@ func (l *loader) checkInlineSecret(n node) bool {
 }
 
 // secretKey takes only a variable, and keeps its name. Its errors never quote the value.
-func secretKey[T any](name, doc, owner string, field func(*T) *security.Secret) key[T] {
+func secretKey(name string, into *security.Secret, owner, doc string) key {
 	example := fmt.Sprintf("${%s_%s}", owner, strings.ToUpper(name))
 	form := Form{Kind: yaml.ScalarNode, Syntax: Secret, Pattern: `^\$\{` + variableName + `(:-)?\}$`}
-	return key[T]{Key: Key{Name: name, Doc: doc + ", as in " + example, Form: form}, read: func(l *loader, n node, s *T) {
+	return key{Key: Key{Name: name, Doc: doc + ", as in " + example, Form: form}, read: func(l *loader, n node) {
 		if parts := variable.FindStringSubmatch(n.Value); parts != nil && parts[3] == "" {
-			field(s).Env = parts[1]
+			into.Env = parts[1]
 			return
 		}
 		l.fail(n, "a secret cannot stand in the config; name a variable with no default, as in %s, or use %s_file", example, name)

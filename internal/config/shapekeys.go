@@ -15,16 +15,14 @@ type shapeDraft struct {
 	keep, drop []string
 }
 
-var shapeKeys = section(
-	optional("rename", "new names for columns, as in {old: new}", named(nonEmptyText(text)),
-		func(s *shapeDraft) *[]placed[string] { return &s.rename }),
-	optional("add", "further columns, each under its name", named(additionKeys),
-		func(s *shapeDraft) *[]placed[expr.Addition] { return &s.add }),
-	optional("keep", "the only columns to write, in order", notEmpty(list(text)),
-		func(s *shapeDraft) *[]string { return &s.keep }),
-	optional("drop", "the columns to leave out", list(text),
-		func(s *shapeDraft) *[]string { return &s.drop }),
-)
+var shapeKeys = section(func(s *shapeDraft) []key {
+	return []key{
+		optional("rename", &s.rename, named(nonEmptyText(text)), "new names for columns, as in {old: new}"),
+		optional("add", &s.add, named(additionKeys), "further columns, each under its name"),
+		optional("keep", &s.keep, notEmpty(list(text)), "the only columns to write, in order"),
+		optional("drop", &s.drop, list(text), "the columns to leave out"),
+	}
+})
 
 func (d shapeDraft) shape() expr.Shape {
 	shape := expr.Shape{Keep: d.keep, Drop: d.drop}
@@ -38,32 +36,28 @@ func (d shapeDraft) shape() expr.Shape {
 	return shape
 }
 
-var additionKeys = exactlyOne([]string{"value", "source", "header", "field", "date_of"}, section(
-	optional("value", "a constant", withVariables(text), textFrom(expr.FromConstant)),
-	optional("source", "a part of the source message", choice(
-		when("topic", expr.FromTopic), when("partition", expr.FromPartition), when("offset", expr.FromOffset),
-		when("timestamp", expr.FromTimestamp), when("key", expr.FromKey)),
-		func(a *expr.Addition) *expr.Source { return &a.Source }),
-	optional("header", "the name of a header of the source message", text, textFrom(expr.FromHeader)),
-	optional("field", "the path to a field of the JSON envelope", text, textFrom(expr.FromField)),
-	optional("date_of", "a timestamp column, whose date in UTC is taken", text, textFrom(expr.FromDateOf)),
-	optional("type", "the column's Hive type", scalar(parseType),
-		func(a *expr.Addition) **serde.Type { return &a.Type }),
-))
-
-func textFrom(source expr.Source) func(*expr.Addition) *string {
-	return func(a *expr.Addition) *string {
-		a.Source = source
-		return &a.Text
+var additionKeys = exactlyOne([]string{"value", "source", "header", "field", "date_of"}, section(func(a *expr.Addition) []key {
+	setsSource := func(source expr.Source, r reader[string]) reader[string] {
+		return r.then(func(*loader, node, *string) { a.Source = source })
 	}
-}
+	return []key{
+		optional("value", &a.Text, setsSource(expr.FromConstant, withVariables(text)), "a constant"),
+		optional("source", &a.Source, choice(
+			when("topic", expr.FromTopic), when("partition", expr.FromPartition), when("offset", expr.FromOffset),
+			when("timestamp", expr.FromTimestamp), when("key", expr.FromKey)), "a part of the source message"),
+		optional("header", &a.Text, setsSource(expr.FromHeader, text), "the name of a header of the source message"),
+		optional("field", &a.Text, setsSource(expr.FromField, text), "the path to a field of the JSON envelope"),
+		optional("date_of", &a.Text, setsSource(expr.FromDateOf, text), "a timestamp column, whose date in UTC is taken"),
+		optional("type", &a.Type, scalar(parseType), "the column's Hive type"),
+	}
+}))
 
 func parseType(text string) (*serde.Type, error) {
 	columns, err := ddl.ParseColumns("c " + text)
 	if mistake, ok := errors.AsType[*ddl.Error](err); ok {
 		return nil, errors.New(mistake.Problem)
 	}
-	if err != nil || len(columns) != 1 {
+	if len(columns) != 1 {
 		return nil, fmt.Errorf("%q is not one Hive type, such as bigint", text)
 	}
 	return columns[0].Type, nil

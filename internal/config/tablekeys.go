@@ -27,54 +27,47 @@ const DefaultSerDe = "lazysimple"
 
 const columnsDoc = `a Hive column list, such as "id int, name string"`
 
-var tableKeys = section(
-	optional("ddl", "a file with the table's CREATE TABLE statement, which the other keys override", place(text.as(Path, "")),
-		func(t *tableDraft) *placed[string] { return &t.ddl }),
-	optional("columns", columnsDoc, place(columnList),
-		func(t *tableDraft) *placed[[]serde.Field] { return &t.columns }).
-		more("It is required unless `ddl`, `preset`, or a schema or grok pattern among the properties supplies it."),
-	optional("preset", "a ready table for a well-known log format, which the other keys override", place(registered(preset.Names, unknownPreset)),
-		func(t *tableDraft) *placed[string] { return &t.preset }).
-		more("It stands in place of `ddl`."),
-	optional("partitioned_by", "the columns that stand in folders' names, as in PARTITIONED BY", columnList,
-		func(t *tableDraft) *[]serde.Field { return &t.PartitionedBy }).
-		more("They are in no record and no decoded row."),
-	optional("serde", "the format, by its short name or Hive's class name", place(registered(serdeNames, unknownSerDe)),
-		func(t *tableDraft) *placed[string] { return &t.serde }).byDefault(DefaultSerDe).
-		more("`ddl` and `preset` bring their own. A plug-in may add others."),
-	optional("properties", "Hive's SERDEPROPERTIES and TBLPROPERTIES", place(named(literal)),
-		func(t *tableDraft) *placed[[]placed[string]] { return &t.properties }).
-		more("A value is the text as written: `001` is not the number 1."),
-	optional("rewrite", "replacements made in order before the SerDe reads, and undone after it writes", place(list(rewriteKeys)),
-		func(t *tableDraft) *placed[[]table.Rewrite] { return &t.rewrite }),
-	optional("mode", "what becomes of data that does not fit the table", choice(when("strict", serde.Strict), when("hive", serde.Hive)),
-		func(t *tableDraft) *serde.Mode { return &t.Mode }).byDefault("strict").
-		more("In `strict`, anything that would be lost or changed makes a bad record. `hive` gives Hive's answer, and counts each value that it nulls, rounds, cuts or drops."),
-	optional("framing", "how a message is cut into records", registered(framingNames, unknownFraming),
-		func(t *tableDraft) *string { return &t.Framing }).otherwise("`message`, or `lines` with `record_start`").
-		more("With `message`, a message is one record. With `lines`, it holds a record a line, and with `fixed`, records of one length. `ddl` brings its input format. A plug-in may add others."),
-	optional("record_start", "a regular expression for the start of a record's first line", text,
-		func(t *tableDraft) *string { return &t.RecordStart }).
-		more("The lines up to the next such line belong to that record, as a stack trace does."),
-	optional("timezone", "where times with no offset were taken", scalar(parseTimezone),
-		func(t *tableDraft) **time.Location { return &t.Timezone }).otherwise("UTC").
-		more("A name such as `Asia/Shanghai`, or an offset such as `\"+08:00\"`."),
-	optional("trailing_delimiter", "whether a record ends with its field delimiter",
-		choice(when("allow", serde.TrailingAllow), when("always", serde.TrailingAlways), when("never", serde.TrailingNever)),
-		func(t *tableDraft) *serde.TrailingDelimiter { return &t.TrailingDelimiter }).byDefault("allow").
-		more("`allow` accepts one empty surplus field, `always` requires and writes it, and `never` refuses it."),
-	optional("missing_columns", "what becomes of a record with too few fields", choice(when("refuse", false), when("allow", true)),
-		func(t *tableDraft) *bool { return &t.AllowMissingColumns }).byDefault("refuse").
-		more("`allow` gives it nulls, for a table that has grown."),
-)
+var tableKeys = section(func(t *tableDraft) []key {
+	return []key{
+		optional("ddl", &t.ddl, place(text.as(Path, "")), "a file with the table's CREATE TABLE statement, which the other keys override"),
+		optional("columns", &t.columns, place(columnList), columnsDoc).
+			more("It is required unless `ddl`, `preset`, or a schema or grok pattern among the properties supplies it."),
+		optional("preset", &t.preset, place(registered(preset.Names, unknownPreset)),
+			"a ready table for a well-known log format, which the other keys override").more("It stands in place of `ddl`."),
+		optional("partitioned_by", &t.PartitionedBy, columnList, "the columns that stand in folders' names, as in PARTITIONED BY").
+			more("They are in no record and no decoded row."),
+		optional("serde", &t.serde, place(registered(serdeNames, unknownSerDe)), "the format, by its short name or Hive's class name").
+			byDefault(DefaultSerDe).more("`ddl` and `preset` bring their own. A plug-in may add others."),
+		optional("properties", &t.properties, place(named(literal)), "Hive's SERDEPROPERTIES and TBLPROPERTIES").
+			more("A value is the text as written: `001` is not the number 1."),
+		optional("rewrite", &t.rewrite, place(list(rewriteKeys)),
+			"replacements made in order before the SerDe reads, and undone after it writes"),
+		optional("mode", &t.Mode, choice(when("strict", serde.Strict), when("hive", serde.Hive)),
+			"what becomes of data that does not fit the table").byDefault("strict").
+			more("In `strict`, anything that would be lost or changed makes a bad record. `hive` gives Hive's answer, and counts each value that it nulls, rounds, cuts or drops."),
+		optional("framing", &t.Framing, registered(framingNames, unknownFraming), "how a message is cut into records").
+			otherwise("`message`, or `lines` with `record_start`").
+			more("With `message`, a message is one record. With `lines`, it holds a record a line, and with `fixed`, records of one length. `ddl` brings its input format. A plug-in may add others."),
+		optional("record_start", &t.RecordStart, text, "a regular expression for the start of a record's first line").
+			more("The lines up to the next such line belong to that record, as a stack trace does."),
+		optional("timezone", &t.Timezone, scalar(parseTimezone), "where times with no offset were taken").otherwise("UTC").
+			more("A name such as `Asia/Shanghai`, or an offset such as `\"+08:00\"`."),
+		optional("trailing_delimiter", &t.TrailingDelimiter,
+			choice(when("allow", serde.TrailingAllow), when("always", serde.TrailingAlways), when("never", serde.TrailingNever)),
+			"whether a record ends with its field delimiter").byDefault("allow").
+			more("`allow` accepts one empty surplus field, `always` requires and writes it, and `never` refuses it."),
+		optional("missing_columns", &t.AllowMissingColumns, choice(when("refuse", false), when("allow", true)),
+			"what becomes of a record with too few fields").byDefault("refuse").more("`allow` gives it nulls, for a table that has grown."),
+	}
+})
 
-var rewriteKeys = section(
-	required("from", "the literal text to replace", delimiter,
-		func(r *table.Rewrite) *string { return &r.From }),
-	required("to", `what replaces it, or "" to strip it`, delimiter,
-		func(r *table.Rewrite) *string { return &r.To }).
-		more("Text is stripped on reading only."),
-)
+var rewriteKeys = section(func(r *table.Rewrite) []key {
+	return []key{
+		required("from", &r.From, delimiter, "the literal text to replace"),
+		required("to", &r.To, delimiter, `what replaces it, or "" to strip it`).
+			more("Text is stripped on reading only."),
+	}
+})
 
 // serdeNames returns the short names, and then the classes.
 func serdeNames() []string { return append(serde.Names(), serdeClasses()...) }
@@ -107,6 +100,10 @@ func framingNames() []string {
 
 func unknownFraming(name string) error {
 	return fmt.Errorf("unknown framing %q; %s", name, propose(name, shortFramingNames()))
+}
+
+func unknownPreset(name string) error {
+	return fmt.Errorf("unknown ready table %q; %s", name, propose(name, preset.Names()))
 }
 
 func parseTimezone(name string) (*time.Location, error) {

@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/streamserde/streamserde/internal/config/preset"
 	"github.com/streamserde/streamserde/internal/support/suggest"
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
@@ -97,6 +98,25 @@ func (l *loader) begin(table placed[tableDraft], limits serde.Limits) *tableInPr
 	return t
 }
 
+// applyPreset fills in what the config leaves to a ready table.
+func (l *loader) applyPreset(t *tableInProgress, key placed[string]) {
+	ready, _ := preset.Lookup(key.value)
+	if !t.has("serde") {
+		t.SerDe = ready.SerDe
+	}
+	if !t.has("columns") {
+		t.Columns = ready.Columns
+	}
+	for name, value := range ready.Properties {
+		if _, overridden := t.properties[name]; !overridden {
+			t.Properties[name] = value
+		}
+	}
+	if t.Mode == serde.Hive {
+		l.warn(key.at, "Hive cannot read all of this table's times and nulls; use strict mode to keep them")
+	}
+}
+
 // supplyColumns derives the columns of a table that lists none from its pattern or schema.
 func (l *loader) supplyColumns(t *tableInProgress, format *serde.Format, isDeclared bool) {
 	if format.Columns != nil {
@@ -125,7 +145,7 @@ func (l *loader) supplyColumns(t *tableInProgress, format *serde.Format, isDecla
 
 func (l *loader) checkPartitions(t *tableInProgress) {
 	for _, partition := range t.PartitionedBy {
-		if slices.ContainsFunc(t.Columns, func(c serde.Field) bool { return strings.EqualFold(c.Name, partition.Name) }) {
+		if table.IndexOf(t.Columns, partition.Name) >= 0 {
 			l.failTable(t, serde.Setting("partitioned_by", "%q is a column too; a partition column is in no record, so keep only one", partition.Name))
 		}
 	}

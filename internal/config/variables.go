@@ -1,8 +1,6 @@
 package config
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"regexp"
 	"strings"
@@ -13,17 +11,13 @@ import (
 func withVariables[V any](r reader[V]) reader[V] {
 	r.form.Variables = true
 	return reader[V]{form: r.form, read: func(l *loader, n node, into *V) {
-		value, err := expand(n.Value)
-		if err != nil {
-			for _, err := range causes(err) {
-				l.fail(n, "%v", err)
-			}
-			return
-		}
+		before := l.mistakes
 		expanded := *n.Node // an alias may share the original
-		expanded.Value = value
-		n.Node = &expanded
-		r.read(l, n, into)
+		expanded.Value = l.expand(n)
+		if l.mistakes == before {
+			n.Node = &expanded
+			r.read(l, n, into)
+		}
 	}}
 }
 
@@ -37,12 +31,11 @@ var (
 	variable  = regexp.MustCompile("^" + VariablePattern + "$")
 )
 
-func expand(text string) (string, error) {
-	var errs []error
-	expanded := reference.ReplaceAllStringFunc(text, func(written string) string {
+func (l *loader) expand(n node) string {
+	return reference.ReplaceAllStringFunc(n.Value, func(written string) string {
 		parts := variable.FindStringSubmatch(written)
 		if parts == nil {
-			errs = append(errs, fmt.Errorf("%q is not a variable; write ${NAME} or ${NAME:-default}, and not one inside another", written))
+			l.fail(n, "%q is not a variable; write ${NAME} or ${NAME:-default}, and not one inside another", written)
 			return ""
 		}
 		name, hasDefault, fallback := parts[1], strings.HasPrefix(parts[2], ":-"), parts[3]
@@ -51,9 +44,8 @@ func expand(text string) (string, error) {
 		case value == "" && hasDefault:
 			return fallback
 		case !set:
-			errs = append(errs, fmt.Errorf("the variable %s is not set; set it, or give a default as in ${%[1]s:-value}", name))
+			l.fail(n, "the variable %s is not set; set it, or give a default as in ${%[1]s:-value}", name)
 		}
 		return value
 	})
-	return expanded, errors.Join(errs...)
 }

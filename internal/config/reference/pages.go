@@ -67,10 +67,8 @@ func keysPage() []byte {
 		}
 		p.section(code(top.Name), sentences...)
 		p.table("Key", "Value", "Default", "Meaning")
-		config.Form{Keys: []config.Key{top}}.Walk(func(path string, key config.Key) {
-			if path != top.Name {
-				p.row(code(path), valueOf(key.Form), defaultOf(key), prose(meaning(key)))
-			}
+		top.Form.Walk(top.Name, func(path string, key config.Key) {
+			p.row(code(path), valueOf(key.Form), defaultOf(key), prose(meaning(key)))
 		})
 	}
 	return p.Bytes()

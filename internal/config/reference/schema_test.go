@@ -78,7 +78,7 @@ func TestExamplesFitTheSchemaAndNameIt(t *testing.T) {
 
 // A slot is the place of one value in a right config.
 type slot struct {
-	path        string // as in config.KeyPaths
+	path        string // as in config.Form.Walk
 	root, value *yaml.Node
 }
 
@@ -127,11 +127,11 @@ func everySlot(t *testing.T) (slots []slot) {
 		root := parse(source)
 		gather(slot{"", root, root}, config.FileForm())
 	}
-	for _, path := range config.KeyPaths() {
+	config.FileForm().Walk("", func(path string, _ config.Key) {
 		if !seen[path] {
 			t.Errorf("add %s to testdata/every-key.yaml", path)
 		}
-	}
+	})
 	return slots
 }
 
