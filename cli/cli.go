@@ -106,24 +106,20 @@ func execute(root *cobra.Command) int {
 	}
 	cmd, err := root.ExecuteC()
 	stderr := root.ErrOrStderr()
+	mistakes, isInConfig := errors.AsType[*config.Error](err)
 	switch {
 	case err == nil:
 		return exitSuccess
-	case errors.Is(err, errReported) && errors.As(err, new(usageError)):
-		return exitUsage
 	case errors.Is(err, errReported):
-		return exitFailure
 	case !started:
 		printError(stderr, err)
 		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
-		return exitUsage
-	}
-	if mistakes, ok := errors.AsType[*config.Error](err); ok {
+	case isInConfig:
 		fmt.Fprintln(stderr, mistakes)
-		return exitUsage
+	default:
+		printError(stderr, err)
 	}
-	printError(stderr, err)
-	if errors.As(err, new(usageError)) {
+	if !started || isInConfig || errors.As(err, new(usageError)) {
 		return exitUsage
 	}
 	return exitFailure

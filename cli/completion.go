@@ -10,6 +10,8 @@ import (
 
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/support/show"
+	"github.com/streamserde/streamserde/internal/table"
+	"github.com/streamserde/streamserde/serde"
 )
 
 // addCompletion adds cobra's completion command. File names are offered only where a flag or command asks for them.
@@ -72,11 +74,12 @@ func topicNames(cfg *config.Config) (names []string) {
 	return slices.Compact(names)
 }
 
-func columnNames(cfg *config.Config, tableName string) (names []string) {
-	if table, err := findTable(cfg, tableName); err == nil {
-		for _, column := range table.Definition().Columns {
-			names = append(names, column.Name)
+// completeColumns offers some columns of the table that the command line has so far.
+func (f *tableFlags) completeColumns(cmd *cobra.Command, flag string, columnsOf func(table.Definition) []serde.Field) {
+	completeFromConfig(cmd, flag, func(cfg *config.Config) []string {
+		if table, err := findTable(cfg, f.name); err == nil {
+			return columnNames(columnsOf(table.Definition()))
 		}
-	}
-	return names
+		return nil
+	})
 }

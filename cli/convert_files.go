@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -24,11 +25,11 @@ func convertFiles(cmd *cobra.Command, conversion *pipeline.Conversion, inputs []
 	if err := errors.Join(checkInputs(inputs, output), compression.CheckWritable(output)); err != nil {
 		return usageError{err}
 	}
-	if (output == "" || output == stdio) && !conversion.To.Format().Text && term.IsTerminal(int(os.Stdout.Fd())) {
-		return usageError{errors.New("the output is not text, and would garble the terminal; send it to a file")}
-	}
 	out := &outputFile{name: output}
 	if output == "" || output == stdio {
+		if !conversion.To.Format().Text && term.IsTerminal(int(os.Stdout.Fd())) {
+			return usageError{errors.New("the output is not text, and would garble the terminal; send it to a file")}
+		}
 		out.writer = cmd.OutOrStdout()
 	}
 	scope := table.NewScope(cmd.Context())
@@ -83,4 +84,43 @@ func convertFile(cmd *cobra.Command, converter *fileconv.Converter, path, magic 
 	defer in.Close()
 	converter.SetTime(in.Written)
 	return converter.Convert(in.Content, fileReporter{cmd.ErrOrStderr(), storage.Name(path)})
+}
+
+// An outputFile is created at its first write, so that a command which fails before
+// its first row does not empty the file of that name.
+type outputFile struct {
+	name   string
+	writer io.Writer // nil until then, unless it is stdout
+	close  func() error
+}
+
+func (o *outputFile) create() error {
+	if o.writer != nil {
+		return nil
+	}
+	file, err := os.Create(o.name)
+	if err != nil {
+		return err
+	}
+	compressed, err := compression.NewWriter(o.name, file)
+	if err != nil {
+		return errors.Join(err, file.Close())
+	}
+	o.writer, o.close = compressed, func() error { return cmp.Or(compressed.Close(), file.Close()) }
+	return nil
+}
+
+func (o *outputFile) Write(p []byte) (int, error) {
+	if err := o.create(); err != nil {
+		return 0, err
+	}
+	return o.writer.Write(p)
+}
+
+// Close leaves an empty file if nothing was written.
+func (o *outputFile) Close() error {
+	if err := o.create(); err != nil || o.close == nil {
+		return err
+	}
+	return o.close()
 }

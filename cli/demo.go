@@ -67,15 +67,15 @@ func demo(ctx context.Context, out io.Writer, log *slog.Logger) error {
 	}
 
 	page := demoPage{out}
-	page.opening()
+	fmt.Fprint(out, demoOpening)
 	for i, e := range demoExamples {
 		page.example(i+1, e, results[i])
 	}
-	page.closing()
+	fmt.Fprint(out, demoClosing)
 	return nil
 }
 
-// A exampleResult is a config and the contents of its topics after it ran. Each
+// An exampleResult is a config and the contents of its topics after it ran. Each
 // message has the number of its record in the feed as its key.
 type exampleResult struct {
 	config *config.Config

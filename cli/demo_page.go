@@ -23,11 +23,9 @@ const (
 // A demoPage lays out what the demo did.
 type demoPage struct{ out io.Writer }
 
-func (d demoPage) opening() {
-	fmt.Fprint(d.out, `streamserde turns Kafka topics of Hive-table text into JSON rows, and back.
+const demoOpening = `streamserde turns Kafka topics of Hive-table text into JSON rows, and back.
 These messages have just gone through Kafka brokers that run inside this program.
-`)
-}
+`
 
 func (d demoPage) example(number int, e example, results *exampleResult) {
 	fmt.Fprintf(d.out, "\n%d. %s\n   configs/%s\n", number, e.title, e.file)
@@ -103,8 +101,7 @@ func wrapColumn(text string, width int) []string {
 	return append(lines, text)
 }
 
-func (d demoPage) closing() {
-	fmt.Fprint(d.out, `
+const demoClosing = `
 Try next, from a copy of the repository (with "go run ./cmd/streamserde" for "streamserde"):
 
    # a table on a file, with no Kafka
@@ -115,5 +112,4 @@ Try next, from a copy of the repository (with "go run ./cmd/streamserde" for "st
 
    # your own feed: copy an example, put in your columns and topics, then
    streamserde run -c feeds.yaml --brokers HOST:9092
-`)
-}
+`

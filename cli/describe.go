@@ -70,7 +70,7 @@ func describeTable(w *strings.Builder, table *table.Table, declared *ddl.Table) 
 	}
 	printSection(w, "Columns", columnRows(def.Columns))
 	printSection(w, "Partition columns (in no record and no row)", columnRows(def.PartitionedBy))
-	printSection(w, "Storage", storageRows(def, declared))
+	printSection(w, "Storage", storageRows(def, table.Format(), declared))
 
 	var settings [][]string
 	for _, detail := range description.Details {
@@ -92,8 +92,7 @@ func columnRows(columns []serde.Field) (rows [][]string) {
 	return rows
 }
 
-func storageRows(def table.Definition, declared *ddl.Table) [][]string {
-	format, _ := serde.Lookup(def.SerDe)
+func storageRows(def table.Definition, format *serde.Format, declared *ddl.Table) [][]string {
 	serdeName := format.Name
 	if def.SerDe != format.Name {
 		serdeName += " (" + def.SerDe + ")"

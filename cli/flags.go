@@ -17,6 +17,7 @@ import (
 // configFlag is -c.
 type configFlag struct {
 	path     string
+	preset   string // in place of path, where the command has --preset
 	override config.Override
 }
 
@@ -38,16 +39,15 @@ func (f *configFlag) noArguments(cmd *cobra.Command, args []string) error {
 }
 
 // load reads the config and prints its warnings.
-func (f *configFlag) load(cmd *cobra.Command) (*config.Config, error) {
-	if f.path == "" {
-		return nil, usageError{errors.New("name a config file with -c, as in: " + cmd.CommandPath() + " -c feeds.yaml")}
+func (f *configFlag) load(cmd *cobra.Command) (cfg *config.Config, err error) {
+	switch {
+	case f.preset != "":
+		cfg, err = config.LoadPreset(f.preset, f.override)
+	case f.path != "":
+		cfg, err = config.LoadWith(f.path, f.override)
+	default:
+		err = errors.New("name a config file with -c, as in: " + cmd.CommandPath() + " -c feeds.yaml")
 	}
-	cfg, err := config.LoadWith(f.path, f.override)
-	return printWarnings(cmd, cfg, err)
-}
-
-// printWarnings prints the warnings of a config that was just loaded.
-func printWarnings(cmd *cobra.Command, cfg *config.Config, err error) (*config.Config, error) {
 	if err != nil {
 		return nil, usageError{err}
 	}
@@ -86,15 +86,14 @@ func (f *brokersFlag) apply(cmd *cobra.Command, cfg *config.Config) (err error) 
 type tableFlags struct {
 	config configFlag
 	name   string
-	preset string
 	mode   string
 }
 
 func (f *tableFlags) register(cmd *cobra.Command) {
 	f.config.register(cmd)
 	cmd.Flags().StringVarP(&f.name, "table", "t", "", "use this `table` of the config; needed when it has several")
-	completeFromConfig(cmd, "table", tableNames)
-	cmd.Flags().StringVar(&f.preset, "preset", "", "use this ready `table` in place of a config: "+strings.Join(preset.Names(), ", "))
+	completeFromConfig(cmd, "table", (*config.Config).TableNames)
+	cmd.Flags().StringVar(&f.config.preset, "preset", "", "use this ready `table` in place of a config: "+strings.Join(preset.Names(), ", "))
 	completeWords(cmd, "preset", preset.Names()...)
 	exclude(cmd, "preset", "config")
 	exclude(cmd, "preset", "table")
@@ -105,10 +104,6 @@ var modes = map[string]*serde.Mode{"strict": new(serde.Strict), "hive": new(serd
 
 func (f *tableFlags) load(cmd *cobra.Command) (*config.Config, error) {
 	f.config.override = config.Override{Table: f.name, Mode: modes[f.mode]}
-	if f.preset != "" {
-		cfg, err := config.LoadPreset(f.preset, f.config.override)
-		return printWarnings(cmd, cfg, err)
-	}
 	return f.config.load(cmd)
 }
 
@@ -124,6 +119,12 @@ func (f *tableFlags) compile(cmd *cobra.Command) (*table.Table, error) {
 func pipelineFlag(cmd *cobra.Command, into *string, name, short, usage string) {
 	cmd.Flags().StringVarP(into, name, short, "", usage)
 	completeFromConfig(cmd, name, pipelineNames)
+}
+
+// folderColumnFlag adds --folder-column.
+func folderColumnFlag(cmd *cobra.Command, into *[]string, from *tableFlags) {
+	cmd.Flags().StringArrayVar(into, "folder-column", nil, "add a column of this `name`, with the value of each file's name=value folder; may be repeated")
+	from.completeColumns(cmd, "folder-column", func(def table.Definition) []serde.Field { return def.PartitionedBy })
 }
 
 // outputFlag adds -o.

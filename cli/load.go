@@ -65,11 +65,11 @@ without repeats.`,
 	flags.Int32Var(&f.job.Partitions, "partitions", 0, "give the topic this `number` of partitions, if it is created (default 1)")
 	flags.BoolVar(&f.json, "json", false, "send JSON rows in place of the records")
 	flags.StringVar(&f.to, "to", "", "send the rows as this other `table` of the config writes them")
-	completeFromConfig(cmd, "to", tableNames)
+	completeFromConfig(cmd, "to", (*config.Config).TableNames)
 	flags.BoolVar(&f.unchecked, "unchecked", false, "send the records without reading their fields, as for a feed of several record types")
 	for name, into := range map[string]*string{"key": &f.job.Key, "timestamp": &f.job.Timestamp} {
 		flags.StringVar(into, name, "", "take each message's "+name+" from this `column`")
-		completeFromConfig(cmd, name, func(cfg *config.Config) []string { return columnNames(cfg, f.table.name) })
+		f.table.completeColumns(cmd, name, func(def table.Definition) []serde.Field { return def.Columns })
 	}
 	f.expired = "refuse"
 	choiceFlag(cmd, &f.expired, "expired", "take this `action` on a row whose --timestamp is past the topic's retention", "refuse", "allow")
@@ -130,10 +130,7 @@ func (f *loadFlags) warnOfFolders(cmd *cobra.Command) {
 	if job.Payload != fileconv.Converted {
 		remedy = "--json or --to, and --folder-column"
 	}
-	columns := slices.Clone(job.FolderColumns)
-	for _, column := range job.Table.Definition().Columns {
-		columns = append(columns, column.Name)
-	}
+	columns := slices.Concat(job.FolderColumns, columnNames(job.Table.Definition().Columns))
 	inRows := func(name string) bool {
 		return slices.ContainsFunc(columns, func(column string) bool { return strings.EqualFold(column, name) })
 	}
@@ -158,7 +155,7 @@ func (f *loadFlags) check(cmd *cobra.Command, _ []string) error {
 	refuse(given("partitions") && job.Partitions < 1, fmt.Sprint("--partitions is at least 1, not ", job.Partitions))
 	refuse(job.Checkpoint == stdio || job.BadRecords == stdio, "--checkpoint and --bad-records take the name of a file, not -")
 	refuse(f.json && f.to != "", "--json and --to each say how rows are written; choose one")
-	refuse(f.table.preset != "" && f.to != "", "--to names a table of a config; use -c, with a table that has the preset, in place of --preset")
+	refuse(f.table.config.preset != "" && f.to != "", "--to names a table of a config; use -c, with a table that has the preset, in place of --preset")
 	refuse(f.unchecked && (f.json || f.to != "" || job.Key != "" || job.Timestamp != ""), "--unchecked reads no rows, which --json, --to, --key and --timestamp need")
 	refuse(f.unchecked && len(job.FolderColumns) > 0, "--unchecked reads no rows, which --folder-column adds to; use --json or --to in its place")
 	refuse(given("speed") && job.Timestamp == "", "--speed needs the original pace; name the column that has it with --timestamp")

@@ -6,14 +6,20 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/monitor"
 	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/pipeline"
 )
 
 // logFlags are --log-format, --log-level and --log-values.
@@ -21,6 +27,8 @@ type logFlags struct {
 	format, level string
 	values        bool
 }
+
+var logLevels = map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
 
 func (f *logFlags) register(cmd *cobra.Command, defaultLevel string) {
 	f.format, f.level = "text", defaultLevel
@@ -33,11 +41,7 @@ func (f *logFlags) isJSON() bool { return f.format == "json" }
 // withLog calls do with the log that the flags ask for, and with the terminal that
 // it is written to, if that can show a status line. The command's stderr goes the same way.
 func (f *logFlags) withLog(cmd *cobra.Command, do func(*slog.Logger, *monitor.Terminal) error) error {
-	var level slog.Level
-	if err := level.UnmarshalText([]byte(f.level)); err != nil {
-		return err
-	}
-	options := &slog.HandlerOptions{Level: level}
+	options := &slog.HandlerOptions{Level: logLevels[f.level]}
 	if !f.isJSON() {
 		terminal := statusTerminal(cmd.ErrOrStderr())
 		if terminal != nil {
@@ -94,4 +98,42 @@ func showStatus(terminal *monitor.Terminal, status func(time.Time) string) (hide
 		cancel()
 		drawing.Wait()
 	}
+}
+
+// registerValues adds --log-values, for a command that reads records from topics.
+func (f *logFlags) registerValues(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.values, "log-values", false, "also log why each bad record is bad, which quotes the record")
+}
+
+// disclosure decides how much of a record the log may show. Its peek commands name the program and
+// the config as this command line did, and the brokers if those are not the config's.
+func (f *logFlags) disclosure(cmd *cobra.Command, cfg *config.Config) pipeline.Disclosure {
+	common := []string{os.Args[0], "peek", "-c", cfg.Path}
+	if cmd.Flags().Changed("brokers") || cmd.Flags().Changed("embedded") {
+		common = append(common, "--brokers", strings.Join(cfg.Kafka.Brokers, ","))
+	}
+	reading := map[string][]string{} // by pipeline
+	for _, p := range cfg.Pipelines {
+		reading[p.Name] = []string{"--json"}
+		if p.FromTable != "" {
+			reading[p.Name] = []string{"-t", p.FromTable}
+		}
+	}
+	return pipeline.Disclosure{Values: f.values, Peek: func(name string, at pipeline.Origin) string {
+		place := []string{"--topic", at.Topic, "--partition", strconv.Itoa(int(at.Partition)), "--offset", strconv.FormatInt(at.Offset, 10)}
+		return shellCommand(slices.Concat(common, reading[name], place))
+	}}
+}
+
+var plainShellWord = regexp.MustCompile(`^[\w.,:/+@-]+$`)
+
+// shellCommand quotes the words for a POSIX shell.
+func shellCommand(words []string) string {
+	quoted := slices.Clone(words)
+	for i, word := range words {
+		if !plainShellWord.MatchString(word) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
 }

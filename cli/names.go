@@ -9,6 +9,7 @@ import (
 	"github.com/streamserde/streamserde/internal/support/suggest"
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
+	"github.com/streamserde/streamserde/serde"
 )
 
 // choose returns the index of the table or pipeline that a flag names. An empty name
@@ -31,15 +32,15 @@ func choose(cfg *config.Config, kind, flag, name string, names []string) (int, e
 	}
 }
 
-func tableNames(cfg *config.Config) (names []string) {
-	for _, table := range cfg.Tables {
-		names = append(names, table.Definition().Name)
+func columnNames(columns []serde.Field) (names []string) {
+	for _, column := range columns {
+		names = append(names, column.Name)
 	}
 	return names
 }
 
 func findTable(cfg *config.Config, name string) (*table.Table, error) {
-	i, err := choose(cfg, "table", "-t", name, tableNames(cfg))
+	i, err := choose(cfg, "table", "-t", name, cfg.TableNames())
 	if err != nil {
 		return nil, usageError{err}
 	}
@@ -77,4 +78,24 @@ func readersOf(pipelines []config.Pipeline, topic string) (readers []*pipeline.C
 		}
 	}
 	return readers
+}
+
+// A topicUse is what one pipeline says that a topic holds.
+type topicUse struct {
+	table  string                 // empty for JSON rows
+	reader *pipeline.Conversion   // set if the messages are that pipeline's input
+	beside []*pipeline.Conversion // all that read that input
+}
+
+func usesOf(cfg *config.Config, topic string) (uses []topicUse) {
+	pipelines, _, _ := cfg.Resolve([]string{topic}) // a bad name for an output is no concern here
+	for _, p := range pipelines {
+		switch topic {
+		case p.From, p.DeadLetter:
+			uses = append(uses, topicUse{p.FromTable, p.Conversion, readersOf(pipelines, p.From)})
+		case p.To:
+			uses = append(uses, topicUse{table: p.ToTable})
+		}
+	}
+	return uses
 }

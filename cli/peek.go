@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"os/signal"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/peek"
 	"github.com/streamserde/streamserde/internal/table"
@@ -207,4 +209,40 @@ func (f *peekFlags) screen(cmd *cobra.Command) peek.Screen {
 		s.Width = int(width)
 	}
 	return s
+}
+
+// source decides what the topic holds: by the flags, or else by the config's
+// pipelines, or else by leaving it to the first message.
+func (f *peekFlags) source(cmd *cobra.Command, cfg *config.Config, scope *table.Scope) (source peek.Source, err error) {
+	uses, told := usesOf(cfg, f.topic), cmd.Flags().Changed("json")
+	agreed := len(uses) > 0 && !slices.ContainsFunc(uses, func(u topicUse) bool { return u.table != uses[0].table })
+	if f.json || !told && agreed && uses[0].table == "" {
+		if f.table.name != "" {
+			_, err = findTable(cfg, f.table.name) // it is not needed, but a misspelt name is still a mistake
+		}
+		return source, err
+	}
+	name := f.table.name
+	if name == "" && agreed {
+		name = uses[0].table
+	}
+	table, err := findTable(cfg, name)
+	if err != nil && name == "" {
+		return source, errors.Join(err, errors.New("if the topic holds JSON rows, --json needs no table"))
+	} else if err != nil {
+		return source, err
+	}
+
+	def := table.Definition()
+	uses = slices.DeleteFunc(uses, func(u topicUse) bool { return u.table != def.Name })
+	// A JSON table's own records look like its rows, and are to be read through it.
+	if !told && len(uses) == 0 && !table.NamesFields() {
+		source.Keys = columnNames(def.Columns)
+	}
+	var like topicUse
+	if uses = slices.DeleteFunc(uses, func(u topicUse) bool { return u.reader == nil }); len(uses) == 1 {
+		like = uses[0]
+	}
+	source.Viewer, err = peek.NewViewer(table.In(scope), like.reader, like.beside...)
+	return source, err
 }
