@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -135,4 +136,21 @@ func (p *scriptParser) tableName() (database string, name Text) {
 
 func tableKey(database, name string) string {
 	return strings.ToLower(cmp.Or(database, "default") + "." + name)
+}
+
+var (
+	boxedCreate = regexp.MustCompile(`(?m)^\s*\| +(?:createtab_stmt +\||CREATE )`)
+	boxedLine   = regexp.MustCompile(`(?m)^( *)\|(.*)\| *$`)
+
+	// The box's rules and heading, and what the shells print around a result.
+	shellOutput = regexp.MustCompile(`(?mi)^ *(?:\+-[-+]*\+|\| +createtab_stmt +\||createtab_stmt|OK|\d+ rows selected .*|Time taken: .*|(?:hive[^>\n]*|\d+: jdbc:[^>\n]*)> *show create table .*) *$`)
+)
+
+// stripShellOutput removes what beeline and the hive shell add to the output of SHOW
+// CREATE TABLE. All that is left keeps its line and column.
+func stripShellOutput(text string) string {
+	if !boxedCreate.MatchString(text) && !strings.Contains(text, "\nTime taken: ") {
+		return text
+	}
+	return boxedLine.ReplaceAllString(shellOutput.ReplaceAllString(text, ""), "$1 $2")
 }

@@ -43,7 +43,7 @@ type Text struct {
 // A Property is the value of one of a table's properties.
 type Property struct {
 	Text
-	// Doubt, if set, says why the value may not be what its author meant.
+	// Warning, if set, says why the value may not be what its author meant.
 	Warning string
 }
 

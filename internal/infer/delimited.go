@@ -3,7 +3,6 @@ package infer
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/streamserde/streamserde/serde"
@@ -85,13 +84,5 @@ func (g *guess) setDialect(l dialectFit, rows []record) {
 	}
 	if l.quote == '\'' {
 		g.Properties["quoteChar"] = "'"
-	}
-}
-
-const headerCount = "skip.header.line.count"
-
-func (g *guess) skipLines(n int) {
-	if n > 0 {
-		g.Properties[headerCount] = strconv.Itoa(n)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -12,6 +13,8 @@ import (
 
 // topLines is how far down a file a header is looked for.
 const topLines = 20
+
+const headerCount = "skip.header.line.count"
 
 // takeHeaders finds the column names and what stands above them, and has the
 // table skip that. It returns the other records that have the table's width.
@@ -47,11 +50,14 @@ func (g *guess) takeHeaders(files [][]record, width int) (header []string, rows 
 	}
 
 	// To skip more lines than a file's header has would lose rows.
-	g.skipLines(slices.Min(skips))
+	least, most := slices.Min(skips), slices.Max(skips)
+	if least > 0 {
+		g.Properties[headerCount] = strconv.Itoa(least)
+	}
 	switch {
-	case slices.Min(skips) < slices.Max(skips):
+	case least < most:
 		g.note("The files do not all begin alike: %s has %s above its rows, and %s has %d. A header that is not skipped is passed over only if it repeats the columns' names.",
-			g.sample.files[slices.Index(skips, slices.Max(skips))].name, show.Count(slices.Max(skips), "line"), g.sample.files[slices.Index(skips, slices.Min(skips))].name, slices.Min(skips))
+			g.sample.files[slices.Index(skips, most)].name, show.Count(most, "line"), g.sample.files[slices.Index(skips, least)].name, least)
 	case header != nil && tops[0] > 0:
 		g.note("What stands above the header is skipped with it, beginning with %s.", quote(filledLines(g.sample.files[0].text)[0]))
 	}
@@ -176,7 +182,7 @@ func columnBelow(records []record, column, width int) (values []string) {
 }
 
 var (
-	usualNames = wordSet(`id name first last key value code type kind status state city country region address street zip email phone
+	usualNames = strings.Fields(`id name first last key value code type kind status state city country region address street zip email phone
 		title description text note notes comment label category date time timestamp user username customer product item amount price
 		total count quantity url path host level message company department gender language`)
 	year = regexp.MustCompile(`^(19|20)\d\d$`)
@@ -193,7 +199,7 @@ func looksLikeNames(records []record, width int) bool {
 		case name == "":
 		case !couldBeName(name) || slices.Contains(below, name):
 			return false
-		case slices.ContainsFunc(words(name), usualNames.has) && len(words(name)) <= 3,
+		case hasWordOf(name, usualNames) && len(words(name)) <= 3,
 			len(below) > 1 && !hasDigitOrSign(name) && every(below, hasDigitOrSign):
 			signs++
 		}
@@ -205,4 +211,25 @@ func hasDigitOrSign(text string) bool { return strings.ContainsAny(text, "012345
 
 func couldBeName(text string) bool {
 	return len(text) <= 64 && strings.ContainsFunc(text, unicode.IsLetter) && !isValue(text) && !strings.ContainsAny(text, "@:\x02\x03") && len(words(text)) <= 6
+}
+
+var totalWord = regexp.MustCompile(`(?i)^(grand )?(totals?|sum|trailer)\b`)
+
+// setFootersAside keeps a last line of totals from deciding the types. The table
+// does not skip it: that would cost a row of any file that has no such line.
+func (g *guess) setFootersAside(files [][]record, width int) {
+	footer := ""
+	for i, records := range files {
+		if len(records) < 3 || g.sample.files[i].cut {
+			continue
+		}
+		last, above := records[len(records)-1], records[:len(records)-1]
+		isTotal := func(r record) bool { return totalWord.MatchString(strings.TrimLeft(r.text, `" `)) }
+		if isTotal(last) && countOf(above, isTotal) == 0 || len(last.fields) == 1 && width > 1 {
+			footer, files[i] = last.text, above
+		}
+	}
+	if footer != "" {
+		g.note("The last line, %s, looks like a footer. If every file has one, set skip.footer.line.count to 1.", quote(footer))
+	}
 }

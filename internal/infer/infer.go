@@ -30,12 +30,13 @@ type guess struct {
 	sample  *Sample
 	leaves  []*leaf
 
-	keyNames *keyNames // nil unless JSON keys are matched exactly
+	nameUses map[string]int    // by foldName
+	keyNames map[string]string // by JSON key; nil unless those are matched exactly
 }
 
 // Propose returns a table for the sample.
 func Propose(sample *Sample, options Options) (*draft.Table, error) {
-	g := &guess{Table: &draft.Table{}, options: options, sample: sample}
+	g := &guess{Table: &draft.Table{}, options: options, sample: sample, nameUses: map[string]int{}}
 	g.Name, g.Properties = options.Name, map[string]string{}
 	if sample.charset != nil {
 		g.Properties[charset.Property] = sample.charset.Name

@@ -1,7 +1,6 @@
 package infer
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -19,33 +18,23 @@ func (s *jsonStats) nestsCaseClash() bool {
 	return slices.ContainsFunc(inner, func(s *jsonStats) bool { return s.hasCaseClash && !s.isMap() || s.nestsCaseClash() })
 }
 
-// keyNames gives each key a name that no other has. A mapping holds at every depth, so
-// they are unique over the whole table.
-type keyNames struct {
-	byKey map[string]string
-	taken set
-}
-
 func (g *guess) matchExactCase() {
-	g.keyNames = &keyNames{byKey: map[string]string{}, taken: set{}}
+	g.keyNames = map[string]string{}
 	g.SerDe, g.Properties["case.insensitive"] = "org.openx.data.jsonserde.JsonSerDe", "false" // Hive's own cannot
 	g.note("Some keys differ only in letter case, so keys are matched exactly. The mapping properties say which key each name stands for.")
 }
 
-// nameOfKey returns the name of a key's column or member, and maps it if need be.
+// nameOfKey returns the name of a key's column or member, and maps it if need be. A mapping
+// holds at every depth, so the names are unique over the whole table.
 func (g *guess) nameOfKey(key string) string {
-	names := g.keyNames
-	if names == nil {
+	if g.keyNames == nil {
 		return key
 	}
-	if name, isKnown := names.byKey[key]; isKnown {
+	if name, isKnown := g.keyNames[key]; isKnown {
 		return name
 	}
-	name := key
-	for n := 2; names.taken.has(foldName(name)); n++ {
-		name = fmt.Sprintf("%s_%d", key, n)
-	}
-	names.byKey[key], names.taken[foldName(name)] = name, true
+	name := g.uniqueName(key)
+	g.keyNames[key] = name
 	if lower := strings.ToLower(name); lower != key {
 		g.Properties["mapping."+lower] = key
 	}

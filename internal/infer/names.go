@@ -20,23 +20,28 @@ func (g *guess) nameColumns(header []string, width int) {
 			table = before + "."
 		}
 	}
-	taken, repeats := set{}, map[string]int{}
 	for i := range g.Columns {
 		given := ""
 		if header != nil {
 			given = strings.TrimPrefix(header[i], table)
 		}
-		base := cmp.Or(usableName(given), fmt.Sprintf("col%d", i+1))
-		name := base
-		for taken.has(foldName(name)) {
-			repeats[base]++
-			name = fmt.Sprintf("%s_%d", base, repeats[base]+1)
-		}
-		taken[foldName(name)], g.Columns[i].Name = true, name
+		name := g.uniqueName(cmp.Or(usableName(given), fmt.Sprintf("col%d", i+1)))
+		g.Columns[i].Name = name
 		if header != nil && !strings.EqualFold(name, underscores.Replace(strings.TrimSpace(given))) {
 			g.remark(i, "headed "+quote(given))
 		}
 	}
+}
+
+// uniqueName returns base, with a number added if the table has that name already.
+func (g *guess) uniqueName(base string) string {
+	name := base
+	for g.nameUses[foldName(name)] > 0 {
+		g.nameUses[foldName(base)]++
+		name = fmt.Sprintf("%s_%d", base, g.nameUses[foldName(base)])
+	}
+	g.nameUses[foldName(name)] = 1
+	return name
 }
 
 // foldName makes equal the names that a table cannot tell apart.
@@ -72,16 +77,7 @@ func words(name string) []string {
 	return strings.FieldsFunc(strings.ToLower(camelHump.ReplaceAllString(name, "$1 $2")), func(c rune) bool { return !isWordPart(c) })
 }
 
-type set map[string]bool
-
-func wordSet(list string) set {
-	s := set{}
-	for word := range strings.FieldsSeq(list) {
-		s[word] = true
-	}
-	return s
+// hasWordOf reports whether one of a name's words is in the list.
+func hasWordOf(name string, list []string) bool {
+	return slices.ContainsFunc(words(name), func(word string) bool { return slices.Contains(list, word) })
 }
-
-func (s set) has(word string) bool { return s[word] }
-
-func (s set) hasWordOf(name string) bool { return slices.ContainsFunc(words(name), s.has) }

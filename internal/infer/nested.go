@@ -51,10 +51,10 @@ func mapValues(lists [][]string, depth int) (values []string, ok bool) {
 	}
 	separator := nestingSeparators[depth : depth+1]
 	for _, list := range lists {
-		keys := set{}
+		keys := map[string]bool{}
 		for _, item := range list {
 			key, value, found := strings.Cut(item, separator)
-			if !found || key == defaultNull || keys.has(key) || strings.Contains(value, separator) || strings.ContainsAny(key, nestingSeparators) {
+			if !found || key == defaultNull || keys[key] || strings.Contains(value, separator) || strings.ContainsAny(key, nestingSeparators) {
 				return nil, false
 			}
 			keys[key], values = true, append(values, value)

@@ -15,7 +15,7 @@ var (
 	localNumber = regexp.MustCompile(`^[-(]?[$€£¥]? ?-?(\d+([,' \x{a0}\x{202f}]\d{2,3})*([.,]\d+)?|\d{1,3}(\.\d{3})*(,\d+)?) ?[$€£%)-]?$`)
 
 	// codeNames are of columns whose digits are no quantity, and may begin with 0 outside the sample.
-	codeNames = wordSet("zip zipcode postcode postal plz phone telephone tel mobile fax msisdn imei imsi ssn iban sku ean upc gtin isbn pin")
+	codeNames = strings.Fields("zip zipcode postcode postal plz phone telephone tel mobile fax msisdn imei imsi ssn iban sku ean upc gtin isbn pin")
 )
 
 const (
@@ -124,7 +124,7 @@ func whyCode(name string, values []string, d digits) string {
 		return strconv.Itoa(d.whole) + " digits are more likely an identifier than a quantity"
 	case d.scale == 0 && d.whole > 0 && strings.Contains(d.floating, "E+"):
 		return quote(d.floating) + " may be what a spreadsheet left of an identifier"
-	case d.scale == 0 && codeNames.hasWordOf(name) && d.whole >= 4:
+	case d.scale == 0 && hasWordOf(name, codeNames) && d.whole >= 4:
 		return "its name suggests a code, which may begin with 0"
 	case d.scale > 0 && slices.Contains(words(name), "version"):
 		return "versions 1.1 and 1.10 differ"

@@ -15,6 +15,7 @@ import (
 	"github.com/streamserde/streamserde/internal/codec/seqfile"
 	"github.com/streamserde/streamserde/internal/infer/draft"
 	"github.com/streamserde/streamserde/internal/storage"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -68,26 +69,22 @@ func (s *Source) firstDeclaration(paths []string) (*declaration, error) {
 }
 
 // merge adds the columns that a later file has gained, and marks those that it lacks.
-func merge(table *draft.Table, columns []serde.Field, path string) {
+func merge(into *draft.Table, columns []serde.Field, path string) {
 	const partial = "not in every file"
-	for i, known := range table.Columns {
-		if known.Comment == "" && findColumn(columns, known.Name) < 0 {
-			table.Columns[i].Comment = partial
+	for i, known := range into.Columns {
+		if known.Comment == "" && table.IndexOf(columns, known.Name) < 0 {
+			into.Columns[i].Comment = partial
 		}
 	}
 	for _, column := range columns {
-		switch i := findColumn(table.Columns, column.Name); {
+		switch i := table.IndexOf(into.Columns, column.Name); {
 		case i < 0:
 			column.Comment = partial
-			table.Columns = append(table.Columns, column)
-		case table.Columns[i].Type.String() != column.Type.String():
-			table.Columns[i].Comment = fmt.Sprintf("%s in %s; choose a type that holds both", column.Type, path)
+			into.Columns = append(into.Columns, column)
+		case into.Columns[i].Type.String() != column.Type.String():
+			into.Columns[i].Comment = fmt.Sprintf("%s in %s; choose a type that holds both", column.Type, path)
 		}
 	}
-}
-
-func findColumn(columns []serde.Field, name string) int {
-	return slices.IndexFunc(columns, func(c serde.Field) bool { return strings.EqualFold(c.Name, name) })
 }
 
 // schemaOf returns no format for a file that holds no schema, and [io.EOF] for an empty one.

@@ -13,7 +13,7 @@ var (
 	isoStart  = regexp.MustCompile(`^\d{4}-\d\d?-\d\d?($|[T ])`)
 	dateShape = regexp.MustCompile(`\d[-/. ]\d\d?[-/. ]\d|\d{8}|\d.*[A-Za-z]{3}.*\d\d|^[A-Za-z]{3}.*\d.*\d{4}`)
 	offset    = regexp.MustCompile(`:\d\d([.,]\d+)? ?([+-]\d\d(:?\d\d)?|[A-Y]{2}T)\b`)
-	timeNames = wordSet("date day dt time timestamp ts datetime at on dob created updated modified")
+	timeNames = strings.Fields("date day dt time timestamp ts datetime at on dob created updated modified")
 
 	padded     = regexp.MustCompile(`\b(dd|MM|HH|hh)\b`)
 	dayMonth   = regexp.MustCompile(`^([^dMy]*)(d{1,2})([-/. ]?)(M{1,2})([^M])`)
@@ -48,7 +48,7 @@ func timePattern(values []string) string {
 
 // isCompactTime takes 20240229 for a date, but only in a column that is named like one.
 func isCompactTime(l *leaf) bool {
-	return timeNames.hasWordOf(l.name) && strings.HasPrefix(timePattern(l.values), "yyyy")
+	return hasWordOf(l.name, timeNames) && strings.HasPrefix(timePattern(l.values), "yyyy")
 }
 
 // A timeColumn is a leaf of dates or timestamps, and the patterns that would each read it all.
@@ -106,8 +106,8 @@ func (c *timeColumn) findPatterns() {
 		return
 	}
 	var exact, loose []string
-	for i, shapes := 0, (set{}); i < len(c.values) && len(shapes) < maxForms; i++ {
-		if shape := digitShape.Replace(c.values[i]); !shapes.has(shape) {
+	for i, shapes := 0, (map[string]bool{}); i < len(c.values) && len(shapes) < maxForms; i++ {
+		if shape := digitShape.Replace(c.values[i]); !shapes[shape] {
 			shapes[shape] = true
 			for _, pattern := range timefmt.Guess([]byte(c.values[i]), c.isDate) {
 				exact, loose = append(exact, pattern), append(loose, padded.ReplaceAllStringFunc(pattern, func(letters string) string { return letters[:1] }))

@@ -79,7 +79,7 @@ func clause(keyword string, properties map[string]string) string {
 		return ""
 	}
 	var entries []string
-	for _, name := range sortedNames(properties) {
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
 		entries = append(entries, "  "+literal(name)+" = "+literal(properties[name]))
 	}
 	return keyword + " (\n" + strings.Join(entries, ",\n") + "\n)\n"

@@ -4,7 +4,6 @@ package draft
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -63,10 +62,6 @@ func (t *Table) keys() (lines []string) {
 	return lines
 }
 
-func sortedNames(properties map[string]string) []string {
-	return slices.Sorted(maps.Keys(properties))
-}
-
 // writeNotes writes paragraphs as comments, in lines of a readable length.
 func writeNotes(out *strings.Builder, mark string, notes []string) {
 	const width = 110
@@ -92,7 +87,7 @@ func writeColumns(out *strings.Builder, indent string, columns []serde.Field, qu
 	names, types := make([]string, len(columns)), make([]string, len(columns))
 	nameWidth, typeWidth := 0, 0
 	for i, column := range columns {
-		names[i], types[i] = quote(column.Name), typeText(column.Type, quote)
+		names[i], types[i] = quote(column.Name), withQuotedNames(*column.Type, quote).String()
 		if i < len(columns)-1 {
 			types[i] += ","
 		}
@@ -111,25 +106,16 @@ func writeColumns(out *strings.Builder, indent string, columns []serde.Field, qu
 	}
 }
 
-// typeText is [serde.Type.String] with the members' names quoted.
-func typeText(t *serde.Type, quote func(string) string) string {
-	switch t.Kind {
-	case serde.Array:
-		return "array<" + typeText(t.Elem, quote) + ">"
-	case serde.Map:
-		return fmt.Sprintf("map<%s,%s>", t.Key, typeText(t.Elem, quote))
-	case serde.Struct, serde.Union:
-		members := make([]string, len(t.Fields))
-		for i, member := range t.Fields {
-			members[i] = typeText(member.Type, quote)
-			if t.Kind == serde.Struct {
-				members[i] = quote(member.Name) + ":" + members[i]
-			}
-		}
-		return fmt.Sprintf("%s<%s>", t.Kind, strings.Join(members, ","))
-	default:
-		return t.String()
+// withQuotedNames returns a copy of t in which the members' names are quoted.
+func withQuotedNames(t serde.Type, quote func(string) string) *serde.Type {
+	if t.Elem != nil {
+		t.Elem = withQuotedNames(*t.Elem, quote)
 	}
+	t.Fields = slices.Clone(t.Fields)
+	for i, member := range t.Fields {
+		t.Fields[i] = serde.Field{Name: quote(member.Name), Type: withQuotedNames(*member.Type, quote)}
+	}
+	return &t
 }
 
 var plainName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)

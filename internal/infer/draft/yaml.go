@@ -2,6 +2,7 @@ package draft
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,7 +40,7 @@ func (t *Table) writeYAMLProperties(out *strings.Builder, properties map[string]
 		known = table.KnownProperties(format)
 	}
 	out.WriteString("    properties:\n")
-	for _, name := range sortedNames(properties) {
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
 		value := yamlPattern(properties[name])
 		if slices.ContainsFunc(known, func(p serde.Property) bool { return p.Name == name && p.Delimiter }) {
 			value = strconv.Quote(properties[name]) // in single quotes, \001 would be one character
