@@ -28,9 +28,11 @@ func clockOf(metadata map[string]string) (c clock, err error) {
 	_, c.isJulian = metadata[sparkJulianKey]
 	c.isJulian = c.isJulian || strings.EqualFold(metadata[prolepticKey], "false") || hasZone && metadata[prolepticKey] == ""
 	if hasZone {
-		if c.offsetAt, err = native.WriterZone(zone, strings.EqualFold(metadata[legacyZonesKey], "true")); err != nil {
+		location, err := native.JavaZone(zone)
+		if err != nil {
 			return c, fmt.Errorf("the Avro file's timestamps were written in the zone %s, which is not known", show.Quote([]byte(zone)))
 		}
+		c.offsetAt = native.Offsets(location, strings.EqualFold(metadata[legacyZonesKey], "true"))
 	}
 	return c, nil
 }

@@ -57,7 +57,7 @@ type Blocks struct {
 	in       bytes.Reader
 	out      bytes.Buffer
 	inflater io.ReadCloser
-	gunzip   *gzip.Reader
+	gunzip   gzip.Reader
 	deflater *flate.Writer
 	gzipper  *gzip.Writer
 	lz4      *lz4.Compressor
@@ -117,10 +117,7 @@ func (b *Blocks) decompress(codec BlockCodec, room, packed []byte, limit int) ([
 func (b *Blocks) open(codec BlockCodec, packed []byte) (io.Reader, error) {
 	b.in.Reset(packed)
 	if codec == BlockGzip {
-		if b.gunzip == nil {
-			b.gunzip = new(gzip.Reader)
-		}
-		return b.gunzip, b.gunzip.Reset(&b.in)
+		return &b.gunzip, b.gunzip.Reset(&b.in)
 	}
 	if resetter, ok := b.inflater.(flate.Resetter); ok {
 		return b.inflater, resetter.Reset(&b.in, nil)

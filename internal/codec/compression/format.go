@@ -35,8 +35,10 @@ const snappySignature = "\xff\x06\x00\x00sNaPpY"
 var (
 	hadoopLZ4 = &format{
 		name: "Hadoop LZ4", extensions: []string{".hadoop.lz4"}, knownByName: true,
-		read:  func(r *bufio.Reader) (io.Reader, error) { return &hadoopReader{in: r, decompress: decompressLZ4}, nil },
-		write: func(w io.Writer) (io.WriteCloser, error) { return newHadoopWriter(w, newLZ4Compressor()), nil },
+		read: func(r *bufio.Reader) (io.Reader, error) { return &hadoopReader{in: r, decompress: decompressLZ4}, nil },
+		write: func(w io.Writer) (io.WriteCloser, error) {
+			return newHadoopWriter(w, new(lz4.Compressor).CompressBlock), nil
+		},
 	}
 	standardLZ4 = &format{
 		name: "LZ4", extensions: []string{".lz4"}, signatures: []string{"\x04\x22\x4d\x18", "\x02\x21\x4c\x18"},

@@ -119,14 +119,9 @@ func decompressLZ4(room, chunk []byte, limit int) ([]byte, error) {
 }
 
 // A chunkCompressor compresses plain into room, which is large enough, and returns the size.
-type chunkCompressor func(room, plain []byte) (int, error)
+type chunkCompressor func(plain, room []byte) (int, error)
 
-func compressSnappy(room, plain []byte) (int, error) { return len(snappy.Encode(room, plain)), nil }
-
-func newLZ4Compressor() chunkCompressor {
-	var compressor lz4.Compressor
-	return func(room, plain []byte) (int, error) { return compressor.CompressBlock(plain, room) }
-}
+func compressSnappy(plain, room []byte) (int, error) { return len(snappy.Encode(room, plain)), nil }
 
 // A hadoopWriter writes blocks of one chunk.
 type hadoopWriter struct {
@@ -159,7 +154,7 @@ func (w *hadoopWriter) flush() {
 	end := 4
 	if len(w.plain) > 0 {
 		var size int
-		if size, w.err = w.compress(w.block[8:], w.plain); w.err != nil {
+		if size, w.err = w.compress(w.plain, w.block[8:]); w.err != nil {
 			return
 		}
 		binary.BigEndian.PutUint32(w.block[4:], uint32(size))

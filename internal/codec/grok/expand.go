@@ -75,6 +75,7 @@ type expander struct {
 	text     strings.Builder
 	captures []capture
 	hidden   map[int]bool // by index in captures; see hideCaptures
+	conflict error        // two captures of a field, of which neither may be hidden
 }
 
 func expand(properties map[string]string) (*expander, error) {

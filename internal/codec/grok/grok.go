@@ -135,48 +135,41 @@ func (e *expander) hideCaptures() error {
 	if bad, ok := errors.AsType[*regex.SyntaxError](err); ok {
 		return serde.Setting(KeyFormat, "%s once its patterns are expanded; %s", bad.Problem, bad.Advice)
 	}
-	r := conflicts{captures: e.captures, hidden: e.hidden}
-	r.within(tree)
-	return r.err
-}
-
-type conflicts struct {
-	captures []capture
-	hidden   map[int]bool
-	err      error
+	e.within(tree)
+	return e.conflict
 }
 
 // within returns the captures in n that are not hidden, by field.
-func (r *conflicts) within(n *regex.Node) map[string][]int {
+func (e *expander) within(n *regex.Node) map[string][]int {
 	found := map[string][]int{}
 	if n.Op == regex.OpCapture {
-		found[fold(r.captures[n.Group-1].field)] = []int{n.Group - 1}
+		found[fold(e.captures[n.Group-1].field)] = []int{n.Group - 1}
 	}
 	for _, sub := range n.Subs {
-		for field, later := range r.within(sub) {
+		for field, later := range e.within(sub) {
 			if n.Op == regex.OpAlternate || found[field] == nil {
 				found[field] = append(found[field], later...)
 			} else {
-				found[field] = r.resolve(found[field], later)
+				found[field] = e.resolve(found[field], later)
 			}
 		}
 	}
 	return found
 }
 
-func (r *conflicts) resolve(earlier, later []int) (winners []int) {
+func (e *expander) resolve(earlier, later []int) (winners []int) {
 	strongest := func(indexes []int) capture {
-		return r.captures[slices.MinFunc(indexes, func(a, b int) int { return cmp.Compare(r.captures[a].origin, r.captures[b].origin) })]
+		return e.captures[slices.MinFunc(indexes, func(a, b int) int { return cmp.Compare(e.captures[a].origin, e.captures[b].origin) })]
 	}
 	winners, losers := earlier, later
 	if strongest(later).origin < strongest(earlier).origin {
 		winners, losers = later, earlier
 	}
 	if loser := strongest(losers); loser.origin == named {
-		r.err = serde.Setting(KeyFormat, "can give the field %s two values in one record; rename one, or make them alternatives with |", loser.field)
+		e.conflict = serde.Setting(KeyFormat, "can give the field %s two values in one record; rename one, or make them alternatives with |", loser.field)
 	}
 	for _, i := range losers {
-		r.hidden[i] = true
+		e.hidden[i] = true
 	}
 	return winners
 }

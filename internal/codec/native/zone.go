@@ -8,15 +8,6 @@ import (
 	_ "time/tzdata" // a container may have no zone files
 )
 
-// WriterZone is [Offsets] for the zone that a file names.
-func WriterZone(name string, isLegacy bool) (func(seconds int64) int64, error) {
-	zone, err := JavaZone(name)
-	if err != nil {
-		return nil, err
-	}
-	return Offsets(zone, isLegacy), nil
-}
-
 // Offsets returns the offset that Hive subtracted from local time to store a timestamp
 // in UTC. IsLegacy says that it used Java's older date classes.
 func Offsets(zone *time.Location, isLegacy bool) func(seconds int64) int64 {

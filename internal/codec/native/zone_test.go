@@ -2,7 +2,7 @@ package native
 
 import "testing"
 
-func TestWriterZone(t *testing.T) {
+func TestOffsets(t *testing.T) {
 	const year1800, july2024 = -5364662400, 1719792000
 	for _, c := range []struct {
 		name       string
@@ -16,7 +16,7 @@ func TestWriterZone(t *testing.T) {
 		{"America/New_York", true, year1800, -5 * 3600},
 		{"America/New_York", false, year1800, -17762},
 	} {
-		if offsetAt, err := WriterZone(c.name, c.isLegacy); err != nil || offsetAt(c.at) != c.offset {
+		if zone, err := JavaZone(c.name); err != nil || Offsets(zone, c.isLegacy)(c.at) != c.offset {
 			t.Errorf("%+v: another offset, or the error %v", c, err)
 		}
 	}

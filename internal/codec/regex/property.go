@@ -1,6 +1,7 @@
 package regex
 
 import (
+	"cmp"
 	_ "embed" // for the lists of names
 	"slices"
 	"strconv"
@@ -17,9 +18,7 @@ var (
 	verticalSpace   = ranges("\n\r\u0085\u0085\u2028\u2029")
 	horizontalSpace = ranges("\t\t  \u00a0\u00a0\u1680\u1680\u180e\u180e\u2000\u200a\u202f\u202f\u205f\u205f\u3000\u3000")
 
-	unicodeWord = sync.OnceValue(func() Set {
-		return union(alphabetic(), tables(unicode.M, unicode.Nd, unicode.Pc, unicode.Join_Control))
-	})
+	unicodeWord = sync.OnceValue(func() Set { return tables(binaryProperties["WORD"]...) })
 )
 
 var posixClasses = map[string]string{
@@ -64,10 +63,8 @@ func property(name string, f flags) (Set, bool) {
 		}
 		return script(rest)
 	}
-	if f&unicodeClasses != 0 {
-		if s, found := unicodePOSIX(strings.ToUpper(name), folded); found {
-			return s, true
-		}
+	if posix := unicodePOSIX[strings.ToUpper(name)]; posix != "" && f&unicodeClasses != 0 {
+		return binaryProperty(posix, folded)
 	}
 	return category(name, folded)
 }
@@ -96,97 +93,74 @@ func category(name string, folded bool) (Set, bool) {
 // characterMethod returns what one of the is... methods of Java's Character accepts.
 func characterMethod(name string, folded bool) (Set, bool) {
 	ignorable := union(ranges("\x00\x08\x0e\x1b\x7f\u009f"), tables(unicode.Cf))
-	continuing := union(ignorable, tables(unicode.Pc, unicode.Nd, unicode.Mc, unicode.Mn))
+	continuing := union(ignorable, tables(unicode.L, unicode.Nl, unicode.Pc, unicode.Nd, unicode.Mc, unicode.Mn))
 	switch name {
 	case "LowerCase", "UpperCase", "TitleCase", "Alphabetic", "Ideographic", "Digit", "Letter":
 		return binaryProperty(strings.ToUpper(name), folded)
-	case "Defined":
-		return binaryProperty("ASSIGNED", folded)
-	case "LetterOrDigit":
-		return category("LD", folded)
-	case "SpaceChar":
-		return tables(unicode.Z), true
 	case "Whitespace":
 		return union(tables(unicode.Z), ranges("\t\r\x1c\x1f")).minus(ranges("\u00a0\u00a0\u2007\u2007\u202f\u202f")), true
-	case "ISOControl":
-		return tables(unicode.Cc), true
 	case "IdentifierIgnorable":
 		return ignorable, true
-	case "JavaIdentifierStart":
-		return tables(unicode.L, unicode.Nl, unicode.Sc, unicode.Pc), true
 	case "JavaIdentifierPart":
-		return union(continuing, tables(unicode.L, unicode.Nl, unicode.Sc)), true
-	case "UnicodeIdentifierStart":
-		return tables(unicode.L, unicode.Nl, unicode.Other_ID_Start), true
+		return union(continuing, tables(unicode.Sc)), true
 	case "UnicodeIdentifierPart":
-		return union(continuing, tables(unicode.L, unicode.Nl, unicode.Other_ID_Start, unicode.Other_ID_Continue)), true
+		return union(continuing, tables(unicode.Other_ID_Start, unicode.Other_ID_Continue)), true
 	}
-	return nil, false
+	list, found := characterMethods[name]
+	return tables(list...), found
 }
 
-func alphabetic() Set { return tables(unicode.L, unicode.Nl, unicode.Other_Alphabetic) }
+// characterMethods are those that accept whole tables.
+var characterMethods = map[string][]*unicode.RangeTable{
+	"Defined":                binaryProperties["ASSIGNED"],
+	"ISOControl":             {unicode.Cc},
+	"JavaIdentifierStart":    {unicode.L, unicode.Nl, unicode.Sc, unicode.Pc},
+	"LetterOrDigit":          {unicode.L, unicode.Nd},
+	"SpaceChar":              {unicode.Z},
+	"UnicodeIdentifierStart": {unicode.L, unicode.Nl, unicode.Other_ID_Start},
+}
+
+// binaryProperties are what \p{IsName} may name. The POSIX classes are among them.
+var binaryProperties = map[string][]*unicode.RangeTable{
+	"ALNUM":                 {unicode.L, unicode.Nl, unicode.Other_Alphabetic, unicode.Nd},
+	"ALPHABETIC":            {unicode.L, unicode.Nl, unicode.Other_Alphabetic},
+	"ASSIGNED":              {unicode.L, unicode.M, unicode.N, unicode.P, unicode.S, unicode.Z, unicode.Cc, unicode.Cf, unicode.Co, unicode.Cs},
+	"BLANK":                 {unicode.Zs, {R16: []unicode.Range16{{Lo: '\t', Hi: '\t', Stride: 1}}}},
+	"CONTROL":               {unicode.Cc},
+	"DIGIT":                 {unicode.Nd},
+	"GRAPH":                 {unicode.L, unicode.M, unicode.N, unicode.P, unicode.S, unicode.Cf, unicode.Co},
+	"HEXDIGIT":              {unicode.Nd, unicode.Hex_Digit},
+	"IDEOGRAPHIC":           {unicode.Ideographic},
+	"JOINCONTROL":           {unicode.Join_Control},
+	"LETTER":                {unicode.L},
+	"LOWERCASE":             {unicode.Ll, unicode.Other_Lowercase},
+	"NONCHARACTERCODEPOINT": {unicode.Noncharacter_Code_Point},
+	"PRINT":                 {unicode.L, unicode.M, unicode.N, unicode.P, unicode.S, unicode.Cf, unicode.Co, unicode.Zs},
+	"PUNCTUATION":           {unicode.P},
+	"TITLECASE":             {unicode.Lt},
+	"UPPERCASE":             {unicode.Lu, unicode.Other_Uppercase},
+	"WHITESPACE":            {unicode.White_Space},
+	"WORD":                  {unicode.L, unicode.Nl, unicode.Other_Alphabetic, unicode.M, unicode.Nd, unicode.Pc, unicode.Join_Control},
+}
+
+// unicodePOSIX gives the property that each POSIX class means under (?U).
+var unicodePOSIX = map[string]string{
+	"ALNUM": "ALNUM", "ALPHA": "ALPHABETIC", "BLANK": "BLANK", "CNTRL": "CONTROL", "DIGIT": "DIGIT", "GRAPH": "GRAPH",
+	"LOWER": "LOWERCASE", "PRINT": "PRINT", "PUNCT": "PUNCTUATION", "SPACE": "WHITESPACE", "UPPER": "UPPERCASE", "XDIGIT": "HEXDIGIT",
+}
 
 func binaryProperty(name string, folded bool) (Set, bool) {
+	name = cmp.Or(unicodePOSIX[name], name)
 	switch name {
+	case "HEX_DIGIT", "JOIN_CONTROL", "NONCHARACTER_CODE_POINT", "WHITE_SPACE":
+		name = strings.ReplaceAll(name, "_", "")
 	case "LOWERCASE", "UPPERCASE", "TITLECASE":
-		switch {
-		case folded:
+		if folded {
 			return tables(unicode.Ll, unicode.Other_Lowercase, unicode.Lu, unicode.Other_Uppercase, unicode.Lt), true
-		case name == "LOWERCASE":
-			return tables(unicode.Ll, unicode.Other_Lowercase), true
-		case name == "UPPERCASE":
-			return tables(unicode.Lu, unicode.Other_Uppercase), true
 		}
-		return tables(unicode.Lt), true
-	case "ALPHABETIC":
-		return alphabetic(), true
-	case "ASSIGNED":
-		return tables(unicode.Cn).negate(), true
-	case "CONTROL":
-		return tables(unicode.Cc), true
-	case "HEXDIGIT", "HEX_DIGIT":
-		return tables(unicode.Nd, unicode.Hex_Digit), true
-	case "IDEOGRAPHIC":
-		return tables(unicode.Ideographic), true
-	case "JOINCONTROL", "JOIN_CONTROL":
-		return tables(unicode.Join_Control), true
-	case "LETTER":
-		return tables(unicode.L), true
-	case "NONCHARACTERCODEPOINT", "NONCHARACTER_CODE_POINT":
-		return tables(unicode.Noncharacter_Code_Point), true
-	case "PUNCTUATION":
-		return tables(unicode.P), true
-	case "WHITESPACE", "WHITE_SPACE":
-		return tables(unicode.White_Space), true
-	case "WORD":
-		return unicodeWord(), true
 	}
-	return unicodePOSIX(name, folded)
-}
-
-var posixSynonyms = map[string]string{
-	"ALPHA": "ALPHABETIC", "LOWER": "LOWERCASE", "UPPER": "UPPERCASE", "SPACE": "WHITESPACE",
-	"PUNCT": "PUNCTUATION", "XDIGIT": "HEXDIGIT", "CNTRL": "CONTROL",
-}
-
-// unicodePOSIX returns what a POSIX class means under (?U).
-func unicodePOSIX(name string, folded bool) (Set, bool) {
-	switch name {
-	case "ALNUM":
-		return union(alphabetic(), tables(unicode.Nd)), true
-	case "DIGIT":
-		return tables(unicode.Nd), true
-	case "BLANK":
-		return union(tables(unicode.Zs), ranges("\t\t")), true
-	case "GRAPH":
-		return tables(unicode.Z, unicode.Cc, unicode.Cs, unicode.Cn).negate(), true
-	case "PRINT":
-		return tables(unicode.Zl, unicode.Zp, unicode.Cc, unicode.Cs, unicode.Cn).negate(), true
-	}
-	if synonym, found := posixSynonyms[name]; found {
-		return binaryProperty(synonym, folded)
-	}
-	return nil, false
+	list, found := binaryProperties[name]
+	return tables(list...), found
 }
 
 func script(name string) (Set, bool) {

@@ -9,25 +9,23 @@ import (
 )
 
 func (r *Reader) readHeader() error {
-	head, err := r.read(len(Magic) + 1)
+	head := r.read(len(Magic) + 1)
 	switch {
 	case r.ioErr == nil && !bytes.HasPrefix([]byte(Magic), head[:min(len(head), len(Magic))]):
 		return fmt.Errorf("the file is not a SequenceFile: it begins with %s, and not %q", show.Quote(head), Magic)
-	case err != nil:
-		return r.explain(err)
+	case r.err != nil:
+		return r.explain(r.err)
 	case head[len(Magic)] != version:
 		return fmt.Errorf("the SequenceFile is of version %d, and only version %d can be read", head[len(Magic)], version)
 	}
-	keyClass, valueClass, codecClass, err := r.readClasses()
-	if err == nil {
-		err = r.skipMetadata()
+	keyClass, valueClass, codecClass := r.readClass(), r.readClass(), r.readCompression()
+	for pairs := r.readInt(); pairs > 0 && r.err == nil; pairs-- { // of metadata
+		r.skip(r.readLength())
+		r.skip(r.readLength())
 	}
-	if err == nil {
-		head, err = r.read(syncSize)
-		copy(r.sync[:], head)
-	}
-	if err != nil {
-		return r.explain(err)
+	copy(r.sync[:], r.read(syncSize))
+	if r.err != nil {
+		return r.explain(r.err)
 	}
 	r.emptyKey = map[string]string{bytesClass: emptyBytes, textClass: "\x00", nullClass: ""}[keyClass]
 	if r.isText = valueClass == textClass; !r.isText && valueClass != bytesClass {
@@ -40,40 +38,21 @@ func (r *Reader) readHeader() error {
 	return nil
 }
 
-func (r *Reader) readClasses() (key, value, codec string, err error) {
-	if key, err = r.readClass(); err != nil {
-		return "", "", "", err
+// readCompression notes whether the file is compressed by the block, and returns its codec's class.
+func (r *Reader) readCompression() string {
+	switch string(r.read(2)) {
+	case "\x00\x00":
+		return None.String()
+	case "\x01\x00":
+	case "\x01\x01":
+		r.inBlocks = true
+	default:
+		r.fail(errors.New("its header names no known kind of compression"))
 	}
-	if value, err = r.readClass(); err != nil {
-		return "", "", "", err
-	}
-	flags, err := r.read(2)
-	if err != nil {
-		return "", "", "", err
-	}
-	if flags[0] > 1 || flags[1] > flags[0] {
-		return "", "", "", errors.New("its header names no known kind of compression")
-	}
-	r.inBlocks, codec = flags[1] == 1, None.String()
-	if flags[0] == 1 {
-		codec, err = r.readClass()
-	}
-	return key, value, codec, err
+	return r.readClass()
 }
 
-func (r *Reader) readClass() (string, error) {
+func (r *Reader) readClass() string {
 	const maxClassName = 1024
-	name, err := r.readSized(maxClassName)
-	return string(name), err
-}
-
-func (r *Reader) skipMetadata() error {
-	pairs, err := r.readInt()
-	for i := int64(0); i < 2*int64(pairs) && err == nil; i++ {
-		var size int
-		if size, err = readLength(&r.input); err == nil {
-			err = r.skip(size)
-		}
-	}
-	return err
+	return string(r.readSized(maxClassName))
 }

@@ -3,6 +3,7 @@ package seqfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -94,9 +95,9 @@ func (r *Reader) begin() (synced bool, _ error) {
 		case string(next) != syncMark && (err == nil || synced):
 			return synced, nil
 		}
-		mark, err := r.read(len(syncMark) + syncSize)
-		if err != nil {
-			return synced, err
+		mark := r.read(len(syncMark) + syncSize)
+		if r.err != nil {
+			return synced, r.err
 		}
 		if !bytes.Equal(mark[len(syncMark):], r.sync[:]) {
 			return synced, errors.New("a sync mark is not the file's own")
@@ -104,29 +105,23 @@ func (r *Reader) begin() (synced bool, _ error) {
 	}
 }
 
-func (r *Reader) nextRecord() ([]byte, error) {
+func (r *Reader) nextRecord() (_ []byte, err error) {
 	if _, err := r.begin(); err != nil {
 		return nil, err
 	}
-	size, err := r.readInt()
-	if err != nil {
-		return nil, err
-	}
-	keySize, err := r.readInt()
+	size, keySize := r.readInt(), r.readInt()
 	switch {
-	case err != nil:
-		return nil, err
+	case r.err != nil:
+		return nil, r.err
 	case keySize > size:
 		return nil, errors.New("a key is longer than its record")
 	case size > r.decompressor.limit:
-		if err := r.skip(size); err != nil {
-			return nil, err
-		}
-		return nil, ErrTooLong
+		r.skip(size)
+		return nil, cmp.Or(r.err, ErrTooLong)
 	}
-	record, err := r.read(size)
-	if err != nil {
-		return nil, err
+	record := r.read(size)
+	if r.err != nil {
+		return nil, r.err
 	}
 	r.hasKey = string(record[:keySize]) != r.emptyKey
 	if r.decompressor.codec == None {
@@ -170,13 +165,11 @@ func (r *Reader) readBlock() error {
 	} else if !synced {
 		return errors.New("a block has no sync mark")
 	}
-	if r.left, err = readLength(&r.input); err != nil {
-		return err
-	}
+	r.left = r.readLength()
 	for i := range r.parts {
-		packed, err := r.readSized(r.decompressor.limit)
-		if err != nil {
-			return err
+		packed := r.readSized(r.decompressor.limit)
+		if r.err != nil {
+			return r.err
 		}
 		if r.parts[i], err = r.decompressor.decompress(r.parts[i], packed); err != nil {
 			return err

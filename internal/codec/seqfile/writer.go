@@ -79,8 +79,7 @@ func (w *Writer) start(dst []byte) []byte {
 		return dst
 	}
 	w.started, w.sinceSync = true, 0
-	_, _ = rand.Read(w.sync[:]) // it never fails
-	return appendHeader(dst, bytesClass, w.codec, w.sync)
+	return w.appendHeader(dst, bytesClass)
 }
 
 func appendRecord(dst, length, value []byte) []byte {
@@ -88,15 +87,16 @@ func appendRecord(dst, length, value []byte) []byte {
 	return append(append(append(dst, emptyBytes...), length...), value...)
 }
 
-func appendHeader(dst []byte, valueClass string, codec Codec, sync [syncSize]byte) []byte {
+func (w *Writer) appendHeader(dst []byte, valueClass string) []byte {
+	_, _ = rand.Read(w.sync[:]) // it never fails
 	dst = appendText(appendText(append(append(dst, Magic...), version), bytesClass), valueClass)
-	if codec == None {
+	if w.codec == None {
 		dst = append(dst, 0, 0)
 	} else {
-		dst = appendText(append(dst, 1, 1), codecPackage+codecs[codec].class)
+		dst = appendText(append(dst, 1, 1), codecPackage+codecs[w.codec].class)
 	}
 	const metadataPairs = 0
-	return append(appendInt(dst, metadataPairs), sync[:]...)
+	return append(appendInt(dst, metadataPairs), w.sync[:]...)
 }
 
 func (w *Writer) appendSync(dst []byte) []byte { return append(append(dst, syncMark...), w.sync[:]...) }
@@ -117,4 +117,16 @@ func (w *Writer) appendBlock(dst []byte) ([]byte, error) {
 		dst, w.parts[i] = append(appendLength(dst, w.packed.Len()), w.packed.Bytes()...), part[:0]
 	}
 	return dst, nil
+}
+
+// AppendTextHeader begins an uncompressed file of Text values, whose records need no writer. It will
+// have no sync marks, so Hadoop reads it in one task.
+func AppendTextHeader(dst []byte) []byte {
+	return new(Writer).appendHeader(dst, textClass)
+}
+
+// AppendTextRecord appends one of that file's records.
+func AppendTextRecord(dst, value []byte) []byte {
+	var room [5]byte
+	return appendRecord(dst, appendLength(room[:0], len(value)), value)
 }

@@ -108,7 +108,7 @@ func (p *parser) number(s *step) bool {
 	case s.kind == centuryStep:
 		value, p.short = value+2000, true
 	case s.kind == fractionStep:
-		value *= powerOfTen(9 - digits)
+		value *= powersOfTen[9-digits]
 	}
 	return p.set(s.field, value)
 }
@@ -124,10 +124,4 @@ func (p *parser) digits(count int) int {
 	return int(value)
 }
 
-func powerOfTen(n int) int {
-	power := 1
-	for range n {
-		power *= 10
-	}
-	return power
-}
+var powersOfTen = [...]int{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9}

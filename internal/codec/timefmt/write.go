@@ -32,11 +32,11 @@ func appendStep(dst []byte, s *step, c *scalar.Clock) []byte {
 	case centuryStep:
 		return appendDigits(dst, max(value, -value)%100, 2)
 	case fractionStep:
-		return appendDigits(dst, value/powerOfTen(9-s.width), s.width)
+		return appendDigits(dst, value/powersOfTen[9-s.width], s.width)
 	case numberStep:
 		if value < 0 {
 			dst, value = append(dst, '-'), -value
-		} else if s.sign == plusIfWide && s.width < 10 && value >= powerOfTen(s.width) {
+		} else if s.sign == plusIfWide && s.width < 10 && value >= powersOfTen[s.width] {
 			dst = append(dst, '+')
 		}
 		return appendDigits(dst, value, s.width)
