@@ -59,20 +59,7 @@ func (c *Cluster) start(ctx context.Context, config Config) error {
 			return err
 		}
 	}
-	// No node is ready without a quorum, so launch all before waiting for any.
-	for _, node := range c.Nodes {
-		if err := node.launch(); err != nil {
-			return err
-		}
-	}
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	for _, node := range c.Nodes {
-		if err := node.awaitBrokers(ctx, len(c.Nodes)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return c.Resume(ctx, c.Nodes...)
 }
 
 // layOut gives each node its folder and addresses. It holds every port until
@@ -144,14 +131,22 @@ func (c *Cluster) Addrs() []string {
 	return addrs
 }
 
-// Resume starts a node that was stopped, and returns once it serves clients again.
-func (c *Cluster) Resume(ctx context.Context, node *Node) error {
-	if err := node.launch(); err != nil {
-		return err
+// Resume starts nodes that are not running, and returns once they serve clients.
+func (c *Cluster) Resume(ctx context.Context, nodes ...*Node) error {
+	// No node is ready without a quorum, so launch all before waiting for any.
+	for _, node := range nodes {
+		if err := node.launch(); err != nil {
+			return err
+		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	return node.awaitBrokers(ctx, len(c.Nodes))
+	for _, node := range nodes {
+		if err := node.awaitBrokers(ctx, len(c.Nodes)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Close kills the nodes and removes their data.

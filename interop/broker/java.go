@@ -1,12 +1,14 @@
 package broker
 
 import (
+	"context"
 	_ "embed"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"sync"
+
+	"github.com/streamserde/streamserde/internal/testkit/child"
+	"github.com/streamserde/streamserde/internal/testkit/toolcache"
 )
 
 //go:embed pom.xml
@@ -14,21 +16,11 @@ var pom []byte
 
 // classpath has Maven fetch Kafka's jars, once for the process.
 var classpath = sync.OnceValues(func() (string, error) {
-	dir, err := os.MkdirTemp("", "kafka-pom-")
+	jars, err := toolcache.Classpath(context.Background(), pom)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("fetching Kafka needs Maven and Java 17 or later: %w", err)
 	}
-	defer os.RemoveAll(dir)
-	if err := os.WriteFile(filepath.Join(dir, "pom.xml"), pom, 0o644); err != nil {
-		return "", err
-	}
-	maven := exec.Command("mvn", "--batch-mode", "--quiet", "dependency:build-classpath", "-Dmdep.outputFile=classpath")
-	maven.Dir = dir
-	if out, err := maven.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("fetching Kafka needs Maven and Java 17 or later: %w\n%s", err, out)
-	}
-	jars, err := os.ReadFile(filepath.Join(dir, "classpath"))
-	return string(jars), err
+	return jars, nil
 })
 
 // Tool returns a command that runs one of Kafka's own tools, such as
@@ -45,6 +37,6 @@ func java(args ...string) (*exec.Cmd, error) {
 		return nil, err
 	}
 	cmd := exec.Command("java", append([]string{"-XX:+UseSerialGC", "-classpath", jars}, args...)...)
-	cmd.SysProcAttr = endWithParent()
+	cmd.SysProcAttr = child.EndWithParent()
 	return cmd, nil
 }

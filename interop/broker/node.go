@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
+
+	"github.com/streamserde/streamserde/internal/testkit/child"
 )
 
 // clusterID is any 16 bytes in base64: clusters here never meet.
@@ -23,8 +25,7 @@ type Node struct {
 	ControllerAddr string // the CONTROLLER listener
 
 	dir     string
-	process *os.Process
-	exited  chan struct{}
+	process *child.Process // nil until it is launched
 }
 
 func (n *Node) propertiesFile() string { return filepath.Join(n.dir, "server.properties") }
@@ -61,32 +62,18 @@ func (n *Node) launch() error {
 	if err != nil {
 		return err
 	}
-	log, err := os.OpenFile(n.LogFile(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	server.Stdout, server.Stderr = log, log
-	if err := server.Start(); err != nil {
-		return err
-	}
-	exited := make(chan struct{})
-	n.process, n.exited = server.Process, exited
-	go func() {
-		_ = server.Wait() // the log says more than the exit status
-		close(exited)
-	}()
-	return nil
+	n.process, err = child.Start(server, n.LogFile())
+	return err
 }
 
 // awaitBrokers waits until the node answers and knows of so many live brokers.
 func (n *Node) awaitBrokers(ctx context.Context, brokers int) error {
 	for n.liveBrokers() < brokers {
 		select {
-		case <-n.exited:
-			return fmt.Errorf("node %d ended while starting:\n%s", n.ID, n.logTail())
+		case <-n.process.Exited:
+			return fmt.Errorf("node %d ended while starting:\n%s", n.ID, n.process.LogTail())
 		case <-ctx.Done():
-			return fmt.Errorf("waiting for node %d: %w\n%s", n.ID, ctx.Err(), n.logTail())
+			return fmt.Errorf("waiting for node %d: %w\n%s", n.ID, ctx.Err(), n.process.LogTail())
 		case <-time.After(100 * time.Millisecond):
 		}
 	}
@@ -105,18 +92,9 @@ func (n *Node) liveBrokers() int {
 	return len(client.Brokers())
 }
 
-func (n *Node) logTail() string {
-	log, err := os.ReadFile(n.LogFile())
-	if err != nil {
-		return err.Error()
-	}
-	return string(log[max(0, len(log)-4000):])
-}
-
 func (n *Node) kill() {
 	if n.process != nil {
-		_ = n.process.Kill() // fails only if it has ended already
-		<-n.exited
+		n.process.Kill()
 	}
 }
 
@@ -126,13 +104,13 @@ func (n *Node) Stop(ctx context.Context, clean bool) error {
 		n.kill()
 		return nil
 	}
-	if err := n.process.Signal(syscall.SIGTERM); err != nil {
+	if err := n.process.Cmd.Process.Signal(syscall.SIGTERM); err != nil {
 		return err
 	}
 	select {
-	case <-n.exited:
+	case <-n.process.Exited:
 		return nil
 	case <-ctx.Done():
-		return fmt.Errorf("stopping node %d: %w\n%s", n.ID, ctx.Err(), n.logTail())
+		return fmt.Errorf("stopping node %d: %w\n%s", n.ID, ctx.Err(), n.process.LogTail())
 	}
 }

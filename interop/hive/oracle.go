@@ -3,6 +3,7 @@
 package hive
 
 import (
+	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/streamserde/streamserde/internal/testkit/toolcache"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -75,23 +77,16 @@ func Start() (*Oracle, error) {
 }
 
 func (o *Oracle) start() error {
-	for name, content := range map[string][]byte{"pom.xml": pom, "Oracle.java": program} {
-		if err := os.WriteFile(filepath.Join(o.dir, name), content, 0o644); err != nil {
-			return err
-		}
-	}
-	maven := exec.Command("mvn", "--batch-mode", "--quiet", "dependency:build-classpath", "-Dmdep.outputFile=classpath")
-	maven.Dir = o.dir
-	if out, err := maven.CombinedOutput(); err != nil {
-		return fmt.Errorf("fetching Hive needs Maven and Java 17: %w\n%s", err, out)
-	}
-	jars, err := os.ReadFile(filepath.Join(o.dir, "classpath"))
+	jars, err := toolcache.Classpath(context.Background(), pom)
 	if err != nil {
+		return fmt.Errorf("fetching Hive needs Maven and Java 17: %w", err)
+	}
+	if err := os.WriteFile(filepath.Join(o.dir, "Oracle.java"), program, 0o644); err != nil {
 		return err
 	}
 	o.jvm = exec.Command("java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8",
 		"-Duser.timezone=UTC", "-Duser.language=en", "-Duser.country=US",
-		"--add-opens=java.base/java.net=ALL-UNNAMED", "-classpath", string(jars), "Oracle.java")
+		"--add-opens=java.base/java.net=ALL-UNNAMED", "-classpath", jars, "Oracle.java")
 	o.jvm.Dir, o.jvm.Stderr = o.dir, os.Stderr
 	if o.stdin, err = o.jvm.StdinPipe(); err != nil {
 		return err

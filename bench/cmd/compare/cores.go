@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/streamserde/streamserde/internal/testkit/child"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -20,7 +21,7 @@ const copiesInLargeFile = 40
 // compareCores times the real decode command by the clock, on one core and on two.
 func (r *harness) compareCores(ctx context.Context) ([]result, error) {
 	binary := r.path("streamserde")
-	if _, err := outputOf(ctx, "go", "build", "-o", binary, "./cmd/streamserde"); err != nil {
+	if _, err := child.Output(exec.CommandContext(ctx, "go", "build", "-o", binary, "./cmd/streamserde")); err != nil {
 		return nil, err
 	}
 	j, err := newJob(decode, r.tablesFile(), "orders", serde.Strict)

@@ -8,8 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
+
+	"github.com/streamserde/streamserde/internal/table"
+	"github.com/streamserde/streamserde/internal/testkit/child"
 )
 
 // An input is a file to convert.
@@ -36,7 +40,7 @@ func (r *harness) generate(ctx context.Context, workload string) ([]byte, error)
 	if exists(path) {
 		return os.ReadFile(path)
 	}
-	text, err := outputOf(ctx, "python3", filepath.Join(r.bench, "generate"), workload, strconv.Itoa(r.records))
+	text, err := child.Output(exec.CommandContext(ctx, "python3", filepath.Join(r.bench, "generate"), workload, strconv.Itoa(r.records)))
 	if err != nil {
 		return nil, err
 	}
@@ -45,16 +49,20 @@ func (r *harness) generate(ctx context.Context, workload string) ([]byte, error)
 
 // rowsOf decodes text in which every line must give a row.
 func rowsOf(j job, text []byte) ([]byte, error) {
-	convert, err := ourConverter(j.table, decode)
+	rows, err := decodeAll(j.table, text)
+	if got, want := lineCount(rows), lineCount(text); err == nil && got != want {
+		return nil, fmt.Errorf("streamserde reads only %d of its %d lines", got, want)
+	}
+	return rows, err
+}
+
+// decodeAll returns a file's rows, as JSON lines.
+func decodeAll(from *table.Table, file []byte) ([]byte, error) {
+	convert, err := converterBetween(from, nil)
 	if err != nil {
 		return nil, err
 	}
 	var rows bytes.Buffer
-	if err := convert(bytes.NewReader(text), &rows); err != nil {
-		return nil, err
-	}
-	if got, want := lineCount(rows.Bytes()), lineCount(text); got != want {
-		return nil, fmt.Errorf("streamserde reads only %d of its %d lines", got, want)
-	}
-	return rows.Bytes(), nil
+	err = convert(bytes.NewReader(file), &rows)
+	return rows.Bytes(), err
 }

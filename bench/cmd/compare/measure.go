@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/streamserde/streamserde/internal/testkit/child"
 )
 
 // minTurn makes a fast peer convert its file several times in a round.
@@ -125,7 +127,7 @@ func (c *runningCandidate) repeat(least time.Duration) (time.Duration, error) {
 // result subtracts the cost of a one-record file, such as the planning of a statement.
 func (c *runningCandidate) result() (result, error) {
 	var overheads [3]time.Duration
-	peak, err := c.peakMiB()
+	peak, err := child.PeakMiB(c.cmd)
 	for i := 0; err == nil && i < len(overheads); i++ {
 		overheads[i], err = c.convert(c.input.firstLine, os.DevNull)
 	}

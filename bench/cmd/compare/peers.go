@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/streamserde/streamserde/internal/testkit/child"
 	"github.com/streamserde/streamserde/internal/testkit/toolcache"
 )
 
@@ -71,7 +71,7 @@ func hiveCommand(ctx context.Context, r *harness) ([]string, error) {
 	}
 	// A compiler inside the peer would add to its memory.
 	if !exists(r.path("FilePeer.class")) {
-		_, err = outputOf(ctx, "javac", "-proc:none", "-classpath", jars, "-d", r.dir, "interop/hive/FilePeer.java")
+		_, err = child.Output(exec.CommandContext(ctx, "javac", "-proc:none", "-classpath", jars, "-d", r.dir, "interop/hive/FilePeer.java"))
 	}
 	// Of the JVM's collectors, the serial one takes the least CPU.
 	return []string{"java", "-XX:+UseSerialGC", "-Xms256m", "-Xmx256m", "-Duser.timezone=UTC", "--add-opens=java.base/java.net=ALL-UNNAMED",
@@ -104,7 +104,7 @@ func (r *harness) setting(ctx context.Context) string {
 		find(versions, `(.+)==(.+)`, "$1 $2")
 		find(versions, `(hive-serde)</artifactId>\s*<version>([^<]+)`, "$1 $2")
 		if file == pomFile {
-			java, _ := outputOf(ctx, "java", "--version")
+			java, _ := child.Output(exec.CommandContext(ctx, "java", "--version"))
 			find(java, `^\S+ \S+`, "$0")
 		}
 	}
@@ -114,14 +114,4 @@ func (r *harness) setting(ctx context.Context) string {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-// outputOf runs a command, and puts what it printed in the error if it fails.
-func outputOf(ctx context.Context, name string, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, name, args...)
-	out, err := cmd.Output()
-	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
-		return nil, fmt.Errorf("%s: %w\n%s%s", cmd, err, out, exit.Stderr)
-	}
-	return out, err
 }

@@ -11,12 +11,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"runtime"
-	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/streamserde/streamserde/internal/testkit/child"
 )
 
 // A process is a peer that stays up between conversions, so that its start is not measured.
@@ -70,7 +70,7 @@ func (p *process) stop() {
 
 // convert returns the CPU that one file took.
 func (p *process) convert(in, out string) (time.Duration, error) {
-	before, err := p.cpu()
+	before, err := child.CPU(p.cmd)
 	if err := errors.Join(err, json.NewEncoder(p.requests).Encode(request{in, out})); err != nil {
 		return 0, err
 	}
@@ -80,24 +80,6 @@ func (p *process) convert(in, out string) (time.Duration, error) {
 	if answer := p.answers.Text(); answer != "done" {
 		return 0, fmt.Errorf("it answered %q", answer)
 	}
-	after, err := p.cpu()
+	after, err := child.CPU(p.cmd)
 	return after - before, err
-}
-
-// cpu returns the time that all of the process's threads have run, in the kernel or outside.
-func (p *process) cpu() (time.Duration, error) {
-	const schedulerClock = 2 // as clock_getcpuclockid(3) numbers it
-	var spent unix.Timespec
-	err := unix.ClockGettime(^int32(p.cmd.Process.Pid)<<3|schedulerClock, &spent)
-	return time.Duration(spent.Nano()), err
-}
-
-func (p *process) peakMiB() (float64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-	match := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)
-	if match == nil {
-		return 0, errors.Join(errors.New("no peak of memory in /proc"), err)
-	}
-	kib, err := strconv.ParseFloat(string(match[1]), 64)
-	return kib / 1024, err
 }

@@ -3,9 +3,7 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"os"
 
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
@@ -29,23 +27,12 @@ func storedAs(format string, like *table.Table) (*table.Table, error) {
 }
 
 // storedRows decodes the file that a job wrote.
-func storedRows(j job, path string) ([]byte, error) {
+func storedRows(j job, file []byte) ([]byte, error) {
 	stored, err := storedAs(j.Task, j.table)
 	if err != nil {
 		return nil, err
 	}
-	convert, err := converterBetween(stored, nil)
-	if err != nil {
-		return nil, err
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	var rows bytes.Buffer
-	err = convert(file, &rows)
-	return rows.Bytes(), err
+	return decodeAll(stored, file)
 }
 
 // onAvro sets streamserde against itself.

@@ -105,7 +105,7 @@ func (t *trial) watchFiles(ctx context.Context) (finish func() error) {
 		}
 		report := checkFiles(t.directory(), <-watched, rows, t.inputs)
 		for _, p := range t.processes {
-			report.TakenOver += strings.Count(p.output(), "last owner committed")
+			report.TakenOver += strings.Count(p.Log(), "last owner committed")
 		}
 		t.report.Files = report
 		return nil

@@ -4,6 +4,7 @@ package faults
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/streamserde/streamserde/internal/support/pause"
+	"github.com/streamserde/streamserde/internal/testkit/child"
 )
 
 // stopGracePeriod is the time that Kubernetes gives a process to stop, and a little more.
@@ -22,11 +24,9 @@ const stopGracePeriod = 40 * time.Second
 
 // A process is one run of an instance.
 type process struct {
+	*child.Process
 	instance string // its kafka.instance, if it has one
-	cmd      *exec.Cmd
-	log      string
 	began    time.Time
-	exited   chan struct{}
 	// clusterFaultsAtStart is the trial's count of cluster faults when it started.
 	clusterFaultsAtStart int64
 	exitExpected         atomic.Bool // the harness caused its exit, or has recorded it
@@ -53,54 +53,32 @@ func (t *trial) start(instance string) *process {
 func (t *trial) launch(instance string, c config, args ...string) *process {
 	t.started++
 	base := filepath.Join(t.Dir, fmt.Sprintf("%s-%03d", t.Name, t.started))
-	p := &process{
-		instance: instance, began: time.Now(), exited: make(chan struct{}), clusterFaultsAtStart: t.clusterFaults.Load(),
-		cmd: exec.Command(t.Binary, append(args, "-c", base+".yaml")...), log: base + ".log",
-	}
-	p.cmd.Env, p.cmd.SysProcAttr = append(os.Environ(), "INSTANCE="+instance), endWithParent()
-	log, err := os.Create(p.log)
-	if err == nil {
-		defer log.Close()
-		err = os.WriteFile(base+".yaml", t.renderConfig(c), 0o644)
-	}
-	if err == nil {
-		p.cmd.Stdout, p.cmd.Stderr = log, log
-		err = p.cmd.Start()
-	}
-	if err != nil {
+	p := &process{instance: instance, began: time.Now(), clusterFaultsAtStart: t.clusterFaults.Load()}
+	cmd := exec.Command(t.Binary, append(args, "-c", base+".yaml")...)
+	cmd.Env = append(os.Environ(), "INSTANCE="+instance)
+	// An earlier trial in the same folder may have left a log of this name.
+	writeErr := errors.Join(os.WriteFile(base+".yaml", t.renderConfig(c), 0o644), os.WriteFile(base+".log", nil, 0o644))
+	var startErr error
+	p.Process, startErr = child.Start(cmd, base+".log")
+	if err := errors.Join(writeErr, startErr); err != nil {
 		t.abandon(err)
-		p.exitExpected.Store(true)
-		close(p.exited)
+		p.kill()
 		return p
 	}
 	t.processes = append(t.processes, p)
-	go func() {
-		_ = p.cmd.Wait() // the status is read from ProcessState
-		close(p.exited)
-	}()
 	return p
 }
 
 func (p *process) signal(s syscall.Signal) {
-	if p.cmd.Process != nil {
-		_ = p.cmd.Process.Signal(s) // fails only if it has ended, which is noticed elsewhere
-	}
-}
-
-func (p *process) hasExited() bool {
-	select {
-	case <-p.exited:
-		return true
-	default:
-		return false
+	if p.Cmd.Process != nil {
+		_ = p.Cmd.Process.Signal(s) // fails only if it has ended, which is noticed elsewhere
 	}
 }
 
 func (p *process) kill() {
-	if !p.hasExited() {
+	if !p.HasExited() {
 		p.exitExpected.Store(true)
-		p.signal(syscall.SIGKILL)
-		<-p.exited
+		p.Kill()
 	}
 }
 
@@ -108,7 +86,7 @@ func (p *process) kill() {
 func (p *process) dump() {
 	p.signal(syscall.SIGQUIT)
 	p.signal(syscall.SIGCONT)
-	await(context.Background(), 5*time.Second, p.hasExited)
+	await(context.Background(), 5*time.Second, p.HasExited)
 	p.kill()
 }
 
@@ -116,51 +94,43 @@ func (p *process) dump() {
 func (t *trial) collectLogs() string {
 	var logs strings.Builder
 	for _, p := range t.processes {
-		if p.hasExited() {
+		if p.HasExited() {
 			fmt.Fprintf(&logs, "--- instance %q, %s\n", p.instance, p.exit())
 			continue
 		}
 		p.dump()
-		fmt.Fprintf(&logs, "--- instance %q, %s, still running:\n%s", p.instance, filepath.Base(p.log), p.output())
+		fmt.Fprintf(&logs, "--- instance %q, %s, still running:\n%s", p.instance, filepath.Base(p.LogFile), p.Log())
 	}
 	return logs.String()
 }
 
-func (p *process) output() string {
-	text, err := os.ReadFile(p.log)
-	if err != nil {
-		return err.Error()
-	}
-	return string(text)
-}
-
-func (p *process) logContains(text string) bool { return strings.Contains(p.output(), text) }
+func (p *process) logContains(text string) bool { return strings.Contains(p.Log(), text) }
 
 func (p *process) wasReplaced() bool {
-	return p.hasExited() && p.logContains("another process has joined")
+	return p.HasExited() && p.logContains("another process has joined")
 }
 
 func (p *process) exit() Exit {
-	lines := strings.Split(strings.TrimSpace(p.output()), "\n")
-	return Exit{Log: filepath.Base(p.log), Status: p.cmd.ProcessState.String(), Tail: "\t" + strings.Join(lines[max(0, len(lines)-6):], "\n\t")}
+	lines := strings.Split(strings.TrimSpace(p.Log()), "\n")
+	return Exit{Log: filepath.Base(p.LogFile), Status: p.Cmd.ProcessState.String(), Tail: "\t" + strings.Join(lines[max(0, len(lines)-6):], "\n\t")}
 }
 
 // stop ends a process as a service manager would.
 func (t *trial) stop(ctx context.Context, p *process) {
 	// It has no signal handler until it has logged its first line.
-	await(ctx, stopGracePeriod, func() bool { return p.hasExited() || p.output() != "" })
-	if p.hasExited() {
+	await(ctx, stopGracePeriod, func() bool { return p.HasExited() || p.Log() != "" })
+	if p.HasExited() {
 		return
 	}
 	p.exitExpected.Store(true)
 	p.signal(syscall.SIGTERM)
 	switch {
-	case !await(ctx, stopGracePeriod, p.hasExited):
+	case !await(ctx, stopGracePeriod, p.HasExited):
 		p.dump()
 		t.report.Crashes = append(t.report.Crashes, p.exit())
-	case p.cmd.ProcessState.ExitCode() == 1:
+	case p.Cmd.ProcessState.ExitCode() == 1:
 		t.report.TroubledStops = append(t.report.TroubledStops, p.exit())
-	case !p.cmd.ProcessState.Success():
+	case !p.Cmd.ProcessState.Success():
 		t.report.Crashes = append(t.report.Crashes, p.exit())
 	}
 }
@@ -175,7 +145,7 @@ func (t *trial) stopAll(ctx context.Context) {
 func (t *trial) restartExited() {
 	t.recordExits()
 	for i, p := range t.instances {
-		if p.hasExited() {
+		if p.HasExited() {
 			t.instances[i] = t.start(p.instance)
 		}
 	}
@@ -183,7 +153,7 @@ func (t *trial) restartExited() {
 
 func (t *trial) recordExits() {
 	for _, p := range t.processes {
-		if !p.hasExited() || p.exitExpected.Swap(true) {
+		if !p.HasExited() || p.exitExpected.Swap(true) {
 			continue
 		}
 		switch {
@@ -194,7 +164,7 @@ func (t *trial) recordExits() {
 		default:
 			t.report.Crashes = append(t.report.Crashes, p.exit())
 		}
-		t.Logf("%s ended by itself", filepath.Base(p.log))
+		t.Logf("%s ended by itself", filepath.Base(p.LogFile))
 	}
 }
 
@@ -202,7 +172,7 @@ func (t *trial) recordExits() {
 func (t *trial) failedToStart(p *process) bool {
 	// The count is odd during a fault of the cluster.
 	disturbed := p.clusterFaultsAtStart%2 == 1 || t.clusterFaults.Load() != p.clusterFaultsAtStart
-	return disturbed && p.cmd.ProcessState.ExitCode() == 1 && !p.logContains("pipeline summary")
+	return disturbed && p.Cmd.ProcessState.ExitCode() == 1 && !p.logContains("pipeline summary")
 }
 
 // await reports whether something happens within a time.

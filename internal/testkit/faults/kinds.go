@@ -120,14 +120,14 @@ func replacePaused(ctx context.Context, s *Step) {
 	old := s.instances[slot]
 	old.signal(syscall.SIGSTOP)
 	successor := s.start(old.instance)
-	await(ctx, 2*s.Timeout, func() bool { return successor.hasExited() || successor.logContains("reading partition") })
+	await(ctx, 2*s.Timeout, func() bool { return successor.HasExited() || successor.logContains("reading partition") })
 	s.Hold(ctx, 0, 0.2)
 	old.signal(syscall.SIGCONT)
 
-	if !await(ctx, 2*stopGracePeriod, func() bool { return old.hasExited() || successor.hasExited() }) {
-		s.abandon(fmt.Errorf("two processes go on as instance %s: see %s and %s", old.instance, old.log, successor.log))
+	if !await(ctx, 2*stopGracePeriod, func() bool { return old.HasExited() || successor.HasExited() }) {
+		s.abandon(fmt.Errorf("two processes go on as instance %s: see %s and %s", old.instance, old.LogFile, successor.LogFile))
 	}
-	if old.hasExited() {
+	if old.HasExited() {
 		s.instances[slot] = successor
 	}
 	for _, p := range []*process{old, successor} {

@@ -58,7 +58,7 @@ func (s *Step) rollOut(ctx context.Context) {
 		s.stop(ctx, s.instances[slot])
 		s.restartExited()
 		successor := s.instances[slot]
-		await(ctx, 2*s.Timeout, func() bool { return successor.hasExited() || successor.logContains("reading partition") })
+		await(ctx, 2*s.Timeout, func() bool { return successor.HasExited() || successor.logContains("reading partition") })
 		s.Hold(ctx, 0, 0.3)
 	}
 }
@@ -170,10 +170,10 @@ func (s *Step) wantRefusal(ctx context.Context, c config, words ...string) error
 	for {
 		p := s.launch("", c, "run")
 		p.exitExpected.Store(true)
-		if !await(ctx, waitTimeout, p.hasExited) {
-			return fmt.Errorf("an instance that must refuse to start goes on: see %s", p.log)
+		if !await(ctx, waitTimeout, p.HasExited) {
+			return fmt.Errorf("an instance that must refuse to start goes on: see %s", p.LogFile)
 		}
-		if p.cmd.ProcessState.ExitCode() == 1 && !slices.ContainsFunc(words, func(word string) bool { return !p.logContains(word) }) {
+		if p.Cmd.ProcessState.ExitCode() == 1 && !slices.ContainsFunc(words, func(word string) bool { return !p.logContains(word) }) {
 			return nil
 		}
 		if !s.failedToStart(p) {

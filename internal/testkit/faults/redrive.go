@@ -27,16 +27,16 @@ func (t *trial) redrive(ctx context.Context) (redriveOffsets map[int32]int64, er
 	unanswered := &networkFault{effect: blackHole, responses: true, keys: []kmsg.Key{[]kmsg.Key{kmsg.EndTxn, kmsg.TxnOffsetCommit}[t.Seed%2]}}
 	release := t.stall(unanswered)
 	first := start()
-	await(ctx, waitTimeout, func() bool { return unanswered.hits.Load() > 0 || first.hasExited() })
+	await(ctx, waitTimeout, func() bool { return unanswered.hits.Load() > 0 || first.HasExited() })
 	first.kill()
 	release()
 
 	for range 2 {
 		p := start()
-		if !await(ctx, waitTimeout, p.hasExited) {
-			return nil, fmt.Errorf("the redrive does not end: see %s", p.log)
+		if !await(ctx, waitTimeout, p.HasExited) {
+			return nil, fmt.Errorf("the redrive does not end: see %s", p.LogFile)
 		}
-		if !p.cmd.ProcessState.Success() {
+		if !p.Cmd.ProcessState.Success() {
 			return nil, fmt.Errorf("the redrive failed: %s", p.exit())
 		}
 	}

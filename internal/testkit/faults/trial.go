@@ -181,7 +181,7 @@ func (t *trial) Admin() *kadm.Client { return kadm.NewClient(t.feeder) }
 
 func (t *trial) haveAllJoined() bool {
 	for _, p := range t.instances {
-		if !p.hasExited() && !p.logContains("reading partition") {
+		if !p.HasExited() && !p.logContains("reading partition") {
 			return false
 		}
 	}

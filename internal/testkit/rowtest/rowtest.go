@@ -1,4 +1,4 @@
-// Package rowtest helps to compare a format's fast paths with its slow ones.
+// Package rowtest helps to compare rows: a fast path's with a slow one's, and a peer's with ours.
 package rowtest
 
 import (

@@ -60,13 +60,31 @@ func Python(ctx context.Context, requirements []byte) (string, error) {
 // Jars returns a class path of the dependencies in a pom.xml, given as its text.
 func Jars(ctx context.Context, pom []byte) (string, error) {
 	dir, err := Folder("jars", pom, func(dir string) error {
-		file := filepath.Join(dir, "pom.xml")
-		if err := os.WriteFile(file, pom, 0o644); err != nil {
-			return err
-		}
-		return run(ctx, "mvn", "--batch-mode", "--quiet", "--file", file, "dependency:copy-dependencies", "-DoutputDirectory="+dir)
+		return maven(ctx, dir, pom, "dependency:copy-dependencies", "-DoutputDirectory="+dir)
 	})
 	return filepath.Join(dir, "*"), err
+}
+
+// Classpath is like [Jars], but lists the jars in Maven's order, in its own repository.
+func Classpath(ctx context.Context, pom []byte) (string, error) {
+	dir, err := os.MkdirTemp("", "streamserde-pom-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	if err := maven(ctx, dir, pom, "dependency:build-classpath", "-Dmdep.outputFile="+filepath.Join(dir, "classpath")); err != nil {
+		return "", err
+	}
+	jars, err := os.ReadFile(filepath.Join(dir, "classpath"))
+	return string(jars), err
+}
+
+func maven(ctx context.Context, dir string, pom []byte, goal, option string) error {
+	file := filepath.Join(dir, "pom.xml")
+	if err := os.WriteFile(file, pom, 0o644); err != nil {
+		return err
+	}
+	return run(ctx, "mvn", "--batch-mode", "--quiet", "--file", file, goal, option)
 }
 
 func run(ctx context.Context, name string, args ...string) error {

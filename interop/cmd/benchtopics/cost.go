@@ -10,13 +10,15 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/streamserde/streamserde/internal/testkit/child"
 )
 
 // A result has one figure for each measured round.
 type result struct {
 	nanoseconds []float64 // of CPU for each record
 	megabytes   []float64 // of input values in each second by the clock
-	peakMiB     int
+	peakMiB     float64
 }
 
 // compareCost has the peers take turns. Each stays up through all the rounds, so
@@ -53,7 +55,7 @@ func (r *rig) compareCost(ctx context.Context, w *workload) (err error) {
 		}
 	}
 	for i, p := range processes {
-		if results[i].peakMiB, err = p.peakMiB(); err != nil {
+		if results[i].peakMiB, err = child.PeakMiB(p.Cmd); err != nil {
 			return p.blame(err)
 		}
 	}
@@ -64,11 +66,11 @@ func (r *rig) compareCost(ctx context.Context, w *workload) (err error) {
 // round gives a peer the workload once more. The peer is paused until all of that is
 // in its input, so that it meets a backlog and does not go at the writer's pace.
 func (r *rig) round(ctx context.Context, p *process, w *workload, earlier int) (cpu, clock time.Duration, err error) {
-	if err := errors.Join(p.cmd.Process.Signal(syscall.SIGSTOP), r.fill(p.input, w)); err != nil {
+	if err := errors.Join(p.Cmd.Process.Signal(syscall.SIGSTOP), r.fill(p.input, w)); err != nil {
 		return 0, 0, err
 	}
-	before, err := p.cpu()
-	if err := errors.Join(err, p.cmd.Process.Signal(syscall.SIGCONT)); err != nil {
+	before, err := child.CPU(p.Cmd)
+	if err := errors.Join(err, p.Cmd.Process.Signal(syscall.SIGCONT)); err != nil {
 		return 0, 0, err
 	}
 	began, want := time.Now(), (earlier+1)*len(w.lines)
@@ -82,7 +84,7 @@ func (r *rig) round(ctx context.Context, p *process, w *workload, earlier int) (
 		return 0, 0, err
 	}
 	clock = time.Since(began)
-	after, err := p.cpu()
+	after, err := child.CPU(p.Cmd)
 	return after - before, clock, err
 }
 
@@ -92,7 +94,7 @@ func printCost(w *workload, processes []*process, results []result) {
 	fmt.Println("|---|---|---|---|---|---|")
 	ours := results[0].nanoseconds
 	for i, r := range results {
-		fmt.Printf("| %s | %s | %.0f | %d |", processes[i].name, spread("%.0f", r.nanoseconds), percentile(r.megabytes, 50), r.peakMiB)
+		fmt.Printf("| %s | %s | %.0f | %d |", processes[i].name, spread("%.0f", r.nanoseconds), percentile(r.megabytes, 50), int(r.peakMiB))
 		if i == 0 {
 			fmt.Println(" | |")
 			continue

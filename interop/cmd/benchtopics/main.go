@@ -17,11 +17,13 @@ import (
 	"os/signal"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
 	"github.com/IBM/sarama"
 
+	"github.com/streamserde/streamserde/internal/testkit/child"
 	"github.com/streamserde/streamserde/interop/broker"
 )
 
@@ -64,6 +66,8 @@ type rig struct {
 	client sarama.Client
 	admin  sarama.ClusterAdmin
 	topics int // counts those made, for their names
+
+	streamsJars func() (string, error) // compiles the Kafka Streams peer at its first call
 }
 
 func (r *rig) binary() string { return filepath.Join(r.dir, "streamserde") }
@@ -72,13 +76,14 @@ func run() (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	r := new(rig)
+	r.streamsJars = sync.OnceValues(r.compileStreams)
 	if r.dir, err = os.MkdirTemp("", "benchtopics-"); err != nil {
 		return err
 	}
 	defer os.RemoveAll(r.dir)
 
 	log.Print("Building streamserde and starting Kafka. The first run downloads Kafka and Hive.")
-	if _, err := outputOf(exec.CommandContext(ctx, "go", "-C", repository, "build", "-o", r.binary(), "./cmd/streamserde")); err != nil {
+	if _, err := child.Output(exec.CommandContext(ctx, "go", "-C", repository, "build", "-o", r.binary(), "./cmd/streamserde")); err != nil {
 		return err
 	}
 	cluster, err := broker.Start(ctx, broker.Config{Configure: func(_ *broker.Node, properties map[string]string) {
@@ -108,13 +113,4 @@ func run() (err error) {
 		return nil
 	}
 	return r.compareLatency(ctx, loaded[0])
-}
-
-// outputOf runs a command, and puts what it printed in the error if it fails.
-func outputOf(cmd *exec.Cmd) ([]byte, error) {
-	out, err := cmd.Output()
-	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
-		return nil, fmt.Errorf("%s: %w\n%s%s", cmd, err, out, exit.Stderr)
-	}
-	return out, err
 }

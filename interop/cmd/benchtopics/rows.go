@@ -5,18 +5,17 @@ package main
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
-	"maps"
-	"math/big"
 	"strconv"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/streamserde/streamserde/internal/testkit/rowtest"
 )
 
 // compareRows holds every peer's first round to streamserde's rows, or a copy to the input.
 func (r *rig) compareRows(ctx context.Context, processes []*process, w *workload) error {
+	sameRow := func(a, b []byte) bool { return rowtest.SameJSON(w.table.Columns, a, b) }
 	var ours [][]byte
 	for _, p := range processes {
 		rows, seen := make([][]byte, len(w.lines)), 0
@@ -43,31 +42,4 @@ func (r *rig) compareRows(ctx context.Context, processes []*process, w *workload
 		}
 	}
 	return nil
-}
-
-// sameRow compares flat JSON objects by their values, however those are spelt.
-func sameRow(a, b []byte) bool {
-	if bytes.Equal(a, b) {
-		return true
-	}
-	var x, y map[string]json.RawMessage
-	return json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && maps.EqualFunc(x, y, sameValue)
-}
-
-func sameValue(a, b json.RawMessage) bool {
-	if bytes.Equal(a, b) {
-		return true
-	}
-	if x, isNumber := new(big.Rat).SetString(string(a)); isNumber {
-		y, isNumber := new(big.Rat).SetString(string(b))
-		return isNumber && x.Cmp(y) == 0
-	}
-	var x, y *string
-	if json.Unmarshal(a, &x) != nil || json.Unmarshal(b, &y) != nil || x == nil || y == nil {
-		return false
-	}
-	const timestamp = "2006-01-02T15:04:05" // with any fraction
-	s, errS := time.Parse(timestamp, *x)
-	t, errT := time.Parse(timestamp, *y)
-	return *x == *y || errS == nil && errT == nil && s.Equal(t)
 }

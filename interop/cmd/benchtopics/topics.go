@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamserde/streamserde/internal/config"
+	"github.com/streamserde/streamserde/internal/testkit/child"
 	"github.com/streamserde/streamserde/serde"
 	_ "github.com/streamserde/streamserde/serde/lazysimple"
 	_ "github.com/streamserde/streamserde/serde/regex"
@@ -44,16 +45,15 @@ func loadTable(name string) (serde.Table, error) {
 	if err != nil {
 		return serde.Table{}, err
 	}
-	for _, table := range cfg.Tables {
-		if table.Definition().Name == name {
-			return table.Definition().Table, nil
-		}
+	table := cfg.Table(name)
+	if table == nil {
+		return serde.Table{}, fmt.Errorf("%s has no table %s", tablesFile, name)
 	}
-	return serde.Table{}, fmt.Errorf("%s has no table %s", tablesFile, name)
+	return table.Definition().Table, nil
 }
 
 func loadWorkload(ctx context.Context, name string) (*workload, error) {
-	text, err := outputOf(exec.CommandContext(ctx, "python3", filepath.Join(repository, "bench", "generate"), name, strconv.Itoa(*records)))
+	text, err := child.Output(exec.CommandContext(ctx, "python3", filepath.Join(repository, "bench", "generate"), name, strconv.Itoa(*records)))
 	if err != nil {
 		return nil, err
 	}
