@@ -106,10 +106,7 @@ func (s *Sample) guessByteCharset() (name string, err error) {
 		return "", fmt.Errorf("the text is not UTF-8, as %s shows; name its charset with --charset, such as GBK, Shift_JIS, windows-1251 or IBM037", show.Quote(invalid[0]))
 	}
 	const western = "windows-1252"
-	set, err := charset.Lookup(western)
-	if err != nil {
-		return "", err
-	}
+	set, _ := charset.Lookup(western) // it is built in
 	example, _ := set.Decode(nil, invalid[0])
 	s.doubt = fmt.Sprintf("The text is not UTF-8, and %s is a guess. It gives %s; if that is wrong, use --charset.", western, show.Quote(example))
 	return western, nil

@@ -49,13 +49,10 @@ func (g *guess) tryJSON() (bool, error) {
 		return false, nil
 	}
 	g.SerDe = "json"
-	root, err := gather(objects, false)
-	if err == nil && (root.hasCaseClash || root.nestsCaseClash()) {
+	root := gather(objects, false)
+	if root.hasCaseClash || root.nestsCaseClash() {
 		g.matchExactCase()
-		root, err = gather(objects, true)
-	}
-	if err != nil {
-		return false, err
+		root = gather(objects, true)
 	}
 	if len(root.keys) > maxColumns {
 		return false, fmt.Errorf("the objects have %d different keys, and infer proposes at most %d columns", len(root.keys), maxColumns)
@@ -76,23 +73,26 @@ func (g *guess) tryJSON() (bool, error) {
 	return true, nil
 }
 
-// gather collects the values of all the objects.
-func gather(objects []string, exact bool) (*jsonStats, error) {
+// gather collects the values of all the objects, which must be valid JSON.
+func gather(objects []string, exact bool) *jsonStats {
 	root := &jsonStats{exact: exact}
 	for _, object := range objects {
 		decoder := json.NewDecoder(strings.NewReader(object))
 		decoder.UseNumber()
-		if err := root.add(decoder); err != nil {
-			return nil, err
-		}
+		root.add(decoder)
 	}
-	return root, nil
+	return root
+}
+
+// nextToken cannot fail, as the text has passed [json.Valid].
+func nextToken(decoder *json.Decoder) json.Token {
+	token, _ := decoder.Token()
+	return token
 }
 
 // add reads one value.
-func (s *jsonStats) add(decoder *json.Decoder) error {
-	token, err := decoder.Token()
-	switch token := token.(type) {
+func (s *jsonStats) add(decoder *json.Decoder) {
+	switch token := nextToken(decoder).(type) {
 	case string:
 		s.texts = append(s.texts, token)
 	case json.Number:
@@ -101,46 +101,35 @@ func (s *jsonStats) add(decoder *json.Decoder) error {
 		s.booleans = append(s.booleans, strconv.FormatBool(token))
 	case json.Delim:
 		if token == '[' {
-			return s.addArray(decoder)
+			s.addElements(decoder)
+		} else {
+			s.addMembers(decoder)
 		}
-		return s.addObject(decoder)
+		nextToken(decoder) // the closing bracket
 	}
-	return err
 }
 
-func (s *jsonStats) addArray(decoder *json.Decoder) error {
+func (s *jsonStats) addElements(decoder *json.Decoder) {
 	s.arrays++
 	if s.element == nil {
 		s.element = &jsonStats{exact: s.exact}
 	}
 	for decoder.More() {
-		if err := s.element.add(decoder); err != nil {
-			return err
-		}
+		s.element.add(decoder)
 	}
-	_, err := decoder.Token()
-	return err
 }
 
-func (s *jsonStats) addObject(decoder *json.Decoder) error {
+func (s *jsonStats) addMembers(decoder *json.Decoder) {
 	spellings := map[*jsonStats]string{}
 	for s.objects++; decoder.More(); s.entries++ {
-		token, err := decoder.Token()
-		if err != nil {
-			return err
-		}
-		key, _ := token.(string)
+		key, _ := nextToken(decoder).(string)
 		member := s.member(key)
 		if earlier, isSeen := spellings[member]; isSeen && earlier != key {
 			s.hasCaseClash = true
 		}
 		spellings[member] = key
-		if err := member.add(decoder); err != nil {
-			return err
-		}
+		member.add(decoder)
 	}
-	_, err := decoder.Token()
-	return err
 }
 
 func (s *jsonStats) member(key string) *jsonStats {

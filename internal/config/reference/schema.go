@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"go.yaml.in/yaml/v4"
 
@@ -207,17 +206,11 @@ func choiceSchema(form config.Form) *schema {
 	return &schema{AnyOf: []*schema{offered, {Type: []string{"string"}, Pattern: orVariable(form, "^("+strings.Join(words, "|")+")$")}}}
 }
 
+var lowerCase = regexp.MustCompile(`\p{Ll}`)
+
 // inAnyCase makes a pattern ignore case, since JSON Schema has no regex flags.
 func inAnyCase(word string) string {
-	var pattern strings.Builder
-	for _, r := range word {
-		if unicode.IsLower(r) {
-			pattern.WriteString("[" + string(unicode.ToUpper(r)) + string(r) + "]")
-		} else {
-			pattern.WriteRune(r)
-		}
-	}
-	return pattern.String()
+	return lowerCase.ReplaceAllStringFunc(word, func(letter string) string { return "[" + strings.ToUpper(letter) + letter + "]" })
 }
 
 // orVariable also allows any text with a variable in it, which may expand to anything.
