@@ -17,8 +17,9 @@ import (
 const (
 	linesFraming = "lines"
 
-	// HeaderCount and FooterCount are the properties that take lines off a file's ends.
+	// HeaderCount is the property that takes lines off a file's top.
 	HeaderCount = "skip.header.line.count"
+	// FooterCount is the one that takes them off its end.
 	FooterCount = "skip.footer.line.count"
 
 	// MaxFooterLines is Hive's own limit. The lines are held in memory.

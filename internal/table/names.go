@@ -188,7 +188,7 @@ func (n *Names) MayNameColumns(line []byte) bool {
 	var rows serde.Rows
 	rows.SetInfo(r.info)
 	decoder := codec.NewDecoder()
-	defer serde.Close(decoder) //nolint:errcheck // It has only looked at a header line.
+	defer serde.Close(decoder)
 	if err != nil || decoder.Decode(text, &rows) != nil || len(rows.All()) != 1 {
 		return false
 	}
