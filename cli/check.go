@@ -147,7 +147,7 @@ func checkCluster(ctx context.Context, w io.Writer, cfg *config.Config) error {
 		}
 	}
 	if found.Denied == nil && found.Undecided == nil && len(pipelines) > 0 {
-		problems = append(problems, runner.CheckTargets(ctx, cluster, pipelines))
+		problems = append(problems, cluster.CheckTargets(ctx, runner.Routes(pipelines)))
 		if cfg.Kafka.Group != "" {
 			problems = append(problems, runner.CheckOffsets(ctx, cluster, cfg, pipelines))
 		}

@@ -46,8 +46,6 @@ type Token struct {
 
 func (t Token) namesBatch() bool { return t.Batch != "" }
 
-func (t Token) namesSameBatch(other Token) bool { return t.Batch == other.Batch }
-
 // A RiskFunc says why a pipeline's rows from the offsets first up to end would be lost
 // if their batch were deleted. It returns nil if the group reads them again, or has done so.
 type RiskFunc func(pipeline string, first, end int64) error

@@ -171,6 +171,10 @@ func (id partitionID) String() string {
 	return fmt.Sprintf("topic %s partition %d", id.topic, id.number)
 }
 
+func (id partitionID) span(from, to int64) kafka.Span {
+	return kafka.Span{Topic: id.topic, Partition: id.number, From: from, To: to}
+}
+
 // New starts to join the group. The options say how to reach the cluster. The caller must call Close.
 func New(ctx context.Context, cfg Config, opts ...kgo.Opt) (*Consumer, error) {
 	cfg.StopTimeout = cmp.Or(cfg.StopTimeout, defaultStopTimeout)

@@ -163,7 +163,9 @@ func (c *Consumer) reachedEnd() (bool, error) {
 		if last.at.Offset >= end {
 			continue
 		}
-		if empty, err := c.isEmpty(ctx, id, last.at.Offset, end); !empty {
+		// A poll cannot tell that the rest is empty. When compaction has removed a partition's
+		// tail, or it is all aborted messages, the client just has nothing to return.
+		if empty, err := c.reader.IsEmpty(ctx, id.span(last.at.Offset, end)); !empty {
 			return false, err
 		}
 	}
@@ -178,18 +180,11 @@ func (c *Consumer) markExhausted(ctx context.Context) error {
 		if !isHeld || from >= c.ends[p.id] || p.staging.exhausted.Load() {
 			continue
 		}
-		empty, err := c.isEmpty(ctx, p.id, from, c.ends[p.id])
+		empty, err := c.reader.IsEmpty(ctx, p.id.span(from, c.ends[p.id]))
 		if err != nil {
 			return err
 		}
 		p.staging.exhausted.Store(empty)
 	}
 	return nil
-}
-
-// isEmpty reports whether the offsets from one up to end hold nothing to read.
-// A poll cannot tell. When compaction has removed a partition's tail, or it is
-// all aborted messages, the client just has nothing to return.
-func (c *Consumer) isEmpty(ctx context.Context, id partitionID, from, end int64) (bool, error) {
-	return c.reader.IsEmpty(ctx, kafka.Span{Topic: id.topic, Partition: id.number, From: from, To: end})
 }

@@ -83,10 +83,8 @@ func (c *Consumer) handleOutOfRange(id partitionID) {
 	if p == nil {
 		return
 	}
-	b := c.listBounds(c.pollCtx, []string{id.topic})
-	first, firstErr := b.first.of(id)
-	end, endErr := b.end.of(id)
-	switch err := errors.Join(firstErr, endErr); {
+	first, end, err := c.boundsOf(id)
+	switch {
 	case err != nil:
 		c.cfg.Log.Warn("an offset is out of range; trying again", "offset", p.next.Offset, "error", err)
 		return

@@ -1,6 +1,7 @@
 package consumer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -235,22 +236,26 @@ func (c *Consumer) listBounds(ctx context.Context, topics []string) (b logBounds
 	b.first.offsets, b.first.err = c.admin.ListStartOffsets(ctx, topics...)
 	b.end.offsets, b.end.err = c.admin.ListEndOffsets(ctx, topics...)
 	if !c.cfg.StartTime.IsZero() {
-		// Kafka gives times below zero other meanings.
-		b.atStartTime.offsets, b.atStartTime.err = c.admin.ListOffsetsAfterMilli(ctx, max(c.cfg.StartTime.UnixMilli(), 0), topics...)
+		b.atStartTime.offsets, b.atStartTime.err = c.reader.ListAfter(c.cfg.StartTime)(ctx, topics...)
 	}
 	return b
 }
 
 func (l listedOffsets) of(id partitionID) (int64, error) {
 	listed, ok := l.offsets.Lookup(id.topic, id.number)
-	switch {
-	case ok && listed.Err == nil && listed.Offset >= 0:
+	if ok && listed.Err == nil && listed.Offset >= 0 {
 		return listed.Offset, nil
-	case ok && listed.Err != nil:
-		return 0, fmt.Errorf("listing the offsets of %s: %w", id, listed.Err)
-	case l.err != nil:
-		return 0, fmt.Errorf("listing the offsets of %s: %w", id, l.err)
-	default:
-		return 0, fmt.Errorf("the broker lists no offsets for %s yet", id)
 	}
+	if err := cmp.Or(listed.Err, l.err); err != nil {
+		return 0, fmt.Errorf("listing the offsets of %s: %w", id, err)
+	}
+	return 0, fmt.Errorf("the broker lists no offsets for %s yet", id)
+}
+
+// boundsOf returns the offsets that a partition holds now, from first up to end.
+func (c *Consumer) boundsOf(id partitionID) (first, end int64, _ error) {
+	b := c.listBounds(c.pollCtx, []string{id.topic})
+	first, firstErr := b.first.of(id)
+	end, endErr := b.end.of(id)
+	return first, end, errors.Join(firstErr, endErr)
 }

@@ -63,7 +63,7 @@ func (c *Consumer) classifyPublishError(id partitionID, token Token, failure err
 	}
 	committed, err := c.fetchCommit(id)
 	last, _ := parseMetadata(committed.Metadata)
-	if err == nil && committed.At >= 0 && !last.namesSameBatch(token) {
+	if err == nil && committed.At >= 0 && last.Batch != token.Batch {
 		return fmt.Errorf("%s has a new owner: %w", id, ErrBatchGone)
 	}
 	return failure
@@ -85,15 +85,13 @@ type recoveryState struct {
 // lookUp fills in the log's bounds. It fails if the commit has moved, as this member
 // then holds the partition no longer, and the batch may be its successor's.
 func (c *Consumer) lookUp(r *recoveryState) error {
-	b := c.listBounds(c.pollCtx, []string{r.id.topic})
-	var firstErr, endErr error
-	r.first, firstErr = b.first.of(r.id)
-	r.end, endErr = b.end.of(r.id)
+	var boundsErr error
+	r.first, r.end, boundsErr = c.boundsOf(r.id)
 	now, err := c.fetchCommit(r.id)
 	if err == nil && now.At != r.stored {
 		err = fmt.Errorf("the offset of %s has moved since it was assigned", r.id)
 	}
-	return errors.Join(firstErr, endErr, err)
+	return errors.Join(boundsErr, err)
 }
 
 // atRisk is the [RiskFunc] of one pipeline. isServed says that the commit was made by a

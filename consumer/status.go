@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync/atomic"
 	"time"
+
+	"github.com/streamserde/streamserde/internal/kafka"
 )
 
 // counts are handed from one consumer to its successor.
@@ -45,11 +47,7 @@ func (c *Consumer) Status() Status {
 }
 
 // A Lag is the range of a partition from the group's commit to the last stable offset.
-type Lag struct {
-	Topic     string
-	Partition int32
-	From, To  int64
-}
+type Lag kafka.Span
 
 // Offsets returns its length.
 func (l Lag) Offsets() int64 { return max(l.To-l.From, 0) }
@@ -67,7 +65,7 @@ func (c *Consumer) Lags(ctx context.Context) (lags []Lag, failure error) {
 		if end, err := ends.of(id); err != nil {
 			failure = err
 		} else {
-			lags = append(lags, Lag{id.topic, id.number, position, end})
+			lags = append(lags, Lag(id.span(position, end)))
 		}
 	}
 	return lags, failure
@@ -76,6 +74,6 @@ func (c *Consumer) Lags(ctx context.Context) (lags []Lag, failure error) {
 // IsEmpty reports whether the lag is known to hold nothing to read, as where
 // compaction has removed its messages or all were aborted. It costs a fetch.
 func (c *Consumer) IsEmpty(ctx context.Context, l Lag) bool {
-	empty, _ := c.isEmpty(ctx, partitionID{l.Topic, l.Partition}, l.From, l.To)
+	empty, _ := c.reader.IsEmpty(ctx, kafka.Span(l))
 	return empty
 }

@@ -40,7 +40,7 @@ func (t *Target) badRecord(refusal error, m *pipeline.Message) *serde.BadRecord 
 // explain adds the topic, the input's place and a remedy to a failed write's error.
 func (t *Topic) explain(err error, partition int32, at pipeline.Origin) error {
 	origin := fmt.Sprintf("topic %s partition %d offset %d", at.Topic, at.Partition, at.Offset)
-	if t.sourcePartitions == fromFiles {
+	if t.sourcePartitions == FromFiles {
 		origin = fmt.Sprintf("%s:%d", at.Topic, at.Offset)
 	}
 	if errors.Is(err, kerr.CorruptMessage) {

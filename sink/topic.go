@@ -39,14 +39,9 @@ func NewTopic(producer *Producer, target Target, sourcePartitions int32, log *sl
 	return t
 }
 
-// NewTopicForFiles returns a sink for messages that come from files. Their origin's
+// FromFiles is the sourcePartitions of messages that come from files. Their origin's
 // topic is the file's name, its partition the file's number, and its offset the line.
-func NewTopicForFiles(producer *Producer, target Target, log *slog.Logger) *Topic {
-	return NewTopic(producer, target, fromFiles, log)
-}
-
-// fromFiles is the partition count of a source that is no topic.
-const fromFiles = 0
+const FromFiles = 0
 
 // Write implements [pipeline.Sink].
 func (t *Topic) Write(batch []pipeline.Message, done func(error)) { t.write(batch, nil, done) }

@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,9 +75,7 @@ func (tw *topicWriter) fail(err error) {
 	tw.mu.Lock()
 	defer tw.mu.Unlock()
 	tw.cancel()
-	if tw.failure == nil {
-		tw.failure = err
-	}
+	tw.failure = cmp.Or(tw.failure, err)
 }
 
 // produce sends a write. It waits for the answers only where a record is oversize.

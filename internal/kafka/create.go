@@ -132,7 +132,7 @@ func warnIfBelowSpec(topic *Topic, s *topicSpec, log *slog.Logger) {
 	warn("replicas", int64(topic.replicas), int64(replicas))
 	for _, setting := range slices.Sorted(maps.Keys(s.required)) {
 		want, isNumber := s.required.number(setting)
-		if got, shown := topic.number(setting); isNumber && shown {
+		if got, shown := topic.settings.number(setting); isNumber && shown {
 			warn(setting, got, want)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// An Embedded is a single broker in this process, which keeps everything in memory.
-type Embedded struct{ cluster *kfake.Cluster }
+// An Embedded is a single broker in this process, which keeps everything in memory until it is closed.
+type Embedded struct{ *kfake.Cluster }
 
 // Serve starts a broker on addr, with one partition for each of the topics.
 // Port 0 picks a free port, and no host means loopback.
@@ -48,7 +48,4 @@ func WidenFetches(cluster *kfake.Cluster) {
 }
 
 // Addr returns the address that the broker listens on.
-func (e *Embedded) Addr() string { return e.cluster.ListenAddrs()[0] }
-
-// Close stops the broker and forgets its messages.
-func (e *Embedded) Close() { e.cluster.Close() }
+func (e *Embedded) Addr() string { return e.ListenAddrs()[0] }

@@ -18,17 +18,6 @@ type Route struct {
 	Shared      bool   // To may also be written from sources that are on none of the routes
 }
 
-// Sources returns the topics that the routes read and none of them writes.
-func Sources(routes []Route) []string {
-	var sources []string
-	for _, r := range routes {
-		if len(routesTo(routes, r.From)) == 0 && !slices.Contains(sources, r.From) {
-			sources = append(sources, r.From)
-		}
-	}
-	return sources
-}
-
 func routesTo(routes []Route, topic string) []Route {
 	return slices.DeleteFunc(slices.Clone(routes), func(r Route) bool { return r.To != topic })
 }

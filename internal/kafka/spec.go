@@ -67,7 +67,7 @@ func specFor(name string, routes []Route, topics Topics) *topicSpec {
 			copied = append(copied, timestampAfterMax)
 		}
 		for _, setting := range copied {
-			if n, ok := source.number(setting); ok {
+			if n, ok := source.settings.number(setting); ok {
 				s.required.raise(setting, n)
 			}
 		}
@@ -104,12 +104,12 @@ func tieredStorageOf(source *Topic) optionalSetting {
 // since a managed cluster may refuse any value for a setting that it controls.
 func (s *topicSpec) addToDefaults(defaults *Topic) (replicas int16) {
 	replicas = -1
-	defaultInSync, _ := defaults.number(minInSync)
+	defaultInSync, _ := defaults.settings.number(minInSync)
 	for _, t := range s.like {
 		if t.replicas > max(defaults.replicas, 1) {
 			replicas = max(replicas, t.replicas)
 		}
-		inSync, _ := t.number(minInSync)
+		inSync, _ := t.settings.number(minInSync)
 		if inSync = min(inSync, int64(t.replicas)); inSync > max(defaultInSync, 1) {
 			s.required.raise(minInSync, inSync)
 		}
@@ -117,7 +117,7 @@ func (s *topicSpec) addToDefaults(defaults *Topic) (replicas int16) {
 			s.required[uncleanElection] = "false"
 		}
 	}
-	if age, ok := defaults.number(timestampBeforeMax); ok && age < math.MaxInt64 {
+	if age, ok := defaults.settings.number(timestampBeforeMax); ok && age < math.MaxInt64 {
 		s.optional = append(s.optional, optionalSetting{
 			choices:     []topicSettings{{timestampBeforeMax: strconv.FormatInt(math.MaxInt64, 10)}},
 			consequence: "the topic will refuse messages with old timestamps",

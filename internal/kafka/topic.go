@@ -71,7 +71,7 @@ func (t *Topic) PartitionNumbers() (numbers []int32) {
 // MaxMessageBytes is the size of the largest batch that the topic takes.
 func (t *Topic) MaxMessageBytes() int {
 	const kafkaDefault = 1048588
-	if n, ok := t.number(maxMessageBytes); ok {
+	if n, ok := t.settings.number(maxMessageBytes); ok {
 		return int(n)
 	}
 	return kafkaDefault
@@ -80,7 +80,7 @@ func (t *Topic) MaxMessageBytes() int {
 // Retention is the age at which messages are deleted, or zero for never.
 func (t *Topic) Retention() time.Duration {
 	const century = 100 * 365 * 24 * time.Hour // a Duration ends before Kafka's range does
-	ms, ok := t.number(retentionMillis)
+	ms, ok := t.settings.number(retentionMillis)
 	if !ok || !t.expires() || ms < 0 || ms > century.Milliseconds() {
 		return 0
 	}
@@ -104,9 +104,9 @@ func (t *Topic) TimestampLimits() (before, after time.Duration) {
 }
 
 func (t *Topic) timestampLimit(setting string) time.Duration {
-	ms, ok := t.number(setting)
+	ms, ok := t.settings.number(setting)
 	if !ok || ms == math.MaxInt64 {
-		ms, ok = t.number(timestampDifferenceMax)
+		ms, ok = t.settings.number(timestampDifferenceMax)
 	}
 	if !ok || !t.KeepsTimestamps() || ms > math.MaxInt64/int64(time.Millisecond) {
 		return 0
@@ -127,8 +127,6 @@ func (t *Topic) isLessDurableThan(source *Topic) bool {
 }
 
 func (t *Topic) expires() bool { return strings.Contains(t.settings[cleanupPolicy], "delete") }
-
-func (t *Topic) number(setting string) (int64, bool) { return t.settings.number(setting) }
 
 func (ts Topics) names() []string { return slices.Sorted(maps.Keys(ts)) }
 

@@ -14,11 +14,9 @@ import (
 	"github.com/streamserde/streamserde/internal/support/retry"
 )
 
-const (
-	// missingChecks is how often in a row a topic must be absent to count as
-	// deleted: one broker's view may lag.
-	missingChecks = 4
-)
+// missingChecks is how often in a row a topic must be absent to count as
+// deleted: one broker's view may lag.
+const missingChecks = 4
 
 // ErrChanged is wrapped by an error which says that the topics must be described again.
 var ErrChanged = errors.New("the topics have changed")

@@ -161,8 +161,4 @@ func (b *badFile) writeFooter() error {
 	return nil
 }
 
-func (b *badFile) close() {
-	if b.isOpen() {
-		b.file.Close()
-	}
-}
+func (b *badFile) close() { b.file.Close() }

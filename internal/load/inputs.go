@@ -43,11 +43,6 @@ type fileIdentity struct {
 
 func (in *input) isStream() bool { return in.info == nil || !in.info.Mode().IsRegular() }
 
-// isUnchanged reports whether a file still looks as it did at the start of the run.
-func (in *input) isUnchanged(now os.FileInfo) bool {
-	return now.Size() == in.info.Size() && now.ModTime().Equal(in.info.ModTime())
-}
-
 // listInputs returns the files to load. It leaves out the checkpoint and the bad-records
 // file, which may lie in the same folder.
 func (j *Job) listInputs(conversion *pipeline.Conversion) (inputs []input, err error) {

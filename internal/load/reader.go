@@ -90,7 +90,7 @@ func checkUnchanged(in *input, open *storage.Input) error {
 		return nil
 	}
 	info, err := open.Stat()
-	if err == nil && !in.isUnchanged(info) {
+	if err == nil && (info.Size() != in.info.Size() || !info.ModTime().Equal(in.info.ModTime())) {
 		return errors.New("the file has changed since the load started; with a checkpoint, files must be complete")
 	}
 	return err

@@ -71,7 +71,7 @@ func (j *Job) newSender(drainCtx context.Context, cluster *kafka.Cluster, topic 
 	if err != nil {
 		return nil, err
 	}
-	s.client, s.topic = producer.TransactionClient(), sink.NewTopicForFiles(producer, targets[0], j.Log)
+	s.client, s.topic = producer.TransactionClient(), sink.NewTopic(producer, targets[0], sink.FromFiles, j.Log)
 	// Nothing else ends a write that is waiting for a broker.
 	s.closeClient = sync.OnceFunc(producer.Close)
 	context.AfterFunc(drainCtx, s.closeClient)

@@ -49,7 +49,7 @@ type Config struct {
 	Pipelines []Pipeline
 	// Member returns the present or last member, or nil before the first.
 	Member func() Member
-	// WaitingFor, if set, returns the present wait or nil.
+	// WaitingFor returns the present wait or nil.
 	WaitingFor func() *Wait
 	// StallTimeout is how long a run may make no progress. Zero means two minutes.
 	StallTimeout time.Duration
@@ -126,7 +126,7 @@ func (m *Monitor) probe(ctx context.Context) (settled bool) {
 	if next.err != nil {
 		next.failedAt = time.Now()
 	}
-	if next.err == nil && !joined || m.waitingFor() != nil {
+	if next.err == nil && !joined || m.cfg.WaitingFor() != nil {
 		next.err = errNotProbed // the lags of its next partitions are not known yet
 	}
 	m.last = next
@@ -154,15 +154,8 @@ func (m *Monitor) snapshot() (snap snapshot) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	snap.probe, snap.waitingFor = m.last, m.waitingFor()
+	snap.probe, snap.waitingFor = m.last, m.cfg.WaitingFor()
 	return snap
-}
-
-func (m *Monitor) waitingFor() *Wait {
-	if m.cfg.WaitingFor == nil {
-		return nil
-	}
-	return m.cfg.WaitingFor()
 }
 
 // stalled returns how long there has been work to do and no commit.

@@ -79,7 +79,7 @@ func play(t *testing.T, name string, test func(*scene)) {
 	t.Run(name, func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			s := &scene{t: t, status: consumer.Status{Joined: true, Partitions: 1}}
-			m := New(Config{Member: func() Member { return s }})
+			m := New(Config{Member: func() Member { return s }, WaitingFor: noWait})
 			s.handler = m.handler()
 			go m.Run(t.Context())
 			s.lasts(time.Second, func() {})
@@ -198,7 +198,7 @@ func TestHealthFollowsProgress(t *testing.T) {
 }
 
 func TestBeforeTheFirstSession(t *testing.T) {
-	(&scene{t: t, handler: New(Config{Member: func() Member { return nil }}).handler()}).want(200, 503, "starting")
+	(&scene{t: t, handler: New(Config{Member: func() Member { return nil }, WaitingFor: noWait}).handler()}).want(200, 503, "starting")
 }
 
 func TestTheManualNamesEveryMetricAndNoOther(t *testing.T) {
@@ -252,3 +252,5 @@ func TestStatusLine(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func noWait() *Wait { return nil }

@@ -49,14 +49,15 @@ func (d *Display) Message(record *kgo.Record) error {
 		d.Note("the topic holds the table's rows as JSON, so they are shown as they are")
 	}
 	d.isFormatKnown = true
+	m := messageOf(record)
 	badBefore := d.stats.Bad
-	for view := range d.source.views(messageOf(record)) {
+	for view := range d.source.views(m) {
 		if view.Err != nil {
 			return fmt.Errorf("partition %d, offset %d: %w", record.Partition, record.Offset, view.Err)
 		}
 		if view.Bad != nil {
 			d.stats.Bad++
-			d.printer.bad(view.Bad.Error(), view.Text, view.Place, record)
+			d.printer.bad(view, record)
 			d.suggestFormat(record.Value)
 		} else {
 			d.stats.Rows++
@@ -69,7 +70,7 @@ func (d *Display) Message(record *kgo.Record) error {
 		}
 	}
 	if d.stats.Bad == badBefore {
-		d.noteRejection(record)
+		d.noteRejection(m, record)
 	}
 	if d.isFull() {
 		return ErrEnough
@@ -91,18 +92,9 @@ func messageOf(record *kgo.Record) *pipeline.Message {
 
 // noteRejection prints the stored reason of a dead letter that can be read. It would
 // otherwise look fixed, though it may have failed on writing.
-func (d *Display) noteRejection(record *kgo.Record) {
-	var reason, column string
-	for _, header := range record.Headers { // the last set is the newest
-		switch header.Key {
-		case sink.HeaderError:
-			reason = string(header.Value)
-		case sink.HeaderColumn:
-			column = string(header.Value)
-		}
-	}
-	if reason != "" {
-		bad := serde.BadRecord{Column: column, Reason: reason}
+func (d *Display) noteRejection(m *pipeline.Message, record *kgo.Record) {
+	bad := serde.BadRecord{Column: string(m.Header(sink.HeaderColumn)), Reason: string(m.Header(sink.HeaderError))}
+	if bad.Reason != "" {
 		d.Note(fmt.Sprintf("partition %d, offset %d can be read, and was set aside for: %s", record.Partition, record.Offset, bad.Error()))
 	}
 }

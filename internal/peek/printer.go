@@ -112,10 +112,10 @@ func (p *printer) bufferRow(row []byte, record *kgo.Record) error {
 	return nil
 }
 
-// bad shows a record with its fault. Place is as in a [View].
-func (p *printer) bad(reason string, text []byte, place int, record *kgo.Record) {
-	heading := fmt.Sprintf("partition %d, offset %d: %s", record.Partition, record.Offset, reason)
-	p.note(show.Line(heading) + "\n" + excerpt(text, place, cmp.Or(p.Width, plainWidth)))
+// bad shows a record with its fault.
+func (p *printer) bad(view View, record *kgo.Record) {
+	heading := fmt.Sprintf("partition %d, offset %d: %s", record.Partition, record.Offset, view.Bad.Error())
+	p.note(show.Line(heading) + "\n" + excerpt(view.Text, view.Place, cmp.Or(p.Width, plainWidth)))
 }
 
 func (p *printer) note(text string) {

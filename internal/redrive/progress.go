@@ -21,14 +21,9 @@ import (
 	"github.com/streamserde/streamserde/pipeline"
 )
 
-// bookmarks makes the messages that copy a redrive's offsets to a bookmarks topic, in the
-// same transaction. Dead letters outlast an idle group's offsets, so without the copy a
+// bookmarksTopic names the topic that a redrive's offsets are copied to, in the same
+// transaction. Dead letters outlast an idle group's offsets, so without the copy a
 // redrive a month later would repeat all the earlier ones.
-type bookmarks struct {
-	topic   *kafka.Topic
-	letters kafka.Topics
-}
-
 func bookmarksTopic(group string) string { return "__" + group }
 
 // bookmarkKey has the topic's id, so that a bookmark does not outlive its topic.
@@ -37,9 +32,9 @@ func bookmarkKey(topic *kafka.Topic, partition int32) string {
 	return fmt.Sprintf("%s %s %d", topic.Name, base64.StdEncoding.EncodeToString(id), partition)
 }
 
-// after returns the bookmark for the offset after a letter.
-func (b *bookmarks) after(at pipeline.Origin) pipeline.Message {
-	key := bookmarkKey(b.letters[at.Topic], at.Partition)
+// bookmarkAfter returns the bookmark for the offset after a letter.
+func (r *redrive) bookmarkAfter(at pipeline.Origin) pipeline.Message {
+	key := bookmarkKey(r.letters[at.Topic], at.Partition)
 	return pipeline.Message{Key: []byte(key), Value: strconv.AppendInt(nil, at.Offset+1, 10), Time: time.Now()}
 }
 
@@ -67,7 +62,7 @@ type resumePoint struct {
 	expired   kadm.Offsets // the offsets in next that only the bookmarks have
 	stored    storedBookmarks
 	targets   bookmarkTargets // the value to store
-	bookmarks *bookmarks      // nil before syncProgress, and if there is no topic for them
+	bookmarks *kafka.Topic    // nil before syncProgress, and if there is no topic for them
 }
 
 // resume returns the pipeline's resume point. If its group has none, it takes one that was
@@ -200,7 +195,7 @@ func (r *redrive) syncProgress(ctx context.Context, done *resumePoint) error {
 	if topic == nil {
 		return nil
 	}
-	done.bookmarks = &bookmarks{topic: topic, letters: r.letters}
+	done.bookmarks = topic
 
 	value, _ := json.Marshal(done.targets) // strings and numbers always marshal
 	records := []*kgo.Record{{Key: []byte(targetsKey), Value: value}}

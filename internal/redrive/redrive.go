@@ -132,7 +132,7 @@ func (r *redrive) run(ctx context.Context) (*Summary, error) {
 }
 
 // deliver writes the letters' rows, and commits the group's offsets up to the ends.
-func (r *redrive) deliver(ctx context.Context, ends offsets, store *bookmarks, meter *pipeline.Meter) error {
+func (r *redrive) deliver(ctx context.Context, ends offsets, bookmarks *kafka.Topic, meter *pipeline.Meter) error {
 	var targets []sink.Target
 	for _, route := range r.routes {
 		targets = append(targets, route.Output)
@@ -140,8 +140,8 @@ func (r *redrive) deliver(ctx context.Context, ends offsets, store *bookmarks, m
 	for _, topic := range r.letters {
 		targets = append(targets, sink.TargetOf(topic))
 	}
-	if store != nil {
-		targets = append(targets, sink.TargetOf(store.topic))
+	if bookmarks != nil {
+		targets = append(targets, sink.TargetOf(bookmarks))
 	}
 	k := &r.Config.Kafka
 	cfg := consumer.Config{
@@ -161,7 +161,7 @@ func (r *redrive) deliver(ctx context.Context, ends offsets, store *bookmarks, m
 			return err
 		}
 		defer producer.Close()
-		sinks := r.newSinks(producer, store)
+		sinks := r.newSinks(producer, bookmarks)
 		return member.Run(ctx, producer, func(string) consumer.Worker { return &worker{r.newClassifier(meter), sinks} })
 	})
 	switch {

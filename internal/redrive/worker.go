@@ -3,6 +3,7 @@ package redrive
 import (
 	"fmt"
 
+	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/support/ack"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/sink"
@@ -12,20 +13,19 @@ import (
 type sinks struct {
 	outputs   map[string]pipeline.Sink // by source topic
 	letters   map[string]pipeline.Sink // by dead-letter topic
-	bookmarks *bookmarks               // nil if there is no topic for them
-	bookmark  pipeline.Sink
+	bookmarks pipeline.Sink            // nil if there is no topic for them
 }
 
-func (r *redrive) newSinks(producer *sink.Producer, store *bookmarks) *sinks {
-	s := &sinks{outputs: map[string]pipeline.Sink{}, letters: map[string]pipeline.Sink{}, bookmarks: store}
+func (r *redrive) newSinks(producer *sink.Producer, bookmarks *kafka.Topic) *sinks {
+	s := &sinks{outputs: map[string]pipeline.Sink{}, letters: map[string]pipeline.Sink{}}
 	for source, route := range r.routes {
 		s.outputs[source] = sink.NewTopic(producer, route.Output, route.source.Partitions, r.Log)
 	}
 	for name, topic := range r.letters {
 		s.letters[name] = sink.NewTopic(producer, sink.TargetOf(topic), topic.Partitions, r.Log) // so a letter stays in its partition
 	}
-	if store != nil {
-		s.bookmark = sink.NewTopic(producer, sink.TargetOf(store.topic), 1, r.Log)
+	if bookmarks != nil {
+		s.bookmarks = sink.NewTopic(producer, sink.TargetOf(bookmarks), 1, r.Log)
 	}
 	return s
 }
@@ -87,7 +87,7 @@ func (w *worker) processChunk(batch []pipeline.Message, done func(error)) (n int
 		tally = tally.Add(result.tally)
 	}
 	if n > 0 && w.bookmarks != nil {
-		writes[w.bookmark] = []pipeline.Message{w.bookmarks.after(batch[n-1].Origin)}
+		writes[w.bookmarks] = []pipeline.Message{w.bookmarkAfter(batch[n-1].Origin)}
 	}
 	writeAll(writes, func(failure error) {
 		for to, origins := range letterOf {

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"sync"
@@ -22,12 +21,6 @@ func (r *Runner) readCommits(ctx context.Context, topo *topology) (committed *co
 		return err
 	})
 	return committed, err
-}
-
-// checkCommits refuses a start that would leave a target without rows. It comes
-// before anything is created, and before the group's other members are disturbed.
-func (r *Runner) checkCommits(ctx context.Context, topo *topology, committed *consumer.Commits) error {
-	return errors.Join(r.reportHiddenBatches(ctx, topo, committed), topo.checkTargetsKeptUp(committed))
 }
 
 func (topo *topology) checkTargetsKeptUp(committed *consumer.Commits) error {

@@ -73,12 +73,14 @@ func (r *Runner) prepareTopology(ctx context.Context, cluster *kafka.Cluster, to
 	}
 	committed, err := r.readCommits(ctx, topo)
 	if err == nil && r.committed == nil {
-		err = r.checkCommits(ctx, topo, committed)
+		// A start that would leave a target without rows is refused before anything is
+		// created, and before the group's other members are disturbed.
+		err = errors.Join(r.reportHiddenBatches(ctx, topo, committed), topo.checkTargetsKeptUp(committed))
 	}
 	if err != nil {
 		return err
 	}
-	if topo.topics, err = cluster.Prepare(ctx, routesOf(topo.pipelines), r.cfg.Kafka.CreateTopics, r.log); err != nil {
+	if topo.topics, err = cluster.Prepare(ctx, Routes(topo.pipelines), r.cfg.Kafka.CreateTopics, r.log); err != nil {
 		return err
 	}
 	if err := topo.checkTargets(); err != nil {
@@ -104,7 +106,7 @@ func (topo *topology) sources() (topics []string) {
 }
 
 func (topo *topology) targets() (targets []sink.Target) {
-	for _, route := range routesOf(topo.pipelines) {
+	for _, route := range Routes(topo.pipelines) {
 		if route.To != "" {
 			targets = append(targets, sink.TargetOf(topo.topics[route.To]))
 		}
@@ -116,17 +118,21 @@ func (topo *topology) targets() (targets []sink.Target) {
 }
 
 // Sources returns the topics that the pipelines read and none of them writes.
-func Sources(pipelines []config.Pipeline) []string { return kafka.Sources(routesOf(pipelines)) }
-
-// CheckTargets refuses the existing topics that a run of the pipelines would.
-func CheckTargets(ctx context.Context, cluster *kafka.Cluster, pipelines []config.Pipeline) error {
-	return cluster.CheckTargets(ctx, routesOf(pipelines))
+func Sources(pipelines []config.Pipeline) (sources []string) {
+	routes := Routes(pipelines)
+	for _, p := range pipelines {
+		isWritten := slices.ContainsFunc(routes, func(r kafka.Route) bool { return r.To == p.From })
+		if !isWritten && !slices.Contains(sources, p.From) {
+			sources = append(sources, p.From)
+		}
+	}
+	return sources
 }
 
 // Needs returns what running the pipelines asks of the cluster.
 func Needs(k *config.Kafka, pipelines []config.Pipeline) kafka.Needs {
 	needs := kafka.Needs{Create: k.CreateTopics, Group: k.Group, Transactions: k.Delivery == config.ExactlyOnce, Instance: k.Instance}
-	for _, route := range routesOf(pipelines) {
+	for _, route := range Routes(pipelines) {
 		needs.Read = append(needs.Read, route.From)
 		if route.To != "" {
 			needs.Write = append(needs.Write, route.To)
@@ -135,7 +141,8 @@ func Needs(k *config.Kafka, pipelines []config.Pipeline) kafka.Needs {
 	return needs
 }
 
-func routesOf(pipelines []config.Pipeline) []kafka.Route {
+// Routes returns the ways that the pipelines' rows and dead letters take.
+func Routes(pipelines []config.Pipeline) []kafka.Route {
 	var routes []kafka.Route
 	for _, p := range pipelines {
 		route := kafka.Route{From: p.From, To: p.To, Shared: p.SharesTarget}

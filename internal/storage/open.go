@@ -68,11 +68,7 @@ func (in *Input) Stored() int64 { return in.count.Load() }
 func (in *Input) Stat() (os.FileInfo, error) { return in.file.Stat() }
 
 // Close leaves the standard input open.
-func (in *Input) Close() {
-	if in.file != nil {
-		in.file.Close()
-	}
-}
+func (in *Input) Close() { in.file.Close() }
 
 type countingReader struct {
 	in    io.Reader
