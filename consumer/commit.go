@@ -128,3 +128,11 @@ func (c *Consumer) commitLast() error {
 	}
 	return nil
 }
+
+// drain waits for the answer to every write. Failures show only in the ledger.
+func (c *Consumer) drain() error {
+	if c.output.Flush(c.drainCtx) != nil || !c.ledger.drain(c.drainCtx, c.ledger.assigned()) {
+		return fmt.Errorf("gave up after %v on %w; its input will be read again", c.cfg.StopTimeout, ErrUnacknowledged)
+	}
+	return nil
+}

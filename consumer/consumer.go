@@ -113,6 +113,18 @@ type Worker interface {
 	ProcessInTurn(batch []pipeline.Message, turn func() bool, done func(error)) (n int, tally pipeline.Tally, err error)
 }
 
+// An Output is what the consumer knows of the sinks that its workers write to. They own
+// their clients, which may be of other clusters, and the caller closes them before the consumer.
+type Output interface {
+	// Flush sends what is buffered without waiting for more, and returns when that is answered
+	// or ctx ends. A failed write is reported through its own callback, and not here.
+	Flush(ctx context.Context) error
+	// TransactionClient is called only under [Config.ExactlyOnce]. A transaction has one producer,
+	// so it returns the client that makes every write to a topic. That must be of the
+	// group's cluster, since the consumer adds the offsets and bookmarks to its transactions.
+	TransactionClient() *kgo.Client
+}
+
 // A Consumer is one member of a group.
 type Consumer struct {
 	cfg    Config
@@ -277,6 +289,15 @@ func (c *Consumer) inherit(ctx context.Context) (err error) {
 
 // Client returns the client that is the group's member.
 func (c *Consumer) Client() *kgo.Client { return c.client }
+
+// ProducerOptions returns the options for each Kafka client of the [Output]. With them a
+// broker's quota slows the polling down, and under [Config.ExactlyOnce] the client is transactional.
+func (c *Consumer) ProducerOptions() []kgo.Opt {
+	if !c.cfg.ExactlyOnce {
+		return []kgo.Opt{kgo.WithHooks(c.pacer)}
+	}
+	return []kgo.Opt{kgo.WithHooks(c.pacer, &c.produced), kgo.TransactionalID(c.transactionalID), kgo.TransactionTimeout(c.cfg.TransactionTimeout)}
+}
 
 // Run feeds each topic to its workers, which write to output, until ctx ends, the end is
 // reached under UntilEnd, or something fails. In each case it then waits for the writes in

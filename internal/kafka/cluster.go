@@ -1,13 +1,14 @@
 // Package kafka holds the Kafka plumbing that the commands share. A [Cluster] checks
 // permissions, and describes, creates and watches topics. A [Reader] reads up to an offset with
 // no group. There is also one copy each of claiming and ending a transaction (transaction.go),
-// of the bookmarks topic (bookmarks.go) and of retrying a request (retry.go).
+// of the bookmarks topic (bookmarks.go) and of retrying a request ([Retry]).
 package kafka
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"slices"
 	"strconv"
@@ -20,6 +21,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/streamserde/streamserde/internal/security"
+	"github.com/streamserde/streamserde/internal/support/retry"
 )
 
 const (
@@ -130,3 +132,20 @@ func quickMetadata(ctx context.Context, broker kmsg.Requestor, topics []string) 
 }
 
 func isUnknownTopic(code int16) bool { return code == kerr.UnknownTopicOrPartition.Code }
+
+// IsTransient reports whether err is a failure that a retry can get past, such as a broker's restart causes.
+func IsTransient(err error) bool {
+	if errors.Is(err, kerr.TransactionalIDAuthorizationFailed) { // the client would ask for its coordinator for ever
+		return false
+	}
+	_, network := errors.AsType[net.Error](err)
+	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.DeadlineExceeded) ||
+		kerr.IsRetriable(err) || kgo.IsRetryableBrokerErr(err)
+}
+
+// Retry repeats a request after each transient failure, until the timeout. It returns the last error.
+func Retry(ctx context.Context, timeout time.Duration, attempt func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return retry.Policy{If: IsTransient, Backoff: 100 * time.Millisecond}.Do(ctx, func() error { return attempt(ctx) })
+}

@@ -2,12 +2,14 @@ package kafka
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -209,4 +211,21 @@ func replicasOf(t kmsg.MetadataResponseTopic) (replicas int16) {
 		}
 	}
 	return replicas
+}
+
+var illegalInName = regexp.MustCompile(`[^a-zA-Z0-9._-]`)
+
+// SafeCharacters replaces the characters that a topic's name cannot have.
+func SafeCharacters(name string) string { return illegalInName.ReplaceAllString(name, "-") }
+
+// SafeName returns a name that can be part of a topic's name. One that had to be altered
+// ends in a hash, so that different names stay different.
+func SafeName(name string) string {
+	const limit = 200
+	safe := SafeCharacters(name)
+	if safe == name && len(name) <= limit {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("%s-%x", safe[:min(len(safe), limit)], sum[:6])
 }

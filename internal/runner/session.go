@@ -100,3 +100,22 @@ func (r *Runner) consumerConfig(topo *topology, dirs directories) consumer.Confi
 		Log:                r.log,
 	}
 }
+
+// connect gives a pipeline its sinks.
+func (r *Runner) connect(p config.Pipeline, producer *sink.Producer, topo *topology, dirs directories) *pipeline.Pipeline {
+	topics := topo.topics
+	partitions := topics[p.From].Partitions
+	connected := &pipeline.Pipeline{Name: p.Name, Conversion: p.Conversion, OnError: p.OnError, Meter: r.meters[p.Name], Log: r.log, Disclosure: r.Disclosure}
+	connected.OutputTopic, connected.DeadLetterTopic, connected.Transactional = p.To, p.DeadLetter, r.cfg.Kafka.Delivery == config.ExactlyOnce
+	if p.Directory != nil {
+		connected.Rows = dirs[feed{p.Name, p.From}]
+	} else {
+		target := sink.TargetOf(topics[p.To])
+		target.AllowsExpired, target.Placement = p.AllowsExpired, topo.placements[feed{p.Name, p.From}]
+		connected.Output = sink.NewTopic(producer, target, partitions, r.log)
+	}
+	if p.OnError == pipeline.DeadLetter {
+		connected.DeadLetters = sink.NewDeadLetters(p.Name, producer, sink.TargetOf(topics[p.DeadLetter]), partitions, r.log)
+	}
+	return connected
+}

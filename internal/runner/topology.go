@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
@@ -115,6 +116,30 @@ func (topo *topology) targets() (targets []sink.Target) {
 		targets = append(targets, sink.TargetOf(topo.bookmarks))
 	}
 	return targets
+}
+
+// written returns the topics that the sinks write.
+func (topo *topology) written() kafka.Topics {
+	topics := kafka.Topics{}
+	for _, t := range topo.targets() {
+		topics[t.Topic] = topo.topics[t.Topic]
+	}
+	return topics
+}
+
+// checkTargets refuses a topic that would change or refuse all that a pipeline writes to it.
+func (topo *topology) checkTargets() error {
+	for _, p := range topo.pipelines {
+		if p.To != "" && p.Conversion.Restamps() && !topo.topics[p.To].KeepsTimestamps() {
+			return fmt.Errorf("pipeline %s sets to.timestamp, but topic %s replaces every timestamp with the broker's; set its message.timestamp.type=CreateTime, or remove to.timestamp", p.Name, p.To)
+		}
+	}
+	for _, t := range topo.targets() {
+		if t.TakesNothing() {
+			return fmt.Errorf("topic %s takes no message, as its max.message.bytes is %d; raise it", t.Topic, t.MaxMessageBytes)
+		}
+	}
+	return nil
 }
 
 // Sources returns the topics that the pipelines read and none of them writes.
