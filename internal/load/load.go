@@ -224,15 +224,12 @@ func (j *Job) watch(ctx context.Context, cluster *kafka.Cluster, topic *kafka.To
 			cancel(err)
 		}
 	})
-	running.Go(func() {
-		select {
-		case <-drainCtx.Done():
-		case <-ctx.Done():
-			pause.For(drainCtx, stopGrace)
-			cancel(fmt.Errorf("%w, and the broker did not answer for %v", ErrStopped, stopGrace))
-		}
+	stopTimer := context.AfterFunc(ctx, func() {
+		pause.For(drainCtx, stopGrace)
+		cancel(fmt.Errorf("%w, and the broker did not answer for %v", ErrStopped, stopGrace))
 	})
 	return drainCtx, func() {
+		stopTimer()
 		cancel(nil)
 		running.Wait()
 	}

@@ -72,11 +72,13 @@ func (s scrape) addPipeline(p Pipeline) {
 		s.counter("skipped_records_total", "Bad records left out under on_error: skip.", stats.Bad)
 	}
 	for cause, count := range stats.Causes {
-		s.with("column", cause.Column).with("kind", string(cause.Fault)).counter("bad_records_total", "Bad records, by declared column and kind of fault.", count)
+		ofCause := s.with("column", cause.Column).with("kind", string(cause.Fault))
+		ofCause.counter("bad_records_total", "Bad records, by declared column and kind of fault.", count)
 	}
 	for change, count := range stats.Changes {
 		kind := strings.ReplaceAll(strings.TrimPrefix(string(change.Kind), "values "), " ", "_")
-		s.with("column", change.Column).with("kind", kind).counter("changed_values_total", "Values lost or altered where the table allows it, as in hive mode.", count)
+		ofChange := s.with("column", change.Column).with("kind", kind)
+		ofChange.counter("changed_values_total", "Values lost or altered where the table allows it, as in hive mode.", count)
 	}
 }
 

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -136,25 +137,20 @@ func diagnose(err error) (what, fix string, isTransient bool) {
 	}
 }
 
+var statusFixes = map[int]string{
+	http.StatusUnauthorized:        "check registry.username and its password",
+	http.StatusForbidden:           "grant that to registry.username",
+	http.StatusConflict:            "it is incompatible, so " + incompatibleFix,
+	http.StatusUnprocessableEntity: "check the table's schema and the subject's mode",
+}
+
 func diagnoseStatus(response *sr.ResponseError) (what, fix string, isTransient bool) {
 	status := response.StatusCode
 	what = fmt.Sprintf("%d %s", status, http.StatusText(status))
 	if response.ErrorCode != 0 && status != http.StatusUnauthorized { // the message of a 401 may repeat the credentials
 		what += " (" + excerpt(response.Message) + ")"
 	}
-	switch status {
-	case http.StatusUnauthorized:
-		fix = "check registry.username and its password"
-	case http.StatusForbidden:
-		fix = "grant that to registry.username"
-	case http.StatusConflict:
-		fix = "it is incompatible, so " + incompatibleFix
-	case http.StatusUnprocessableEntity:
-		fix = "check the table's schema and the subject's mode"
-	default:
-		fix = "check registry.url"
-	}
-	return what, fix, security.IsOutageStatus(status)
+	return what, cmp.Or(statusFixes[status], "check registry.url"), security.IsOutageStatus(status)
 }
 
 // excerpt shortens a server's messages and makes them safe to print.
