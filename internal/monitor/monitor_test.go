@@ -15,8 +15,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/streamserde/streamserde/consumer"
 )
 
@@ -206,12 +204,9 @@ func TestTheManualNamesEveryMetricAndNoOther(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	descs := make(chan *prometheus.Desc, 100)
-	collector{}.Describe(descs)
-	close(descs)
-	var described strings.Builder
-	for desc := range descs {
-		described.WriteString(desc.String())
+	source, err := os.ReadFile("metrics.go") // a scrape lacks the metrics that have no series yet
+	if err != nil {
+		t.Fatal(err)
 	}
 	names := func(pattern, text string) (found []string) {
 		for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
@@ -219,8 +214,8 @@ func TestTheManualNamesEveryMetricAndNoOther(t *testing.T) {
 		}
 		return slices.Compact(slices.Sorted(slices.Values(found)))
 	}
-	served := names(`(streamserde_\w+)`, described.String())
-	for where, pattern := range map[string]string{"the table": "(?m)^\\| `(streamserde_\\w+)`", "the whole page": `(streamserde_\w+)`} {
+	served := names(`\.(?:counter|gauge|flag)\("(\w+)"`, string(source))
+	for where, pattern := range map[string]string{"the table": "(?m)^\\| `streamserde_(\\w+)`", "the whole page": `streamserde_(\w+)`} {
 		if got := names(pattern, string(manual)); len(got) == 0 || !slices.Equal(got, served) {
 			t.Errorf("%s has %q, want %q", where, got, served)
 		}
