@@ -37,15 +37,6 @@ func clockOf(metadata map[string]string) (c clock, err error) {
 	return c, nil
 }
 
-func (c clock) date(row *serde.Row, to *native.Column, day int64) (err error) {
-	if c.isJulian {
-		if day, err = to.Gregorian(row, day); err != nil {
-			return err
-		}
-	}
-	return to.Date(row, day)
-}
-
 func (c clock) timestamp(row *serde.Row, to *native.Column, seconds, nanos int64) (err error) {
 	if c.offsetAt != nil {
 		seconds += c.offsetAt(seconds)

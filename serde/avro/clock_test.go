@@ -15,7 +15,7 @@ func TestAJulianLeapDayIsNotMovedSilently(t *testing.T) {
 	}
 	leapDay := native.ToHybrid(time.Date(1500, 2, 28, 0, 0, 0, 0, time.UTC).Unix()/native.SecondsPerDay) + 1
 	julian, row := clock{isJulian: true}, new(serde.Row)
-	if julian.date(row, column, leapDay) == nil || julian.timestamp(row, column, leapDay*native.SecondsPerDay+1, 0) == nil {
+	if column.Date(row, leapDay, true) == nil || julian.timestamp(row, column, leapDay*native.SecondsPerDay+1, 0) == nil {
 		t.Error("1500-02-29 was read as another day")
 	}
 	if err := julian.timestamp(row, column, leapDay*native.SecondsPerDay-1, 0); err != nil || string(row.Cells()[0].Text()) != "1500-02-28 23:59:59" {

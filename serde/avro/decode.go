@@ -107,7 +107,7 @@ func (d *decoder) bare(p *readPlan, row *serde.Row) (err error) {
 func (d *decoder) integer(p *readPlan, row *serde.Row, n int64) error {
 	switch {
 	case p.as == serde.Date:
-		return d.clock.date(row, p.scalar, n)
+		return p.scalar.Date(row, n, d.clock.isJulian)
 	case p.as == serde.Timestamp:
 		unit := p.writer.perSecond
 		seconds, rest := n/unit, n%unit

@@ -160,11 +160,7 @@ func (c *column) readScalar(row *serde.Row) error {
 	case serde.Decimal:
 		return c.readDecimal(row)
 	case serde.Date:
-		day, bad := c.gregorian(row, int64(c.ints.next()))
-		if bad != nil {
-			return bad
-		}
-		return c.value.Date(row, day)
+		return c.value.Date(row, int64(c.ints.next()), c.reader.isJulian)
 	case serde.Timestamp:
 		return c.readTimestamp(row)
 	default:
@@ -263,12 +259,4 @@ func (c *column) readTimestamp(row *serde.Row) (bad error) {
 		}
 	}
 	return c.value.Timestamp(row, seconds, nanos)
-}
-
-// gregorian keeps the date that the writer meant by a day.
-func (c *column) gregorian(row *serde.Row, day int64) (int64, error) {
-	if !c.reader.isJulian {
-		return day, nil
-	}
-	return c.value.Gregorian(row, day)
 }

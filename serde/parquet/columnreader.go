@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 )
@@ -93,10 +94,7 @@ func (c *columnReader) fill() error {
 	}
 	c.at, c.filled = 0, min(c.inPage, levelBatch)
 	c.inPage -= c.filled
-	err := c.defLevel.fill(c.defs[:c.filled])
-	if err == nil {
-		err = c.repLevel.fill(c.reps[:c.filled])
-	}
+	err := cmp.Or(c.defLevel.fill(c.defs[:c.filled]), c.repLevel.fill(c.reps[:c.filled]))
 	if err != nil {
 		return c.failure(err)
 	}

@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"math"
 	"math/big"
@@ -27,9 +26,7 @@ func (r *reader) converter(from *storedType, f *field) (converter, error) {
 	case from.logical == logicalTime && !f.kind.IsInteger():
 		return func(row *serde.Row, value []byte) error { return addTimeOfDay(row, to, intOf(value), from.unit) }, nil
 	case from.logical == logicalUUID && f.kind != serde.Binary:
-		return func(row *serde.Row, value []byte) error {
-			return to.Bytes(row, row.Adopt(appendUUID(row.Spare(), value)))
-		}, nil
+		return to.UUID, nil
 	case from.logical == logicalFloat16:
 		return func(row *serde.Row, value []byte) error { return to.Float(row, halfFloat(value), 32) }, nil
 	case from.unsigned:
@@ -91,13 +88,6 @@ func addTimeOfDay(row *serde.Row, to *native.Column, count int64, unit timeUnit)
 	}
 	clock := time.Unix(0, count*(1e9/unit.perSecond())).UTC()
 	return to.Bytes(row, row.Adopt(clock.AppendFormat(row.Spare(), "15:04:05.999999999")))
-}
-
-func appendUUID(dst, value []byte) []byte {
-	for _, size := range [...]int{4, 2, 2, 2} {
-		dst, value = append(hex.AppendEncode(dst, value[:size]), '-'), value[size:]
-	}
-	return hex.AppendEncode(dst, value)
 }
 
 // halfFloat reads IEEE 754's binary16: a sign, five bits of exponent and ten of fraction.

@@ -19,65 +19,51 @@ type element struct {
 
 func (e *element) parse(p *parser) {
 	*e = element{physical: typeGroup}
-	var converted annotation
-	p.fields(func(f wire.Field) bool {
-		switch f {
-		case i32Field(1):
-			e.physical = physical(p.size())
-		case i32Field(2):
-			e.length = int(p.I32())
-		case i32Field(3):
-			e.repetition = repetition(p.size())
-		case stringField(4):
-			e.name = string(p.Bytes())
-		case i32Field(5):
-			e.children = p.size()
-		case i32Field(6):
-			if number := p.size(); number < len(convertedTypes) {
-				converted = convertedTypes[number]
-			}
-		case i32Field(7):
-			e.scale = int(p.I32())
-		case i32Field(8):
-			e.precision = int(p.I32())
-		case structField(10):
-			p.fields(func(f wire.Field) bool { return e.parseLogical(p, f) })
-		default:
-			return false
-		}
-		return true
-	})
-	if e.logical == logicalNone {
-		e.annotation = converted
+	converted := len(convertedTypes)
+	p.read(
+		sizeField(1, &e.physical),
+		i32Field(2, &e.length),
+		sizeField(3, &e.repetition),
+		on(4, wire.String, func(p *parser) { e.name = string(p.Bytes()) }),
+		sizeField(5, &e.children),
+		sizeField(6, &converted),
+		i32Field(7, &e.scale),
+		i32Field(8, &e.precision),
+		on(10, wire.Struct, e.parseLogical),
+	)
+	if e.logical == logicalNone && converted < len(convertedTypes) {
+		e.annotation = convertedTypes[converted]
 	}
 }
 
-func (e *element) parseLogical(p *parser, choice wire.Field) bool {
-	if choice.Type != wire.Struct {
-		return false
-	}
-	e.annotation = annotation{logical: logical(choice.ID)}
-	p.fields(func(f wire.Field) bool {
-		switch {
-		case e.logical == logicalDecimal && f == i32Field(1):
-			e.scale = int(p.I32())
-		case e.logical == logicalDecimal && f == i32Field(2):
-			e.precision = int(p.I32())
-		case e.logical == logicalInteger && f == wire.Field{ID: 1, Type: wire.I8}:
-			e.bits = p.I8()
-		case e.logical == logicalInteger && f == boolField(2):
-			e.unsigned = !p.Bool()
-		case (e.logical == logicalTime || e.logical == logicalTimestamp) && f == structField(2):
-			p.fields(func(unit wire.Field) bool {
-				e.unit = timeUnit(unit.ID)
-				return false
-			})
-		default:
+func (e *element) parseLogical(p *parser) {
+	p.fields(func(choice wire.Field) bool {
+		if choice.Type != wire.Struct {
 			return false
+		}
+		e.annotation = annotation{logical: logical(choice.ID)}
+		switch e.logical {
+		case logicalDecimal:
+			p.read(i32Field(1, &e.scale), i32Field(2, &e.precision))
+		case logicalInteger:
+			p.read(
+				on(1, wire.I8, func(p *parser) { e.bits = p.I8() }),
+				on(2, wire.Bool, func(p *parser) { e.unsigned = !p.Bool() }),
+			)
+		case logicalTime, logicalTimestamp:
+			p.read(on(2, wire.Struct, e.parseUnit))
+		default:
+			p.read() // the others have no fields that matter
 		}
 		return true
 	})
-	return true
+}
+
+func (e *element) parseUnit(p *parser) {
+	p.fields(func(choice wire.Field) bool {
+		e.unit = timeUnit(choice.ID)
+		return false
+	})
 }
 
 // build annotates in both ways, so that old readers and new ones understand.

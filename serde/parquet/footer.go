@@ -88,7 +88,7 @@ func readFooter(file *io.SectionReader, nesting int) (*footer, error) {
 			case wire.Field{}:
 			case listField(2), listField(4), listField(5):
 				count = p.structs()
-			case i64Field(3):
+			case wire.Field{ID: 3, Type: wire.I64}:
 				s.claimedRows = p.I64()
 			default:
 				p.skip(f.Type)
@@ -111,6 +111,8 @@ func readFooter(file *io.SectionReader, nesting int) (*footer, error) {
 	s.root, s.leaves, err = readSchema(s.elements, nesting)
 	return s.footer, err
 }
+
+func listField(id int16) wire.Field { return wire.Field{ID: id, Type: wire.List} }
 
 // A footerScan is the first pass over a footer.
 type footerScan struct {
@@ -149,17 +151,10 @@ func (s *footerScan) readList(f wire.Field, count int) (err error) {
 
 func (s *footerScan) parseKeyValue(p *parser) {
 	var key, value []byte
-	p.fields(func(f wire.Field) bool {
-		switch f {
-		case stringField(1):
-			key = p.Bytes()
-		case stringField(2):
-			value = p.Bytes()
-		default:
-			return false
-		}
-		return true
-	})
+	p.read(
+		on(1, wire.String, func(p *parser) { key = p.Bytes() }),
+		on(2, wire.String, func(p *parser) { value = p.Bytes() }),
+	)
 	switch string(key) {
 	case metaZone, metaProleptic, metaLegacyZones, metaSparkVersion, metaSparkJulian, metaSparkInt96:
 		s.metadata[string(key)] = string(value)
@@ -181,64 +176,38 @@ func (f *footer) nextGroup(g *group) error {
 func (g *group) parse(p *parser) {
 	g.rows = -1
 	g.chunks = g.chunks[:0]
-	p.fields(func(f wire.Field) bool {
-		switch f {
-		case listField(1):
-			count := p.structs()
-			if count > maxElements {
-				p.Corrupt("a row group has more columns than any schema may")
-			}
-			for g.chunks = g.chunks[:0]; len(g.chunks) < count && !p.Failed(); {
-				g.chunks = append(g.chunks, chunk{physical: typeGroup})
-				g.chunks[len(g.chunks)-1].parse(p)
-			}
-		case i64Field(3):
-			g.rows = p.I64()
-		default:
-			return false
-		}
-		return true
-	})
+	p.read(on(1, wire.List, g.parseChunks), i64Field(3, &g.rows))
 }
 
-func (c *chunk) parse(p *parser) {
-	p.fields(func(f wire.Field) bool {
-		switch f {
-		case stringField(1):
-			c.isElsewhere = len(p.Bytes()) > 0
-		case structField(3):
-			c.parseMetadata(p)
-		case structField(8):
-			c.isEncrypted = true
-			return false
-		default:
-			return false
-		}
-		return true
-	})
+func (g *group) parseChunks(p *parser) {
+	count := p.structs()
+	if count > maxElements {
+		p.Corrupt("a row group has more columns than any schema may")
+	}
+	for g.chunks = g.chunks[:0]; len(g.chunks) < count && !p.Failed(); {
+		c := chunk{physical: typeGroup}
+		p.read(
+			on(1, wire.String, func(p *parser) { c.isElsewhere = len(p.Bytes()) > 0 }),
+			on(3, wire.Struct, c.parseMetadata),
+			on(8, wire.Struct, func(p *parser) {
+				c.isEncrypted = true
+				p.skip(wire.Struct)
+			}),
+		)
+		g.chunks = append(g.chunks, c)
+	}
 }
 
 func (c *chunk) parseMetadata(p *parser) {
 	var dictionaryStart int64
-	p.fields(func(f wire.Field) bool {
-		switch f {
-		case i32Field(1):
-			c.physical = physical(p.I32())
-		case i32Field(4):
-			c.codec = codecID(p.I32())
-		case i64Field(5):
-			c.entries = p.I64()
-		case i64Field(7):
-			c.size = p.I64()
-		case i64Field(9):
-			c.start = p.I64()
-		case i64Field(11):
-			dictionaryStart = p.I64()
-		default:
-			return false
-		}
-		return true
-	})
+	p.read(
+		i32Field(1, &c.physical),
+		i32Field(4, &c.codec),
+		i64Field(5, &c.entries),
+		i64Field(7, &c.size),
+		i64Field(9, &c.start),
+		i64Field(11, &dictionaryStart),
+	)
 	if dictionaryStart > 0 && dictionaryStart < c.start { // some writers put 0 for none
 		c.start = dictionaryStart
 	}

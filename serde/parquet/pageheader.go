@@ -20,73 +20,35 @@ type pageHeader struct {
 func (h *pageHeader) parse(p *parser) {
 	*h = pageHeader{kind: -1}
 	described := pageKind(-1)
-	p.fields(func(f wire.Field) bool {
-		switch f {
-		case i32Field(1):
-			h.kind = pageKind(p.size())
-		case i32Field(2):
-			h.plainSize = p.size()
-		case i32Field(3):
-			h.size = p.size()
-		case i32Field(4):
-			h.checksum, h.hasChecksum = uint32(p.I32()), true
-		case structField(5):
-			described = pageData
-			h.parseFirstVersion(p)
-		case structField(7):
-			described = pageDictionary
-			h.parseFirstVersion(p)
-		case structField(8):
-			described = pageDataV2
-			h.parseSecondVersion(p)
-		default:
-			return false
-		}
-		return true
-	})
+	p.read(
+		sizeField(1, &h.kind),
+		sizeField(2, &h.plainSize),
+		sizeField(3, &h.size),
+		on(4, wire.I32, func(p *parser) { h.checksum, h.hasChecksum = uint32(p.I32()), true }),
+		on(5, wire.Struct, func(p *parser) { described = h.parseDetails(p, pageData) }),
+		on(7, wire.Struct, func(p *parser) { described = h.parseDetails(p, pageDictionary) }),
+		on(8, wire.Struct, func(p *parser) { described = h.parseDetails(p, pageDataV2) }),
+	)
 	const indexPage = 1 // which was never defined, and is passed over
 	if h.kind < 0 || h.kind != described && h.kind != indexPage {
 		p.Corrupt("a page's header does not fit its kind")
 	}
 }
 
-// parseFirstVersion serves for a dictionary's header too, which begins in the same way.
-func (h *pageHeader) parseFirstVersion(p *parser) {
-	p.fields(func(f wire.Field) bool {
-		switch f {
-		case i32Field(1):
-			h.count = p.size()
-		case i32Field(2):
-			h.encoding = encoding(p.I32())
-		case i32Field(3):
-			h.defEncoding = encoding(p.I32())
-		case i32Field(4):
-			h.repEncoding = encoding(p.I32())
-		default:
-			return false
-		}
-		return true
-	})
-}
-
-func (h *pageHeader) parseSecondVersion(p *parser) {
-	p.fields(func(f wire.Field) bool {
-		switch f {
-		case i32Field(1):
-			h.count = p.size()
-		case i32Field(4):
-			h.encoding = encoding(p.I32())
-		case i32Field(5):
-			h.defBytes = p.size()
-		case i32Field(6):
-			h.repBytes = p.size()
-		case boolField(7):
-			h.uncompressed = !p.Bool()
-		default:
-			return false
-		}
-		return true
-	})
+// parseDetails reads the part of the header that is for one kind of page, and returns that kind.
+func (h *pageHeader) parseDetails(p *parser, kind pageKind) pageKind {
+	if kind != pageDataV2 { // a dictionary's begins as that of version 1 does
+		p.read(sizeField(1, &h.count), i32Field(2, &h.encoding), i32Field(3, &h.defEncoding), i32Field(4, &h.repEncoding))
+		return kind
+	}
+	p.read(
+		sizeField(1, &h.count),
+		i32Field(4, &h.encoding),
+		sizeField(5, &h.defBytes),
+		sizeField(6, &h.repBytes),
+		on(7, wire.Bool, func(p *parser) { h.uncompressed = !p.Bool() }),
+	)
+	return kind
 }
 
 // build writes the header of a dictionary or of a data page of version 1.

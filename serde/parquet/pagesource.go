@@ -82,8 +82,7 @@ func (s *pageSource) read(room *pageBuffer, offset int64, h *pageHeader, codec c
 	} else if len(body) != want {
 		return fmt.Errorf("a page holds %d bytes, and claims %d", len(body), want)
 	}
-	room.body = body
-	room.body = append(room.body, s.packed[:levels]...) // after the values, which need not move
+	room.body = append(body, s.packed[:levels]...) // after the values, which need not move
 	return nil
 }
 

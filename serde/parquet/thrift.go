@@ -46,12 +46,40 @@ func (p *parser) size() int {
 	return int(n)
 }
 
-func boolField(id int16) wire.Field   { return wire.Field{ID: id, Type: wire.Bool} }
-func i32Field(id int16) wire.Field    { return wire.Field{ID: id, Type: wire.I32} }
-func i64Field(id int16) wire.Field    { return wire.Field{ID: id, Type: wire.I64} }
-func stringField(id int16) wire.Field { return wire.Field{ID: id, Type: wire.String} }
-func structField(id int16) wire.Field { return wire.Field{ID: id, Type: wire.Struct} }
-func listField(id int16) wire.Field   { return wire.Field{ID: id, Type: wire.List} }
+// A fieldReader reads the value of one of a struct's fields.
+type fieldReader struct {
+	wire.Field
+	read func(*parser)
+}
+
+// read reads a struct's known fields, and skips the others.
+func (p *parser) read(known ...fieldReader) {
+	p.fields(func(f wire.Field) bool {
+		for _, candidate := range known {
+			if candidate.Field == f {
+				candidate.read(p)
+				return true
+			}
+		}
+		return false
+	})
+}
+
+func on(id int16, t wire.Type, read func(*parser)) fieldReader {
+	return fieldReader{wire.Field{ID: id, Type: t}, read}
+}
+
+func i32Field[T ~int | ~int32](id int16, into *T) fieldReader {
+	return on(id, wire.I32, func(p *parser) { *into = T(p.I32()) })
+}
+
+func sizeField[T ~int | ~int32](id int16, into *T) fieldReader {
+	return on(id, wire.I32, func(p *parser) { *into = T(p.size()) })
+}
+
+func i64Field(id int16, into *int64) fieldReader {
+	return on(id, wire.I64, func(p *parser) { *into = p.I64() })
+}
 
 // A window parses a stretch of a file piece by piece, as Thrift's structs do not say
 // how long they are.

@@ -19,15 +19,7 @@ func timeConverter(from *storedType, to *native.Column, metadata map[string]stri
 	switch {
 	case from.kind == serde.Date:
 		isJulian = isJulian || strings.EqualFold(metadata[metaProleptic], "false") || has(metaZone) && !has(metaProleptic)
-		return func(row *serde.Row, value []byte) (bad error) {
-			days := intOf(value)
-			if isJulian {
-				if days, bad = to.Gregorian(row, days); bad != nil {
-					return bad
-				}
-			}
-			return to.Date(row, days)
-		}, nil
+		return func(row *serde.Row, value []byte) error { return to.Date(row, intOf(value), isJulian) }, nil
 	case from.physical == typeInt64:
 		per := from.unit.perSecond()
 		return func(row *serde.Row, value []byte) (bad error) {

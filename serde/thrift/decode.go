@@ -128,7 +128,7 @@ func (d *decoder) readScalar(n *node) error {
 	case thriftwire.Double:
 		return n.scalar.Float(d.row, d.in.Double(), 64)
 	case thriftwire.UUID:
-		return n.scalar.Bytes(d.row, d.row.Adopt(thriftidl.AppendUUID(d.row.Spare(), d.in.UUID())))
+		return n.scalar.UUID(d.row, d.in.UUID())
 	default: // a struct with no fields
 		if err := d.readStruct(n); err != nil {
 			return err

@@ -3,6 +3,7 @@
 package native
 
 import (
+	"encoding/hex"
 	"math"
 	"strconv"
 	"time"
@@ -89,16 +90,21 @@ func (c *Column) Decimal(row *serde.Row, unscaled serde.Int128, scale int) error
 // maxDays is how far Java's calendar reaches from 1970, in either direction.
 const maxDays = 365_241_780_471
 
-// Date adds the date that is some days after 1970-01-01.
-func (c *Column) Date(row *serde.Row, days int64) error {
+// Date adds the date that is some days after 1970-01-01. IsJulian says that they are of the hybrid calendar.
+func (c *Column) Date(row *serde.Row, days int64, isJulian bool) (err error) {
+	if isJulian {
+		if days, err = c.gregorian(row, days); err != nil {
+			return err
+		}
+	}
 	if days < -maxDays || days > maxDays {
 		return serde.Bad(serde.FaultValue, "the date %d days from 1970 is not in the calendar", days)
 	}
 	return c.addText(row, scalar.AppendDate(row.Spare(), time.Unix(days*SecondsPerDay, 0).UTC()), c.kind == serde.Date)
 }
 
-// Gregorian converts a day of the hybrid calendar, keeping its year, month and day.
-func (c *Column) Gregorian(row *serde.Row, day int64) (int64, error) {
+// gregorian converts a day of the hybrid calendar, keeping its year, month and day.
+func (c *Column) gregorian(row *serde.Row, day int64) (int64, error) {
 	if day >= GregorianDay || day < -maxDays { // Date refuses a day that is out of range
 		return day, nil
 	}
@@ -113,10 +119,10 @@ func (c *Column) Gregorian(row *serde.Row, day int64) (int64, error) {
 	return gregorian - 1, nil
 }
 
-// GregorianTime is [Column.Gregorian] for a time, in seconds from 1970.
+// GregorianTime converts a time of the hybrid calendar, in seconds from 1970, keeping its date.
 func (c *Column) GregorianTime(row *serde.Row, seconds int64) (int64, error) {
 	day := FloorDiv(seconds, SecondsPerDay)
-	meant, err := c.Gregorian(row, day)
+	meant, err := c.gregorian(row, day)
 	return seconds + (meant-day)*SecondsPerDay, err
 }
 
@@ -135,6 +141,15 @@ func (c *Column) Bytes(row *serde.Row, stored []byte) error {
 		return nil
 	}
 	return c.scalar.Read(row, stored)
+}
+
+// UUID adds the usual text of 16 bytes, in lower case.
+func (c *Column) UUID(row *serde.Row, id []byte) error {
+	text := row.Spare()
+	for _, size := range [...]int{4, 2, 2, 2} {
+		text, id = append(hex.AppendEncode(text, id[:size]), '-'), id[size:]
+	}
+	return c.Bytes(row, row.Adopt(hex.AppendEncode(text, id)))
 }
 
 // addText adds the value that was appended to the row's spare buffer, checking it unless it is canonical.

@@ -24,9 +24,9 @@ func TestValuesMustFitTheirColumn(t *testing.T) {
 		{serde.Type{Kind: serde.Float}, func(c *Column, r *serde.Row) error { return c.Float(r, math.Inf(-1), 32) }, "-Infinity"},
 		{serde.Type{Kind: serde.Timestamp}, func(c *Column, r *serde.Row) error { return c.Timestamp(r, 0, -1e6) }, "1969-12-31 23:59:59.999"},
 		{serde.Type{Kind: serde.Timestamp}, func(c *Column, r *serde.Row) error { return c.Timestamp(r, math.MaxInt64, 0) }, ""},
-		{serde.Type{Kind: serde.Timestamp}, func(c *Column, r *serde.Row) error { return c.Date(r, -1) }, "1969-12-31 00:00:00"},
+		{serde.Type{Kind: serde.Timestamp}, func(c *Column, r *serde.Row) error { return c.Date(r, -1, false) }, "1969-12-31 00:00:00"},
 		{serde.Type{Kind: serde.Date}, func(c *Column, r *serde.Row) error { return c.Timestamp(r, 1, 0) }, ""},
-		{serde.Type{Kind: serde.Date}, func(c *Column, r *serde.Row) error { return c.Date(r, maxDays) }, "+999999999-12-31"},
+		{serde.Type{Kind: serde.Date}, func(c *Column, r *serde.Row) error { return c.Date(r, maxDays, false) }, "+999999999-12-31"},
 		{serde.Type{Kind: serde.String}, func(c *Column, r *serde.Row) error { return c.Bytes(r, []byte{0xff}) }, ""},
 		{serde.Type{Kind: serde.Binary}, func(c *Column, r *serde.Row) error { return c.Bytes(r, []byte{0xff}) }, "\xff"},
 	} {

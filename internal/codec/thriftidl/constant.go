@@ -1,6 +1,7 @@
 package thriftidl
 
 import (
+	"encoding/hex"
 	"slices"
 	"strconv"
 	"strings"
@@ -118,4 +119,23 @@ func integerOf(doc *document, t token, typ *Type) (int64, bool) {
 		return 0, false
 	}
 	return int64(values[i].Number), true
+}
+
+// hyphens are the places of the hyphens in a UUID's text.
+var hyphens = [...]int{8, 13, 18, 23}
+
+// ParseUUID reads a UUID's usual text, in any letter case.
+func ParseUUID(text []byte) (id [thriftwire.UUIDSize]byte, ok bool) {
+	if len(text) != 2*len(id)+len(hyphens) {
+		return id, false
+	}
+	digits := make([]byte, 0, 2*thriftwire.UUIDSize)
+	for i, at := range hyphens {
+		if text[at] != '-' {
+			return id, false
+		}
+		digits = append(digits, text[len(digits)+i:at]...)
+	}
+	_, err := hex.Decode(id[:], append(digits, text[len(digits)+len(hyphens):]...))
+	return id, err == nil
 }

@@ -168,8 +168,8 @@ func (r *Reader) Bytes() []byte {
 	return r.data[r.pos-n : r.pos : r.pos]
 }
 
-// UUID reads a UUID.
-func (r *Reader) UUID() [UUIDSize]byte { return [UUIDSize]byte(r.fixed(UUIDSize)) }
+// UUID reads a UUID's 16 bytes, which the caller must not change.
+func (r *Reader) UUID() []byte { return r.fixed(UUIDSize) }
 
 // Skip passes over a value of type t that holds at most depth levels of structs and collections, its own included.
 func (r *Reader) Skip(t Type, depth int) {
