@@ -137,12 +137,8 @@ func (c *column) readElement(row *serde.Row) error {
 		return c.reader.refuse(serde.Bad(serde.FaultValue, "a map's key is null; mode: hive drops such an entry"))
 	}
 	row.Truncate(key)
-	c.note(row, serde.Dropped)
+	row.Note(serde.Change{Column: c.tableColumn, Kind: serde.Dropped})
 	return nil
-}
-
-func (c *column) note(row *serde.Row, kind serde.ChangeKind) {
-	row.Note(serde.Change{Column: c.tableColumn, Kind: kind})
 }
 
 func (c *column) readScalar(row *serde.Row) error {
@@ -259,4 +255,62 @@ func (c *column) readTimestamp(row *serde.Row) (bad error) {
 		}
 	}
 	return c.value.Timestamp(row, seconds, nanos)
+}
+
+// skip passes over the next value.
+func (c *column) skip() {
+	c.reader.countSkipped(1)
+	if !c.isPresent() {
+		return
+	}
+	switch c.kind {
+	case serde.Struct:
+		c.skipChildren()
+	case serde.Array, serde.Map:
+		c.skipElements(c.extras.next())
+	case serde.Union:
+		c.children[c.tag()].skip()
+	case serde.Boolean:
+		c.bytes.bit()
+	case serde.TinyInt:
+		c.bytes.byte()
+	case serde.SmallInt, serde.Int, serde.BigInt, serde.Date:
+		c.ints.next()
+	case serde.Float:
+		c.skipBytes(4)
+	case serde.Double:
+		c.skipBytes(8)
+	case serde.Decimal:
+		c.unscaled()
+		c.extras.next()
+	case serde.Timestamp:
+		c.ints.next()
+		c.extras.next()
+	default:
+		if c.hasDictionary {
+			c.ints.next()
+		} else {
+			c.skipBytes(c.extras.next())
+		}
+	}
+}
+
+func (c *column) skipChildren() {
+	for _, child := range c.children {
+		if child != nil {
+			child.skip()
+		}
+	}
+}
+
+func (c *column) skipElements(count uint64) {
+	for ; count > 0 && c.reader.source.err == nil; count-- {
+		c.skipChildren()
+	}
+}
+
+func (c *column) skipBytes(n uint64) {
+	const perValue = 32 // bytes that take about as long as a value does
+	c.reader.countSkipped(n / perValue)
+	c.streams[dataStream].skip(n)
 }

@@ -31,15 +31,11 @@ type encoder struct {
 // maxAlternatives is how many a union's tag, which Java reads as a signed byte, tells apart.
 const maxAlternatives = 128
 
-func (c *codec) NewFileEncoder() (serde.Encoder, error) {
-	e, err := c.newEncoder()
-	if err != nil {
-		return nil, err
-	}
-	return e, nil
-}
+func (c *codec) NewEncoder() (serde.Encoder, error) { return native.WholeFiles(c.newEncoder()) }
 
-func (c *codec) newEncoder() (*encoder, error) {
+func (c *codec) NewFileEncoder() (serde.Encoder, error) { return c.newEncoder() }
+
+func (c *codec) newEncoder() (native.FileEncoder, error) {
 	if used := compressors[c.compressor]; used.unsupported {
 		return nil, serde.Setting(compressProperty, "%s cannot be written; use %s", used.name, usableCompressors)
 	}
@@ -49,11 +45,7 @@ func (c *codec) newEncoder() (*encoder, error) {
 		if column.kind == serde.Union && len(column.children) > maxAlternatives {
 			return nil, serde.Setting("columns", "%s has a union of more than %d alternatives, which ORC cannot hold; use a struct", column.tableColumn, maxAlternatives)
 		}
-		var children []int
-		for _, child := range column.children {
-			children = append(children, child.id)
-		}
-		e.types = e.types.bytes(footerTypes, typeMessage(column.typ, children))
+		e.types = e.types.bytes(footerTypes, column.typeMessage())
 	}
 	return e, nil
 }
@@ -178,12 +170,4 @@ func (e *encoder) appendChunks(dst, plain []byte, starts *[]int) []byte {
 		note()
 	}
 	return dst
-}
-
-func (c *codec) NewEncoder() (serde.Encoder, error) {
-	e, err := c.newEncoder()
-	if err != nil {
-		return nil, err
-	}
-	return native.WholeFiles(e), nil
 }

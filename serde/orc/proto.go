@@ -115,12 +115,15 @@ type field struct {
 
 var errMalformed = errors.New("it is not a well-formed message")
 
-// each visits the fields in order, until one fails.
-func (m message) each(visit func(field) error) error {
+// numericFields holds the numbers of a message's first fields, by id.
+type numericFields [footerCalendar + 1]uint64
+
+// parse returns a message's numbers. Unless visit is nil, it is given each field in order, until it fails.
+func (m message) parse(visit func(field) error) (numbers numericFields, _ error) {
 	for len(m) > 0 {
 		id, wireType, size := protowire.ConsumeTag(m)
 		if size < 0 {
-			return errMalformed
+			return numbers, errMalformed
 		}
 		m = m[size:]
 		f := field{id: id}
@@ -138,27 +141,19 @@ func (m message) each(visit func(field) error) error {
 			size = -1
 		}
 		if size < 0 {
-			return errMalformed
+			return numbers, errMalformed
 		}
-		if err := visit(f); err != nil {
-			return err
+		if int(id) < len(numbers) {
+			numbers[id] = f.number
+		}
+		if visit != nil {
+			if err := visit(f); err != nil {
+				return numbers, err
+			}
 		}
 		m = m[size:]
 	}
-	return nil
-}
-
-// numericFields holds the numbers of a small message, by field.
-type numericFields [8]uint64
-
-func (m message) flatten() (numbers numericFields, err error) {
-	err = m.each(func(f field) error {
-		if int(f.id) < len(numbers) {
-			numbers[f.id] = f.number
-		}
-		return nil
-	})
-	return numbers, err
+	return numbers, nil
 }
 
 // eachNumber visits the numbers of a repeated field, which may be packed or not.

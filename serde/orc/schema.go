@@ -37,12 +37,13 @@ func childrenOf(typ *serde.Type) []serde.Field {
 	}
 }
 
-// typeMessage describes one column, whose children have the given ids.
-func typeMessage(typ *serde.Type, children []int) message {
+// typeMessage describes the column for the footer.
+func (c *columnWriter) typeMessage() message {
+	typ := c.typ
 	m := message(nil).count(typeKind, slices.Index(kinds, typ.Kind))
 	var packed []byte
-	for _, id := range children {
-		packed = protowire.AppendVarint(packed, uint64(id))
+	for _, child := range c.children {
+		packed = protowire.AppendVarint(packed, uint64(child.id))
 	}
 	if len(packed) > 0 {
 		m = m.bytes(typeChildren, packed)
@@ -102,21 +103,19 @@ func (p *schemaParser) parse(depth int) (*storedType, error) {
 	p.next++
 	var children []uint64
 	var err error
-	if t.numbers, err = p.types[t.id].flatten(); err == nil {
-		err = p.types[t.id].each(func(f field) error {
-			switch {
-			case f.id == typeNames && len(t.names) < len(p.types):
-				t.names = append(t.names, string(f.contents))
-			case f.id == typeChildren:
-				return f.eachNumber(func(id uint64) {
-					if len(children) < len(p.types) { // so many are refused below
-						children = append(children, id)
-					}
-				})
-			}
-			return nil
-		})
-	}
+	t.numbers, err = p.types[t.id].parse(func(f field) error {
+		switch {
+		case f.id == typeNames && len(t.names) < len(p.types):
+			t.names = append(t.names, string(f.contents))
+		case f.id == typeChildren:
+			return f.eachNumber(func(id uint64) {
+				if len(children) < len(p.types) { // so many are refused below
+					children = append(children, id)
+				}
+			})
+		}
+		return nil
+	})
 	if err != nil {
 		return nil, corrupt("schema", err)
 	}

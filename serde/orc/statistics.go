@@ -6,6 +6,8 @@ import (
 	"math"
 	"unicode/utf8"
 
+	"google.golang.org/protobuf/encoding/protowire"
+
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -169,10 +171,7 @@ func (s *statistics) appendTo(m message, typ *serde.Type) message {
 	case kind == serde.Timestamp:
 		m = m.bytes(timesField, part)
 	}
-	if s.hasNull {
-		return m.number(hasNullField, 1)
-	}
-	return m.number(hasNullField, 0) // its absence would mean that there may be some
+	return m.number(hasNullField, protowire.EncodeBool(s.hasNull)) // its absence would mean that there may be some
 }
 
 func (s *statistics) appendBounds(m message, typ *serde.Type) message {

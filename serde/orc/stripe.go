@@ -11,12 +11,7 @@ import (
 
 // openStripe points the columns at their streams.
 func (r *reader) openStripe(s stripe) error {
-	r.tail.stream.open(&r.source, s.footerStart, s.end)
-	r.footer = r.tail.stream.appendRest(r.footer[:0], maxFooter)
-	if r.source.err != nil {
-		return fmt.Errorf("its footer is corrupt: %w", r.source.err)
-	}
-	zone, err := r.parseStripeFooter(s)
+	zone, err := r.readStripeFooter(s)
 	if err != nil {
 		return fmt.Errorf("its footer is corrupt: %w", err)
 	}
@@ -36,7 +31,12 @@ func (r *reader) openStripe(s stripe) error {
 	return nil
 }
 
-func (r *reader) parseStripeFooter(s stripe) (zone []byte, err error) {
+func (r *reader) readStripeFooter(s stripe) (zone []byte, err error) {
+	r.tail.stream.open(&r.source, s.footerStart, s.end)
+	r.footer = r.tail.stream.appendRest(r.footer[:0], maxFooter)
+	if r.source.err != nil {
+		return nil, r.source.err
+	}
 	columns := r.plan.byID
 	for _, c := range columns {
 		for kind := 0; c != nil && kind < len(c.streams); kind++ {
@@ -44,14 +44,14 @@ func (r *reader) parseStripeFooter(s stripe) (zone []byte, err error) {
 		}
 	}
 	at, encodings := s.start, 0
-	err = message(r.footer).each(func(f field) error {
+	_, err = message(r.footer).parse(func(f field) error {
 		if f.id == stripeZone {
 			zone = f.contents
 		}
 		if f.id != stripeStreams && f.id != stripeEncodings {
 			return nil
 		}
-		n, err := f.contents.flatten()
+		n, err := f.contents.parse(nil)
 		if f.id == stripeEncodings {
 			if encodings++; encodings <= len(columns) && columns[encodings-1] != nil {
 				c := columns[encodings-1]

@@ -68,17 +68,15 @@ func (t *tail) readPostscript(from *source) (start, end int64, err error) {
 	if end = size - 1 - int64(length); end < int64(len(magic)) {
 		return 0, 0, errNoTail
 	}
-	script := message(t.footer[last-length : last])
-	numbers, err := script.flatten()
 	var isMarked bool
 	version := make([]uint64, 0, 2)
-	err = errors.Join(err, script.each(func(f field) error {
+	numbers, err := message(t.footer[last-length : last]).parse(func(f field) error {
 		isMarked = isMarked || f.id == scriptMagic && string(f.contents) == magic
 		if f.id != scriptVersion {
 			return nil
 		}
 		return f.eachNumber(func(n uint64) { version = append(version, n) })
-	}))
+	})
 	isOldest := len(version) == 0 && numbers[scriptChunkSize] > 0 || len(version) == 2 && version[1] == 11 // such a file may have no mark
 	footerLength, codec, chunkSize := numbers[scriptFooterLength], numbers[scriptCompression], numbers[scriptChunkSize]
 	switch {
@@ -102,10 +100,9 @@ func (t *tail) readPostscript(from *source) (start, end int64, err error) {
 }
 
 func (t *tail) parseFooter(footerStart int64) error {
-	t.stripes, t.types, t.writer, t.calendar = t.stripes[:0], t.types[:0], javaWriter, 0
-	var rows uint64
+	t.stripes, t.types = t.stripes[:0], t.types[:0]
 	var isEncrypted bool
-	err := message(t.footer).each(func(f field) error {
+	numbers, err := message(t.footer).parse(func(f field) error {
 		switch f.id {
 		case footerStripes:
 			return t.addStripe(f.contents, footerStart)
@@ -113,18 +110,14 @@ func (t *tail) parseFooter(footerStart int64) error {
 			if t.types = append(t.types, f.contents); len(t.types) > mostTypes {
 				return fmt.Errorf("it lists more than %d types", mostTypes)
 			}
-		case footerRows:
-			rows = f.number
-		case footerWriter:
-			t.writer = f.number
-		case footerCalendar:
-			t.calendar = f.number
 		case footerEncryption:
 			isEncrypted = len(f.contents) > 0
 		default:
 		}
 		return nil
 	})
+	t.writer, t.calendar = numbers[footerWriter], numbers[footerCalendar]
+	rows := numbers[footerRows]
 	for _, s := range t.stripes {
 		rows -= s.rows
 	}
@@ -140,7 +133,7 @@ func (t *tail) parseFooter(footerStart int64) error {
 }
 
 func (t *tail) addStripe(m message, footerStart int64) error {
-	n, err := m.flatten()
+	n, err := m.parse(nil)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 func fieldsOf(m message, id int) (found []message) {
-	must(0, m.each(func(f field) error {
+	must(m.parse(func(f field) error {
 		if int(f.id) == id {
 			found = append(found, f.contents)
 		}
@@ -74,7 +74,7 @@ func indexOf(r *reader) (positions [][][]uint64) {
 	at := r.tail.stripes[0].start
 	for _, listed := range fieldsOf(r.footer, stripeStreams)[:len(r.plan.byID)] {
 		var s stream
-		s.open(&r.source, at, at+int64(must(listed.flatten())[streamLength]))
+		s.open(&r.source, at, at+int64(must(listed.parse(nil))[streamLength]))
 		at = s.end
 		var groups [][]uint64
 		for _, entry := range fieldsOf(s.appendRest(nil, maxFooter), indexEntries) {

@@ -182,11 +182,11 @@ func (c *columnWriter) buildMetadata(b *builder, offset, dictionaryBytes int64) 
 	}
 	b.list(2, wire.I32, len(encodings))
 	for _, used := range encodings {
-		b.out = wire.Compact.AppendI32(b.out, int32(used))
+		b.out = wire.Compact.AppendInt(b.out, wire.I32, int64(used))
 	}
 	b.list(3, wire.String, len(c.path))
 	for _, name := range c.path {
-		b.out = wire.Compact.AppendString(b.out, name)
+		b.out = wire.Compact.AppendBytes(b.out, []byte(name))
 	}
 	b.i32(4, int(c.out.compression))
 	b.i64(5, c.entries)

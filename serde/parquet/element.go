@@ -99,7 +99,7 @@ func (e *element) buildLogical(b *builder) {
 		b.i32(1, e.scale)
 		b.i32(2, e.precision)
 	case logicalInteger:
-		b.out = wire.Compact.AppendI8(b.field(1, wire.I8), e.bits)
+		b.integer(1, wire.I8, int64(e.bits))
 		b.flag(2, !e.unsigned)
 	case logicalTimestamp:
 		b.flag(1, false) // not adjusted to UTC, so that no reader moves it to its own zone

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/streamserde/streamserde/internal/codec/native"
 	wire "github.com/streamserde/streamserde/internal/codec/thriftwire"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -29,14 +30,21 @@ type encoder struct {
 	count    int    // of those entries
 }
 
-func newEncoder(c *codec) *encoder {
+func (c *codec) NewEncoder() (serde.Encoder, error) { return native.WholeFiles(c.newEncoder()) }
+
+func (c *codec) NewFileEncoder() (serde.Encoder, error) { return c.newEncoder() }
+
+func (c *codec) newEncoder() (native.FileEncoder, error) {
+	if c.unwritable != nil {
+		return nil, c.unwritable
+	}
 	e := &encoder{codec: c, columns: make([]columnWriter, len(c.leaves)), schema: c.root.appendElements(nil)}
 	e.pages.settings = &c.settings
 	e.measureAt = min(64<<10, c.pageBytes, c.groupBytes/8)
 	for i, leaf := range c.leaves {
 		e.columns[i] = newColumnWriter(leaf, &e.pages)
 	}
-	return e
+	return e, nil
 }
 
 func (e *encoder) Held() int { return e.measuredBytes + e.unmeasuredBytes + len(e.groups) }

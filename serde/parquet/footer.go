@@ -161,18 +161,6 @@ func (s *footerScan) parseKeyValue(p *parser) {
 	}
 }
 
-// nextGroup reads the next row group's entry, of which there is one.
-func (f *footer) nextGroup(g *group) error {
-	f.count--
-	if err := f.groups.parse(g.parse); err != nil {
-		return err
-	}
-	if len(g.chunks) != len(f.leaves) && g.rows > 0 {
-		return corrupt("a row group has %d columns, and the schema %d", len(g.chunks), len(f.leaves))
-	}
-	return nil
-}
-
 func (g *group) parse(p *parser) {
 	g.rows = -1
 	g.chunks = g.chunks[:0]

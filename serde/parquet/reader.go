@@ -60,18 +60,24 @@ func (r *reader) ReadRow(row *serde.Row) error {
 }
 
 func (r *reader) nextGroup() error {
-	if r.footer.count == 0 {
+	f := r.footer
+	if f.count == 0 {
 		return io.EOF
-	} else if err := r.footer.nextGroup(&r.group); err != nil {
+	}
+	f.count--
+	if err := f.groups.parse(r.group.parse); err != nil {
 		return err
+	}
+	if len(r.group.chunks) != len(f.leaves) && r.group.rows > 0 {
+		return corrupt("a row group has %d columns, and the schema %d", len(r.group.chunks), len(f.leaves))
 	}
 	r.begun = 0
 	for i := 0; i < len(r.columns) && r.group.rows > 0; i++ {
 		c := r.columns[i]
 		k := &r.group.chunks[c.from.leaf]
-		if err := c.start(k, r.group.rows, r.footer.dataEnd); err != nil {
+		if err := c.start(k, r.group.rows, f.dataEnd); err != nil {
 			return err
-		} else if r.covered += k.size; r.covered > r.footer.dataEnd {
+		} else if r.covered += k.size; r.covered > f.dataEnd {
 			return corrupt("its columns overlap")
 		}
 	}

@@ -151,16 +151,17 @@ func (b *builder) field(id int16, t wire.Type) []byte {
 	return out
 }
 
-func (b *builder) i32(id int16, n int) {
-	b.out = wire.Compact.AppendI32(b.field(id, wire.I32), int32(n))
+func (b *builder) integer(id int16, t wire.Type, n int64) {
+	b.out = wire.Compact.AppendInt(b.field(id, t), t, n)
 }
-func (b *builder) i64(id int16, n int64) { b.out = wire.Compact.AppendI64(b.field(id, wire.I64), n) }
+
 func (b *builder) bytes(id int16, v []byte) {
 	b.out = wire.Compact.AppendBytes(b.field(id, wire.String), v)
 }
-func (b *builder) text(id int16, v string) {
-	b.out = wire.Compact.AppendString(b.field(id, wire.String), v)
-}
+
+func (b *builder) i32(id int16, n int)     { b.integer(id, wire.I32, int64(int32(n))) }
+func (b *builder) i64(id int16, n int64)   { b.integer(id, wire.I64, n) }
+func (b *builder) text(id int16, v string) { b.bytes(id, []byte(v)) }
 
 func (b *builder) flag(id int16, v bool) {
 	b.out, b.last = wire.Compact.AppendBoolField(b.out, b.last, id, v), id

@@ -146,12 +146,8 @@ func (d *decoder) readEnum(n *node) error {
 		return serde.Bad(serde.FaultValue, "the enum %s has no value %d; add it to %s, or make the column an int", n.typ, number, keyFile)
 	}
 	d.row.AppendNull()
-	d.note(n, serde.Nulled)
+	n.note(d.row, serde.Nulled)
 	return nil
-}
-
-func (d *decoder) note(n *node, kind serde.ChangeKind) {
-	d.row.Note(serde.Change{Column: n.column, Kind: kind})
 }
 
 func wrongType(what string, found thriftwire.Type, want *thriftidl.Type) error {
@@ -210,7 +206,7 @@ func (d *decoder) readEntry(n *node) error {
 	}
 	if key.IsNull() {
 		d.row.Truncate(start)
-		d.note(n, serde.Dropped)
+		n.note(d.row, serde.Dropped)
 	}
 	return d.row.CheckSize(d.limits.Values)
 }
@@ -233,7 +229,7 @@ func (d *decoder) readField(n *node, m *member, f thriftwire.Field) error {
 		around = n.depth + 1
 	}
 	d.in.Skip(f.Type, d.limits.Nesting-around)
-	d.note(n, serde.KeyLeftOut)
+	n.note(d.row, serde.KeyLeftOut)
 	return d.row.CheckSize(d.limits.Values)
 }
 

@@ -33,10 +33,6 @@ func (e *encoder) Encode(dst []byte, row *serde.Row) ([]byte, error) {
 
 func (e *encoder) Flush(dst []byte) ([]byte, error) { return dst, nil }
 
-func (e *encoder) note(n *node, kind serde.ChangeKind) {
-	e.row.Note(serde.Change{Column: n.column, Kind: kind})
-}
-
 // writeValue writes the value that cells begin with, which is not null.
 func (e *encoder) writeValue(n *node, cells []serde.Cell) error {
 	if n.scalar != nil {
@@ -89,7 +85,7 @@ func (e *encoder) writeInteger(n *node, cell *serde.Cell) error {
 		if !n.typ.Kind.Holds(value) {
 			return serde.Bad(serde.FaultUnwritable, "%d does not fit Thrift's %s", value, n.wire)
 		}
-		e.out = n.typ.Kind.AppendInt(e.out, e.protocol, value)
+		e.out = e.protocol.AppendInt(e.out, n.wire, value)
 		return nil
 	}
 	text := cell.Text()
@@ -99,7 +95,7 @@ func (e *encoder) writeInteger(n *node, cell *serde.Cell) error {
 	} else if !bytes.Equal(n.names[number], text) {
 		return serde.Bad(serde.FaultUnwritable, "%s would read back as %s, which has the same number", text, n.names[number])
 	}
-	e.out = e.protocol.AppendI32(e.out, number)
+	e.out = e.protocol.AppendInt(e.out, thriftwire.I32, int64(number))
 	return nil
 }
 
@@ -158,13 +154,13 @@ func (e *encoder) writeMember(m *member, previous int16, cells []serde.Cell) (wr
 			return true, err
 		}
 		e.out = e.out[:start]
-		e.note(m.node, serde.Nulled)
+		m.node.note(e.row, serde.Nulled)
 	case m.Required:
 		return false, serde.Bad(serde.FaultUnwritable, "the value is null, and field %d is required", m.ID)
 	case m.Default != nil && !e.hive:
 		return false, serde.Bad(serde.FaultUnwritable, "null would read back as the field's default; give a value, or set mode: hive to allow that")
 	case m.Default != nil:
-		e.note(m.node, serde.Altered)
+		m.node.note(e.row, serde.Altered)
 	}
 	return false, nil
 }
@@ -192,7 +188,7 @@ func (e *encoder) writeCollection(n *node, cells []serde.Cell) error {
 			}
 		case e.hive:
 			e.out, e.elements = e.out[:start], e.elements[:top]
-			e.note(n, serde.Dropped)
+			n.note(e.row, serde.Dropped)
 		case n.key != nil:
 			return serde.InColumn(hint.Entry(cells[0].Text()), err)
 		default:
@@ -204,7 +200,7 @@ func (e *encoder) writeCollection(n *node, cells []serde.Cell) error {
 		if !e.hive {
 			return serde.Bad(serde.FaultUnwritable, "the set has the same element twice, and other readers would keep one")
 		}
-		e.note(n, serde.Altered)
+		n.note(e.row, serde.Altered)
 	}
 	e.elements = e.elements[:base]
 	if kept < size {

@@ -71,6 +71,10 @@ func (n *node) find(id int16, guess int) *member {
 	return &n.members[i]
 }
 
+func (n *node) note(row *serde.Row, kind serde.ChangeKind) {
+	row.Note(serde.Change{Column: n.column, Kind: kind})
+}
+
 // A binder makes the nodes of a table, and gathers its mistakes.
 type binder struct {
 	codec    *codec

@@ -8,9 +8,14 @@ type FileEncoder interface {
 	serde.Gatherer
 }
 
-// WholeFiles adapts a file encoder for messages. It buffers each file until it is
-// complete, and writes no file without rows.
-func WholeFiles(file FileEncoder) FileEncoder { return &wholeFiles{file: file} }
+// WholeFiles adapts a new file encoder for messages, unless making it failed. It buffers
+// each file until it is complete, and writes no file without rows.
+func WholeFiles(file FileEncoder, err error) (serde.Encoder, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &wholeFiles{file: file}, nil
+}
 
 type wholeFiles struct {
 	file    FileEncoder

@@ -77,7 +77,7 @@ func (w *constantWriter) writeScalar(doc *document, t token, typ *Type) bool {
 		w.out = protocol.AppendBool(w.out, n != 0)
 		return isInteger
 	case I8, I16, I32, I64, Enum:
-		w.out = typ.Kind.AppendInt(w.out, protocol, n)
+		w.out = protocol.AppendInt(w.out, typ.Kind.Wire(), n)
 		return isInteger && typ.Kind.Holds(n)
 	case Double:
 		value, err := strconv.ParseFloat(t.text, 64)
@@ -87,7 +87,7 @@ func (w *constantWriter) writeScalar(doc *document, t token, typ *Type) bool {
 		w.out = protocol.AppendDouble(w.out, value)
 		return isInteger || t.kind == number && err == nil
 	case String, Binary:
-		w.out = protocol.AppendString(w.out, t.text)
+		w.out = protocol.AppendBytes(w.out, []byte(t.text))
 		return t.kind == literal
 	case UUID:
 		id, ok := ParseUUID([]byte(strings.Trim(t.text, "{}")))

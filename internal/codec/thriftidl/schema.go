@@ -167,7 +167,7 @@ func (r *resolver) defined(d *definition, depth int) (typ *Type, err error) {
 		r.types[d] = nil
 		typ, err = r.referred(d.owner, d.target, depth+1)
 	default:
-		typ = (&Type{Kind: d.kind, Name: d.name.text, Values: d.values})
+		typ = &Type{Kind: d.kind, Name: d.name.text, Values: d.values}
 		if d.kind != Enum {
 			r.records = append(r.records, d)
 		}

@@ -59,20 +59,6 @@ func (k Kind) Holds(n int64) bool {
 	}
 }
 
-// AppendInt appends n, which k holds.
-func (k Kind) AppendInt(dst []byte, protocol thriftwire.Protocol, n int64) []byte {
-	switch k {
-	case I8:
-		return protocol.AppendI8(dst, int8(n))
-	case I16:
-		return protocol.AppendI16(dst, int16(n))
-	case I64:
-		return protocol.AppendI64(dst, n)
-	default:
-		return protocol.AppendI32(dst, int32(n))
-	}
-}
-
 // A Type has its typedefs resolved. A struct or a union may hold itself.
 type Type struct {
 	Kind   Kind

@@ -68,31 +68,19 @@ func (p Protocol) AppendBool(dst []byte, v bool) []byte {
 	return append(dst, compactFalse)
 }
 
-// AppendI8 appends a byte.
-func (Protocol) AppendI8(dst []byte, v int8) []byte { return append(dst, byte(v)) }
-
-// AppendI16 appends a 16-bit integer.
-func (p Protocol) AppendI16(dst []byte, v int16) []byte {
-	if p == Binary {
+// AppendInt appends an integer of the type t, which must hold it. An enum is an I32.
+func (p Protocol) AppendInt(dst []byte, t Type, v int64) []byte {
+	switch {
+	case t == I8:
+		return append(dst, byte(v))
+	case p == Compact:
+		return binary.AppendVarint(dst, v)
+	case t == I16:
 		return binary.BigEndian.AppendUint16(dst, uint16(v))
-	}
-	return binary.AppendVarint(dst, int64(v))
-}
-
-// AppendI32 appends a 32-bit integer or an enum.
-func (p Protocol) AppendI32(dst []byte, v int32) []byte {
-	if p == Binary {
+	case t == I32:
 		return binary.BigEndian.AppendUint32(dst, uint32(v))
 	}
-	return binary.AppendVarint(dst, int64(v))
-}
-
-// AppendI64 appends a 64-bit integer.
-func (p Protocol) AppendI64(dst []byte, v int64) []byte {
-	if p == Binary {
-		return binary.BigEndian.AppendUint64(dst, uint64(v))
-	}
-	return binary.AppendVarint(dst, v)
+	return binary.BigEndian.AppendUint64(dst, uint64(v))
 }
 
 // AppendDouble appends a floating-point number.
@@ -105,11 +93,6 @@ func (p Protocol) AppendDouble(dst []byte, v float64) []byte {
 
 // AppendBytes appends a string or a binary value.
 func (p Protocol) AppendBytes(dst, v []byte) []byte { return append(p.appendSize(dst, len(v)), v...) }
-
-// AppendString is AppendBytes for a string.
-func (p Protocol) AppendString(dst []byte, v string) []byte {
-	return append(p.appendSize(dst, len(v)), v...)
-}
 
 // AppendUUID appends a UUID.
 func (Protocol) AppendUUID(dst []byte, v [UUIDSize]byte) []byte { return append(dst, v[:]...) }

@@ -19,10 +19,10 @@ func unhex(t *testing.T, text string) []byte {
 
 func sample(p Protocol) []byte {
 	b := p.AppendBoolField(nil, 0, 1, false)
-	b = p.AppendI64(p.AppendField(b, 1, 16, I64), math.MinInt64)
+	b = p.AppendInt(p.AppendField(b, 1, 16, I64), I64, math.MinInt64)
 	b = p.AppendDouble(p.AppendField(b, 16, 32, Double), 1.5)
 	b = p.AppendBool(p.AppendBool(p.AppendList(p.AppendField(b, 32, -1, List), Bool, 2), true), false)
-	b = p.AppendI16(p.AppendString(p.AppendMap(p.AppendField(b, -1, 2, Map), String, I16, 1), "k"), -2)
+	b = p.AppendInt(p.AppendBytes(p.AppendMap(p.AppendField(b, -1, 2, Map), String, I16, 1), []byte("k")), I16, -2)
 	return p.AppendStop(b)
 }
 
