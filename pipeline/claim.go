@@ -79,7 +79,7 @@ func shareOut(pipelines []*Pipeline) []*Conversion {
 type claimReader struct {
 	*claim
 	reader *table.Reader
-	counts *recordCounts
+	counts *passedOver
 }
 
 func (c *claimReader) Read(record []byte) ([]*serde.Row, error) {

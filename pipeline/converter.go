@@ -41,16 +41,18 @@ type Converter struct {
 
 	record  expr.Record
 	message expr.Message
-	counts  recordCounts
-	changes []serde.Change // noted on the current record's rows
+	// These are of the current record, and count only once it is accepted.
+	written int // rows
+	passed  passedOver
+	changes []serde.Change
 }
 
 type rowReader interface {
 	Read(record []byte) ([]*serde.Row, error)
 }
 
-// recordCounts are those of the current record, which count only once it is accepted.
-type recordCounts struct{ rows, filtered, ignored, unmatched int64 }
+// passedOver counts what a record held besides the rows that were written.
+type passedOver struct{ filtered, ignored, unmatched int64 }
 
 // NewConverter returns a converter of records from messages or from files.
 func (c *Conversion) NewConverter(from table.Medium, target Target) *Converter {
@@ -67,11 +69,18 @@ func (c *Conversion) NewConverter(from table.Medium, target Target) *Converter {
 	}
 	conv.rows = conv.reader
 	if !c.claim.takesAll() {
-		conv.rows = &claimReader{&c.claim, conv.reader, &conv.counts}
+		conv.rows = &claimReader{&c.claim, conv.reader, &conv.passed}
 	}
-	conv.emit = conv.write
+	conv.emit = func(r *expr.Record) error {
+		conv.written++
+		err := target.Write(r)
+		if changes := r.Row.Changes(); len(changes) > 0 {
+			conv.changes = append(conv.changes, changes...)
+		}
+		return err
+	}
 	if len(c.steps) > 0 {
-		conv.emit = conv.countingFiltered(chain(c.steps, conv.write))
+		conv.emit = conv.countingFiltered(chain(c.steps, conv.emit))
 	}
 	return conv
 }
@@ -113,23 +122,22 @@ func (c *Converter) OpenMessage(m *Message) (text []byte, err error) {
 // whatever cut the record, and deals alike with an error from there. It returns nil if the
 // stream can go on, and otherwise the error, as [io.EOF] at the end of a file.
 func (c *Converter) Convert(record []byte, err error) error {
-	c.counts, c.changes = recordCounts{}, c.changes[:0]
 	if err != nil {
 		return c.fail(nil, err)
 	}
 	if c.open != nil {
-		return c.settle(record, c.open(record))
+		return c.finish(record, nil, c.open(record))
 	}
-	return c.settle(record, c.emitAll(c.rows.Read(record)))
+	rows, err := c.rows.Read(record)
+	return c.finish(record, rows, err)
 }
 
 // ConvertRow is Convert for a row of a container, which has no record.
 func (c *Converter) ConvertRow(row *serde.Row, err error) error {
-	c.counts, c.changes = recordCounts{}, c.changes[:0]
-	return c.settle(nil, c.emitAll([]*serde.Row{row}, err))
+	return c.finish(nil, []*serde.Row{row}, err)
 }
 
-// Changes returns those that were noted on the last record's rows.
+// Changes returns those noted on the current record's rows. They last until the next record is written.
 func (c *Converter) Changes() []serde.Change { return c.changes }
 
 // convertEnvelope converts the records in an envelope, which stand or fall together.
@@ -138,12 +146,19 @@ func (c *Converter) convertEnvelope(envelope []byte) error {
 	if !found {
 		return err
 	}
+	convert := func(record []byte) error {
+		rows, err := c.rows.Read(record)
+		if err != nil {
+			return err
+		}
+		return c.emitAll(rows)
+	}
 	if c.cutter == nil {
-		return c.emitAll(c.rows.Read(text))
+		return convert(text)
 	}
 	for record, err := range c.cutter.Records(text) {
 		if err == nil {
-			err = c.emitAll(c.rows.Read(record))
+			err = convert(record)
 		}
 		if err != nil {
 			return err
@@ -152,10 +167,11 @@ func (c *Converter) convertEnvelope(envelope []byte) error {
 	return nil
 }
 
-func (c *Converter) emitAll(rows []*serde.Row, err error) error {
-	for i := 0; i < len(rows) && err == nil; i++ {
-		c.record.Row = rows[i]
-		err = c.emit(&c.record)
+func (c *Converter) emitAll(rows []*serde.Row) (err error) {
+	for _, c.record.Row = range rows {
+		if err = c.emit(&c.record); err != nil {
+			break
+		}
 	}
 	return err
 }
@@ -163,29 +179,22 @@ func (c *Converter) emitAll(rows []*serde.Row, err error) error {
 // countingFiltered wraps the steps, so that no row is dropped without a trace.
 func (c *Converter) countingFiltered(steps func(*expr.Record) error) func(*expr.Record) error {
 	return func(r *expr.Record) error {
-		before := c.counts.rows
+		before := c.written
 		err := steps(r)
-		if c.counts.rows == before {
-			c.counts.filtered++
+		if c.written == before {
+			c.passed.filtered++
 		}
 		return err
 	}
 }
 
-func (c *Converter) write(r *expr.Record) error {
-	c.counts.rows++
-	err := c.target.Write(r)
-	if changes := r.Row.Changes(); len(changes) > 0 {
-		c.changes = append(c.changes, changes...)
-	}
-	return err
-}
-
-// settle counts a record once the target has accepted it.
-func (c *Converter) settle(record []byte, err error) error {
-	counts, stats := &c.counts, &c.Stats
+// finish emits a record's remaining rows, and counts the record once the target has accepted it.
+func (c *Converter) finish(record []byte, rows []*serde.Row, err error) error {
 	if err == nil {
-		err = c.target.Accept(record, int(counts.rows))
+		err = c.emitAll(rows)
+	}
+	if err == nil {
+		err = c.target.Accept(record, c.written)
 	}
 	if err != nil {
 		if record == nil {
@@ -193,22 +202,27 @@ func (c *Converter) settle(record []byte, err error) error {
 		}
 		return c.fail(record, err)
 	}
+	stats, passed := &c.Stats, &c.passed
+	stats.Rows += int64(c.written)
+	if passed.filtered+passed.ignored+passed.unmatched > 0 {
+		stats.Filtered += passed.filtered
+		stats.Ignored += passed.ignored
+		stats.Unmatched += passed.unmatched
+		*passed = passedOver{}
+	} else if c.written == 0 {
+		stats.Empty++
+	}
 	for _, change := range c.changes {
 		stats.Changes[change]++
 	}
-	stats.Rows += counts.rows
-	stats.Filtered += counts.filtered
-	stats.Ignored += counts.ignored
-	stats.Unmatched += counts.unmatched
-	if *counts == (recordCounts{}) {
-		stats.Empty++
-	}
+	c.written, c.changes = 0, c.changes[:0]
 	return nil
 }
 
 // fail is the one place that tells a bad record from a failure that stops the stream.
 func (c *Converter) fail(record []byte, err error) error {
 	c.target.Undo()
+	c.written, c.passed, c.changes = 0, passedOver{}, c.changes[:0]
 	bad, isBad := errors.AsType[*serde.BadRecord](err)
 	if !isBad {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
@@ -80,7 +81,7 @@ func (d *Display) Message(record *kgo.Record) error {
 
 // messageOf converts a record. A dead letter gets its source's topic, since that names the subject of its schema.
 func messageOf(record *kgo.Record) *pipeline.Message {
-	m := &pipeline.Message{Value: record.Value, Time: record.Timestamp, Origin: pipeline.Origin{Topic: record.Topic}}
+	m := &pipeline.Message{Value: record.Value, Time: kafka.TimeOf(record), Origin: pipeline.Origin{Topic: record.Topic}}
 	for _, header := range record.Headers {
 		m.Headers = append(m.Headers, pipeline.Header(header))
 		if header.Key == sink.HeaderTopic {

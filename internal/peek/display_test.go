@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 	"unicode"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -136,5 +137,15 @@ func TestTheMarkStandsUnderThePlace(t *testing.T) {
 			t.Fatalf("a mark with no place:\n%s", page)
 		}
 		wantFit(t, page, width)
+	}
+}
+
+func TestATimestampPastWhatTheClientHoldsIsShownAsItIs(t *testing.T) {
+	var out strings.Builder
+	d := NewDisplay(Source{}, Screen{Stdout: &out, Stderr: &out, Meta: true}, NoLimit)
+	millis := time.Date(2300, 1, 2, 3, 4, 5, 0, time.UTC).UnixMilli()
+	kafkatest.Must(t, d.Message(&kgo.Record{Value: []byte(`{}`), Timestamp: time.Unix(0, millis*1e6)})) // The product overflows, as in the client.
+	if got := out.String(); !strings.Contains(got, "2300-01-02T03:04:05") {
+		t.Errorf("got %s", got)
 	}
 }

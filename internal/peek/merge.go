@@ -22,7 +22,7 @@ type mergeQueue struct {
 func (q *mergeQueue) lookAhead(ctx context.Context) error {
 	record, err := q.cursor.Head(ctx)
 	if q.isEmpty = record == nil; !q.isEmpty {
-		q.next = record.Timestamp
+		q.next = kafka.TimeOf(record)
 	}
 	return err
 }
@@ -115,7 +115,7 @@ func (t *topicReader) tail(ctx context.Context, whole kafka.Span) (tail []offset
 			if err != nil {
 				return nil, err
 			}
-			if found = append(found, offsetTime{record.Offset, record.Timestamp}); len(found) > t.Last {
+			if found = append(found, offsetTime{record.Offset, kafka.TimeOf(record)}); len(found) > t.Last {
 				found = found[1:]
 			}
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/streamserde/streamserde/internal/kafka"
 	"github.com/streamserde/streamserde/internal/support/show"
 )
 
@@ -77,7 +78,7 @@ func withMeta(row []byte, record *kgo.Record) string {
 		key, _ = json.Marshal(string(record.Key))
 	}
 	return fmt.Sprintf(`{"partition":%d,"offset":%d,"time":%q,%q:%s,"row":%s}`,
-		record.Partition, record.Offset, record.Timestamp.UTC().Format(timeLayout), name, key, row)
+		record.Partition, record.Offset, kafka.TimeOf(record).UTC().Format(timeLayout), name, key, row)
 }
 
 func (p *printer) bufferRow(row []byte, record *kgo.Record) error {
@@ -92,7 +93,7 @@ func (p *printer) bufferRow(row []byte, record *kgo.Record) error {
 		cells = []cell{
 			{strconv.Itoa(int(record.Partition)), true},
 			{strconv.FormatInt(record.Offset, 10), true},
-			{text: record.Timestamp.UTC().Format(time.RFC3339)},
+			{text: kafka.TimeOf(record).UTC().Format(time.RFC3339)},
 			key,
 		}
 	}

@@ -155,13 +155,16 @@ func (w *Writer) placeText(out *Output, buffer []byte, row *serde.Row) error {
 	return w.frameText(out, w.record, row, nil)
 }
 
+// endPlainLine does the work of endRecord too, as a further call for each row shows in the benchmark.
 func (w *Writer) endPlainLine(out *Output, buffer []byte) error {
-	size := len(buffer) - len(out.buffer)
+	if limit := w.table.def.Limits.RecordBytes; len(buffer)-len(out.buffer) > limit {
+		return tooLong("the written record", limit)
+	}
 	if w.toFile {
 		buffer = append(buffer, '\n')
 	}
-	out.buffer = buffer
-	return w.endRecord(out, size)
+	out.buffer, out.ends = buffer, append(out.ends, len(buffer))
+	return nil
 }
 
 // takeBack moves what was appended to out's buffer into w.record.
