@@ -26,7 +26,7 @@ type Scalar struct {
 	shortBooleans bool
 	hive          bool
 	remedies      Remedies
-	null          []byte
+	null          string        // the marker that the table sets, if any
 	times         *timefmt.List // of a date or a timestamp
 	written       *time.Time    // when the record was written; see WrittenAt
 
@@ -42,7 +42,7 @@ func (t *Table) Scalar(column string, typ *Type) (*Scalar, error) { return t.sca
 
 func (t *Table) scalar(column string, typ *Type, year int) (_ *Scalar, err error) {
 	s := &Scalar{column: column, typ: *typ, bitSize: 64, shortBooleans: t.Flag(shortBooleans), hive: t.Mode == Hive}
-	s.remedies, s.null = t.Remedies, t.nullMarker()
+	s.remedies, s.null = t.Remedies, t.Properties["serialization.null.format"]
 	switch typ.Kind {
 	case TinyInt, SmallInt, Int, BigInt:
 		s.ints = [...]scalar.IntRange{scalar.Int8, scalar.Int16, scalar.Int32, scalar.Int64}[typ.Kind-TinyInt]
@@ -128,7 +128,7 @@ func (s *Scalar) readSlow(row *Row, text []byte) error {
 	}
 	grown, err := s.appendCanonical(row.arena, trimmed)
 	switch {
-	case err != nil && s.null != nil && bytes.Equal(trimmed, s.null):
+	case err != nil && s.null != "" && string(trimmed) == s.null:
 		row.AppendNull() // quoted or padded, but it can mean nothing else
 	case errors.Is(err, timefmt.ErrLeapDay):
 		return Bad(FaultValue, "%s is not in the calendar of the year that %s gives it; set that to the record's year", show.Quote(text), timestampYear)
@@ -149,7 +149,7 @@ func (s *Scalar) readString(row *Row, text []byte) error {
 	if s.hive {
 		text = ValidText(row, s.column, text)
 	} else if !utf8.Valid(text) {
-		return invalidText(text)
+		return Bad(FaultCharset, "%s is not valid UTF-8", show.Quote(text))
 	}
 	if s.typ.Kind == Char {
 		text = bytes.TrimRight(text, " ")

@@ -1,6 +1,7 @@
 package serde
 
 import (
+	"cmp"
 	"strings"
 	"time"
 )
@@ -60,14 +61,6 @@ const (
 	NoRemedy
 )
 
-// nullMarker returns the marker that the table sets, or nil.
-func (t *Table) nullMarker() []byte {
-	if marker := t.Properties["serialization.null.format"]; marker != "" {
-		return []byte(marker)
-	}
-	return nil
-}
-
 // Flag reports whether a property is "true" in any letter case, as Hive does.
 func (t *Table) Flag(property string) bool {
 	return strings.EqualFold(t.Properties[property], "true")
@@ -105,17 +98,10 @@ type Limits struct {
 
 // WithDefaults returns l with its zero fields filled in.
 func (l Limits) WithDefaults() Limits {
-	if l.RecordBytes == 0 {
-		l.RecordBytes = 16 << 20
+	return Limits{
+		RecordBytes: cmp.Or(l.RecordBytes, 16<<20),
+		Nesting:     cmp.Or(l.Nesting, 64),
+		Values:      cmp.Or(l.Values, 1_000_000),
+		RegexSteps:  cmp.Or(l.RegexSteps, 10_000_000),
 	}
-	if l.Nesting == 0 {
-		l.Nesting = 64
-	}
-	if l.Values == 0 {
-		l.Values = 1_000_000
-	}
-	if l.RegexSteps == 0 {
-		l.RegexSteps = 10_000_000
-	}
-	return l
 }

@@ -75,6 +75,19 @@ type Field struct {
 	Comment string
 }
 
+// Children returns the types directly within t: an array's element, a map's key and value,
+// a struct's members or a union's alternatives.
+func (t *Type) Children() []Field {
+	switch t.Kind {
+	case Array:
+		return []Field{{Type: t.Elem}}
+	case Map:
+		return []Field{{Type: t.Key}, {Type: t.Elem}}
+	default:
+		return t.Fields
+	}
+}
+
 // String returns t as Hive writes it.
 func (t *Type) String() string {
 	switch t.Kind {

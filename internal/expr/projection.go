@@ -80,16 +80,12 @@ func (pl *planner) plan(path string, from, to *serde.Type) projection {
 		pl.errs = append(pl.errs, err)
 	case from.Kind != to.Kind || to.Kind.IsScalar() || len(from.Fields) > len(to.Fields) && to.Kind == serde.Union:
 		pl.errs = append(pl.errs, fmt.Errorf("column %q is %s in the source, which does not always fit the target's %s; give the target that type or a wider one", path, from, to))
-	case to.Kind == serde.Array:
-		p.children = []projection{pl.plan(path, from.Elem, to.Elem)}
-	case to.Kind == serde.Map:
-		p.children = []projection{pl.plan(path, from.Key, to.Key), pl.plan(path, from.Elem, to.Elem)}
-	case to.Kind == serde.Union:
-		for i, alternative := range from.Fields {
-			p.children = append(p.children, pl.plan(path, alternative.Type, to.Fields[i].Type))
-		}
-	default:
+	case to.Kind == serde.Struct:
 		p.children = pl.planMembers(path, from.Fields, to.Fields)
+	default:
+		for i, child := range from.Children() {
+			p.children = append(p.children, pl.plan(path, child.Type, to.Children()[i].Type))
+		}
 	}
 	return p
 }

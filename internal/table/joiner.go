@@ -8,7 +8,7 @@ import (
 	"github.com/streamserde/streamserde/serde/lines"
 )
 
-// A Line is one that a [Cutter] gave, or the error in Lines of one. It lasts until the next is read.
+// A Line is one that a [Cutter] gave, or the error in place of one. It lasts until the next is read.
 type Line struct {
 	Lines
 	Text, End []byte

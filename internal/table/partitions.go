@@ -99,11 +99,8 @@ func (p *partitioner) cut(dst []byte, row *serde.Row) ([]byte, error) {
 
 // escapedInFolders marks the bytes that Hive writes as %XX.
 var escapedInFolders = func() (set [256]bool) {
-	for c := range 0x20 {
-		set[c] = true
-	}
-	for _, c := range []byte("\"#%'*/:=?[\\]^{\x7f") {
-		set[c] = true
+	for c := range set {
+		set[c] = c < ' ' || strings.ContainsRune("\"#%'*/:=?[\\]^{\x7f", rune(c))
 	}
 	return set
 }()

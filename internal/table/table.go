@@ -114,11 +114,8 @@ func checkColumns(def *Definition) error {
 }
 
 func depth(typ *serde.Type) (levels int) {
-	if typ.Elem != nil {
-		return 1 + depth(typ.Elem)
-	}
-	for _, field := range typ.Fields {
-		levels = max(levels, 1+depth(field.Type))
+	for _, child := range typ.Children() {
+		levels = max(levels, 1+depth(child.Type))
 	}
 	return levels
 }

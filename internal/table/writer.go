@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -213,12 +214,7 @@ func (w *Writer) endRecord(out *Output, size int) error {
 // frameText takes text that needs no more rewriting through the rest of the chain.
 // Fault is the first reason so far that it would not read back.
 func (w *Writer) frameText(out *Output, record []byte, row *serde.Row, fault error) error {
-	note := func(err error) {
-		if fault == nil {
-			fault = err
-		}
-	}
-	note(w.checkEnds(record, row))
+	fault = cmp.Or(fault, w.checkEnds(record, row))
 	dst := out.buffer
 	// The framer sees only the last line of a record that the SerDe carries over several.
 	cut := w.continuedLines(record)
@@ -229,13 +225,13 @@ func (w *Writer) frameText(out *Output, record []byte, row *serde.Row, fault err
 			dst = append(dst, set.Mark...)
 		}
 		dst, err = w.appendEncoded(dst, head, row)
-		note(err)
+		fault = cmp.Or(fault, err)
 		w.encoded, err = w.appendEncoded(w.encoded[:0], tail, row)
-		note(err)
+		fault = cmp.Or(fault, err)
 		head, tail = nil, w.encoded
 	}
 	dst, err = w.appendFramed(append(dst, head...), tail, row)
-	note(err)
+	fault = cmp.Or(fault, err)
 	if fault != nil {
 		bad, isBad := errors.AsType[*serde.BadRecord](fault)
 		if !isBad || bad.Fault == serde.FaultLimit || !w.table.IsHive() {

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/streamserde/streamserde/internal/codec/fastpath"
 	"github.com/streamserde/streamserde/internal/codec/scan"
@@ -135,13 +136,9 @@ func (c *codec) Continues(line []byte, open bool) bool {
 func (c *codec) Describe() serde.Description {
 	d := c.describe()
 	d.Misreadings = slices.Insert(d.Misreadings, 0, `Hive takes the null marker for text, so that \N reads as N.`)
-	d.Details = append(d.Details, serde.Detail{Name: "null marker", Value: quoted(c.null) + " when unquoted"})
+	d.Detail("null marker", strconv.Quote(c.null)+" when unquoted")
 	d.Departures = append(d.Departures, "Hive reads every column as a string, and has no null marker.")
-	if c.escape == "" {
-		d.Departures = append(d.Departures, "Hive takes a backslash for an escape, and drops it.")
-	}
-	if !c.quoteAll {
-		d.Departures = append(d.Departures, "Hive writes every value in quotes.")
-	}
-	return d
+	d.DepartsIf(c.escape == "", "Hive takes a backslash for an escape, and drops it.")
+	d.DepartsIf(!c.quoteAll, "Hive writes every value in quotes.")
+	return d.Description
 }

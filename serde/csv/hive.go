@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/streamserde/streamserde/serde"
 )
@@ -66,8 +67,9 @@ func (c *hiveCodec) Continues(line []byte, open bool) bool {
 
 func (c *hiveCodec) Describe() serde.Description {
 	d := c.describe()
-	d.Details = append(d.Details, serde.Detail{Name: "escape on writing", Value: quoted(c.writtenEscape)}, serde.Detail{Name: "types", Value: "every column is a string"})
-	return d
+	d.Detail("escape on writing", strconv.Quote(c.writtenEscape))
+	d.Detail("types", "every column is a string")
+	return d.Description
 }
 
 type hiveDecoder struct {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/streamserde/streamserde/internal/codec/hint"
 	"github.com/streamserde/streamserde/internal/codec/scan"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -39,7 +40,7 @@ func (s *syntax) set(character *string, table *serde.Table, property string) err
 	case r == utf8.RuneError || r == '\n' || r == '\r':
 		return serde.Setting(property, "expected one character other than a line break, found %q", text)
 	case size < len(text):
-		s.warnings = append(s.warnings, &serde.SettingError{Key: property, Problem: "only the first character of " + quoted(text) + " is used"})
+		s.warnings = append(s.warnings, &serde.SettingError{Key: property, Problem: "only the first character of " + strconv.Quote(text) + " is used"})
 	}
 	*character = text[:size]
 	return nil
@@ -131,17 +132,16 @@ func (s *syntax) appendQuoted(dst, text []byte, escape string) []byte {
 	return append(dst, s.quote...)
 }
 
-func (s *syntax) describe() serde.Description {
+func (s *syntax) describe() (d hint.Description) {
 	escape := "none; a quote is doubled"
 	if s.escape != "" {
-		escape = quoted(s.escape)
+		escape = strconv.Quote(s.escape)
 	}
-	return serde.Description{
-		Details:     []serde.Detail{{Name: "separator", Value: quoted(s.separator)}, {Name: "quote", Value: quoted(s.quote)}, {Name: "escape", Value: escape}},
-		Departures:  []string{"Hive ends a file's record at a line break even within quotes."},
-		Misreadings: []string{"Hive ends a row at a line break in quotes, and may drop a backslash from a value."},
-		Warnings:    s.warnings,
-	}
+	d.Detail("separator", strconv.Quote(s.separator))
+	d.Detail("quote", strconv.Quote(s.quote))
+	d.Detail("escape", escape)
+	d.Departures = []string{"Hive ends a file's record at a line break even within quotes."}
+	d.Misreadings = []string{"Hive ends a row at a line break in quotes, and may drop a backslash from a value."}
+	d.Warnings = s.warnings
+	return d
 }
-
-func quoted(text string) string { return strconv.Quote(text) }

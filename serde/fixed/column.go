@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/internal/support/suggest"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -73,8 +74,7 @@ func (s setting) choose(choices ...string) (int, error) {
 	if i := slices.Index(choices, strings.ToLower(s.value)); i >= 0 || s.key == "" {
 		return max(i, 0), nil
 	}
-	last := len(choices) - 1
-	return 0, serde.Setting(s.key, "expected %s or %s, found %q", strings.Join(choices[:last], ", "), choices[last], s.value)
+	return 0, serde.Setting(s.key, "expected %s, found %q", show.OneOf(choices), s.value)
 }
 
 func newColumns(table *serde.Table, r widthUnit) (columns []*column, err error) {

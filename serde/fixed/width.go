@@ -1,13 +1,13 @@
 package fixed
 
 import (
-	"fmt"
-	"strings"
+	"cmp"
 	"unicode/utf8"
 
 	"github.com/segmentio/encoding/ascii"
 
 	"github.com/streamserde/streamserde/internal/codec/charset"
+	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -25,14 +25,8 @@ func newWidthUnit(table *serde.Table) (widthUnit, error) {
 	if err != nil {
 		return widthUnit{space: 1}, serde.Setting(charset.Property, "%v", err)
 	}
-	r := widthUnit{charset: set, singleByte: set.IsSingleByte()}
-	switch unit := table.Properties[keyUnit]; strings.ToLower(unit) {
-	case "", "bytes":
-	case "characters":
-		r.characters = true
-	default:
-		err = serde.Setting(keyUnit, "expected bytes or characters, found %q", unit)
-	}
+	unit, err := setting{keyUnit, cmp.Or(table.Properties[keyUnit], "bytes")}.choose("bytes", "characters")
+	r := widthUnit{charset: set, characters: unit == 1, singleByte: set.IsSingleByte()}
 	r.space = r.widthOf(' ', 1)
 	return r, err
 }
@@ -92,12 +86,7 @@ func (r *widthUnit) unit() string {
 }
 
 // count spells a width for people.
-func (r *widthUnit) count(width int) string {
-	if width == 1 {
-		return "1 " + r.unit()
-	}
-	return fmt.Sprintf("%d %ss", width, r.unit())
-}
+func (r *widthUnit) count(width int) string { return show.Count(width, r.unit()) }
 
 // other returns the unit that the table did not choose.
 func (r *widthUnit) other() *widthUnit {

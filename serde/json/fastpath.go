@@ -10,64 +10,44 @@ import (
 // in one pass, and leave what they cannot take to the slow paths.
 func (n *node) planFastPath() {
 	for i := range n.children {
-		n.readOps.Add(n.childReadOps(i))
-		n.writeOps.Add(n.childWriteOps(i))
+		reads, writes := n.childOps(i)
+		n.readOps.Add(reads)
+		n.writeOps.Add(writes)
 	}
 }
 
-func (n *node) isKey(child int) bool { return n.kind == serde.Map && child == 0 }
-
-func (n *node) isQuoted(child int) bool {
-	kind := n.children[child].kind
-	return n.isKey(child) || !kind.IsNumber() && kind != serde.Boolean
-}
-
-// childReadOps returns those for a child and all up to the next one's value, or nil.
-func (n *node) childReadOps(i int) []scan.ReadOp {
-	child, after := &n.children[i], ","
+// childOps returns those for a child, or nil. The read ops take all up to the next
+// child's value, and the write ops give the child with its key or its comma.
+func (n *node) childOps(i int) (reads []scan.ReadOp, writes []scan.TextWriteOp) {
+	child, isKey := &n.children[i], n.kind == serde.Map && i == 0
+	after, closing := ",", ","
 	switch {
-	case n.isKey(i):
-		return []scan.ReadOp{fastpath.ReadOp(child.scalar).InJSON(true, ":").Key()}
+	case isKey:
+		after, closing = ":", ":"
 	case n.kind == serde.Struct && i+1 < len(n.children):
-		after = string(n.children[i+1].prefix)
+		after, closing = string(n.children[i+1].prefix), ""
 	case n.kind == serde.Struct:
-		after = "}"
+		after, closing = "}", ""
 	}
 	if child.scalar != nil {
-		return []scan.ReadOp{fastpath.ReadOp(child.scalar).InJSON(n.isQuoted(i), after)}
+		op, isQuoted := fastpath.ReadOp(child.scalar), isKey || !child.kind.IsNumber() && child.kind != serde.Boolean
+		read, write := op.InJSON(isQuoted, after), scan.JSONWriteOp(string(child.prefix), op.Class(), isQuoted, closing)
+		if isKey {
+			read = read.Key()
+		}
+		return []scan.ReadOp{read}, []scan.TextWriteOp{write}
 	}
 	nesting, usable := fastpath.Nesting(child.kind)
 	if !usable {
-		return nil
+		return nil, nil
 	}
-	var contents []scan.ReadOp
 	for j := range child.children {
-		contents = append(contents, scan.OrNone(child.childReadOps(j))...)
+		innerReads, innerWrites := child.childOps(j)
+		reads = append(reads, scan.OrNone(innerReads)...)
+		writes = append(writes, scan.OrNone(innerWrites)...)
 	}
-	return scan.NestedJSONReadOps(nesting, string(child.children[0].prefix), contents, after)
-}
-
-// childWriteOps returns those for a child, with its key or its comma, or nil.
-func (n *node) childWriteOps(i int) []scan.TextWriteOp {
-	child, closing := &n.children[i], ","
-	if n.isKey(i) {
-		closing = ":"
-	} else if n.kind == serde.Struct {
-		closing = ""
-	}
-	readOp := fastpath.ReadOp(child.scalar)
-	if child.scalar != nil {
-		return []scan.TextWriteOp{scan.JSONWriteOp(string(child.prefix), readOp.Class(), n.isQuoted(i), closing)}
-	}
-	nesting, usable := fastpath.Nesting(child.kind)
-	if !usable {
-		return nil
-	}
-	var contents []scan.TextWriteOp
-	for j := range child.children {
-		contents = append(contents, scan.OrNone(child.childWriteOps(j))...)
-	}
-	return scan.NestedJSONWriteOps(nesting, string(child.prefix), contents, closing)
+	reads = scan.NestedJSONReadOps(nesting, string(child.children[0].prefix), reads, after)
+	return reads, scan.NestedJSONWriteOps(nesting, string(child.prefix), writes, closing)
 }
 
 // run takes the members that come next and have the shapes, each with what follows

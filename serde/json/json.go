@@ -51,9 +51,7 @@ type node struct {
 	prefix []byte
 	source int // the first member with the same key; as a rule, this one
 
-	// children are an array's element, a map's key and value, a struct's members
-	// or a union's alternatives.
-	children []node
+	children []node // as [serde.Type.Children] lists them
 	readOps  scan.Program[scan.ReadOp]
 	writeOps scan.Program[scan.TextWriteOp]
 	byName   map[string]int // for keys that come out of order; lower-cased unless case matters
@@ -74,18 +72,11 @@ func (c *codec) plan(table *serde.Table, p planner) (err error) {
 func (p planner) node(field serde.Field, column string) (n node, err error) {
 	typ := field.Type
 	n = node{typ: typ, kind: typ.Kind, name: field.Name, column: column, byName: map[string]int{}}
-	children := typ.Fields
-	switch typ.Kind {
-	case serde.Array:
-		children = []serde.Field{{Type: typ.Elem}}
-	case serde.Map:
-		children = []serde.Field{{Type: typ.Key}, {Type: typ.Elem}}
-	case serde.Struct:
-	case serde.Union:
-		p.hasUnion = true
-	default:
+	if typ.Kind.IsScalar() {
 		return n, p.scalar(&n)
 	}
+	p.hasUnion = p.hasUnion || typ.Kind == serde.Union
+	children := typ.Children()
 	n.children = make([]node, len(children))
 	for i, child := range children {
 		if n.children[i], err = p.node(child, cmp.Or(column, child.Name)); err != nil {
@@ -133,14 +124,18 @@ func (p planner) nameChild(n *node, i int, key string) {
 
 func (c *codec) NewDecoder() serde.Decoder {
 	if c.hive || c.dialect == openXDialect {
-		return newTreeDecoder(c)
+		return &treeDecoder{decoder: decoder{codec: c, lexer: lexer{takesHalves: c.hive}}}
 	}
 	return &decoder{codec: c}
 }
 
 func (c *codec) NewEncoder() (serde.Encoder, error) {
-	if c.writesAsTable {
-		return newTableEncoder(c), nil
+	if !c.writesAsTable {
+		return encoder{&c.root}, nil
 	}
-	return encoder{&c.root}, nil
+	e := &tableEncoder{codec: c}
+	if c.hive || c.dialect == openXDialect && (c.hasUnion || c.sharesKeys) {
+		e.reader = c.NewDecoder()
+	}
+	return e, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/streamserde/streamserde/internal/codec/hint"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -138,33 +139,27 @@ func (c *codec) Traits() serde.Traits {
 }
 
 func (c *codec) Describe() serde.Description {
-	choose := func(name string, on bool, yes, no string) serde.Detail {
+	var d hint.Description
+	d.Warnings = c.warnings
+	choose := func(name string, on bool, yes, no string) {
 		if on {
-			return serde.Detail{Name: name, Value: yes}
+			d.Detail(name, yes)
+		} else {
+			d.Detail(name, no)
 		}
-		return serde.Detail{Name: name, Value: no}
 	}
-	d := serde.Description{Warnings: c.warnings, Details: []serde.Detail{
-		choose("dialect", c.dialect == openXDialect, "OpenX", "Hive"),
-		choose("keys", c.caseSensitive, "in exact case", "in any case"),
-		choose("other keys", c.ignoreExtraKeys, "left out and counted", "refused"),
-		choose("nulls", c.omitNulls, "left out", "written"),
-		choose("binary", c.rawBinary, "raw string", "base64"),
-	}}
+	isOpenX := c.dialect == openXDialect
+	choose("dialect", isOpenX, "OpenX", "Hive")
+	choose("keys", c.caseSensitive, "in exact case", "in any case")
+	choose("other keys", c.ignoreExtraKeys, "left out and counted", "refused")
+	choose("nulls", c.omitNulls, "left out", "written")
+	choose("binary", c.rawBinary, "raw string", "base64")
 	for _, name := range slices.Sorted(maps.Keys(c.mapping)) {
-		d.Details = append(d.Details, serde.Detail{Name: "key of " + name, Value: string(appendJavaString(nil, []byte(c.mapping[name])))})
+		d.Detail("key of "+name, string(appendJavaString(nil, []byte(c.mapping[name]))))
 	}
-	if c.hasUnion {
-		d.Misreadings = []string{"Hive fails on a uniontype in JSON."}
-	}
-	if !c.hive {
-		d.Departures = append(d.Departures, "Hive coerces a value of the wrong type, where here the record is bad.")
-	}
-	switch {
-	case c.dialect == openXDialect:
-		d.Departures = append(d.Departures, "OpenX takes single quotes, bare words and trailing commas, which are not JSON.")
-	case c.hasUnion && !c.hive:
-		d.Departures = append(d.Departures, "Hive cannot read a union from JSON.")
-	}
-	return d
+	d.MisreadsIf(c.hasUnion, "Hive fails on a uniontype in JSON.")
+	d.DepartsIf(!c.hive, "Hive coerces a value of the wrong type, where here the record is bad.")
+	d.DepartsIf(isOpenX, "OpenX takes single quotes, bare words and trailing commas, which are not JSON.")
+	d.DepartsIf(!isOpenX && c.hasUnion && !c.hive, "Hive cannot read a union from JSON.")
+	return d.Description
 }

@@ -13,10 +13,6 @@ type treeDecoder struct {
 	tree
 }
 
-func newTreeDecoder(c *codec) *treeDecoder {
-	return &treeDecoder{decoder: decoder{codec: c, lexer: lexer{takesHalves: c.hive}}}
-}
-
 func (d *treeDecoder) Decode(record []byte, rows *serde.Rows) error {
 	d.row, d.places, d.tokens, d.tookHalf = rows.Add(), d.places[:0], d.tokens[:0], false
 	if len(record) == 0 && d.emptyIsNull {

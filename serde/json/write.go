@@ -23,14 +23,6 @@ type tableEncoder struct {
 	back   serde.Rows
 }
 
-func newTableEncoder(c *codec) *tableEncoder {
-	e := &tableEncoder{codec: c}
-	if c.hive || c.dialect == openXDialect && (c.hasUnion || c.sharesKeys) {
-		e.reader = c.NewDecoder()
-	}
-	return e
-}
-
 func (e *tableEncoder) Encode(dst []byte, row *serde.Row) ([]byte, error) {
 	written, err := e.members(dst, &e.root, row.Cells())
 	if err == nil && e.reader != nil {

@@ -6,52 +6,40 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/streamserde/streamserde/internal/codec/hint"
 	"github.com/streamserde/streamserde/serde"
 )
 
-func (c *codec) Describe() (d serde.Description) {
-	detail := func(name, value string) { d.Details = append(d.Details, serde.Detail{Name: name, Value: value}) }
+func (c *codec) Describe() serde.Description {
+	var d hint.Description
 	for level, separator := range c.separators[:c.levels] {
 		name := fmt.Sprint("separator ", level+1)
-		if level < 3 {
-			name = []string{fieldDelim, collectionDelim, mapKeyDelim}[level]
+		if level < len(separatorProperties) {
+			name = separatorProperties[level].name
 		}
-		detail(name, describeSeparator(separator))
+		d.Detail(name, describeSeparator(separator))
 	}
 	if c.escape != nil {
-		detail("escape", describeSeparator(c.escape))
+		d.Detail("escape", describeSeparator(c.escape))
 	}
-	detail("null marker", describeSeparator([]byte(c.null)))
+	d.Detail("null marker", describeSeparator([]byte(c.null)))
 	if c.row.takesRest {
-		detail("last column", "takes the rest")
+		d.Detail("last column", "takes the rest")
 	}
 
-	depart := func(format string, args ...any) { d.Departures = append(d.Departures, fmt.Sprintf(format, args...)) }
-	if delimiter := c.separators[0]; len(delimiter) > 1 && !c.multiDelimit {
-		depart("The delimiter %q is matched whole; Hive uses only the byte %q.", delimiter, hiveByte(string(delimiter)))
-	}
-	if !c.hive {
-		depart("A wrong field count or a value that does not fit is a bad record; Hive gives null, cuts or rounds.")
-		depart("A row that would not read back is a bad record; Hive writes it.")
-	}
-	d.Misreadings = c.misreadings()
-	return d
-}
+	first := string(c.separators[0])
+	d.DepartsIf(len(first) > 1 && !c.multiDelimit, fmt.Sprintf("The delimiter %q is matched whole; Hive uses only the byte %q.", first, hiveByte(first)))
+	d.DepartsIf(!c.hive, "A wrong field count or a value that does not fit is a bad record; Hive gives null, cuts or rounds.")
+	d.DepartsIf(!c.hive, "A row that would not read back is a bad record; Hive writes it.")
 
-func (c *codec) misreadings() (reasons []string) {
-	isLong := len(c.separators[0]) > 1 || c.multiDelimit
-	if isLong && c.properties["timestamp.formats"] != "" {
-		reasons = append(reasons, "Hive ignores timestamp.formats beside a field.delim of several bytes, and would read those times as null.")
-	}
-	if isLong && c.escape != nil {
-		reasons = append(reasons, "Hive splits at a field.delim of several bytes even where it is escaped.")
-	}
+	isLong := len(first) > 1 || c.multiDelimit
+	d.MisreadsIf(isLong && c.properties["timestamp.formats"] != "",
+		"Hive ignores timestamp.formats beside a field.delim of several bytes, and would read those times as null.")
+	d.MisreadsIf(isLong && c.escape != nil, "Hive splits at a field.delim of several bytes even where it is escaped.")
 	for _, name := range []string{collectionDelim, hive2Collection, mapKeyDelim} {
-		if len(delimiter(c.properties[name])) > 1 && !c.hive {
-			reasons = append(reasons, "Hive uses only one byte of "+name+", and would misread nested values.")
-		}
+		d.MisreadsIf(len(delimiter(c.properties[name])) > 1 && !c.hive, "Hive uses only one byte of "+name+", and would misread nested values.")
 	}
-	return reasons
+	return d.Description
 }
 
 // statement names the only class of Hive's that takes a delimiter of several bytes.

@@ -37,13 +37,22 @@ func between(n *node, child int) string {
 	}
 }
 
-// childBounds returns where a child stands, if the fast path can go into n at all.
-func childBounds(n *node, child int, outer scan.Bounds) (_ scan.Bounds, usable bool) {
-	bounds := outer.Within(string(n.separator))
-	if n.kind == serde.Map && child == 0 {
-		return bounds.Within(string(n.keySeparator)), bounds.CanHold(string(n.keySeparator))
+// contentOps joins the ops of n's children, if the fast path can go into n at all.
+func contentOps[Op scan.ReadOp | scan.TextWriteOp](n *node, outer scan.Bounds, opsOf func(*node, scan.Bounds, string) []Op) (ops []Op, usable bool) {
+	if n.kind == serde.Union || n.kind == serde.Struct && n.takesRest {
+		return nil, false
 	}
-	return bounds, n.kind != serde.Union && (n.kind != serde.Struct || !n.takesRest)
+	for i := range n.children {
+		bounds := outer.Within(string(n.separator))
+		if n.kind == serde.Map && i == 0 {
+			if !bounds.CanHold(string(n.keySeparator)) {
+				return nil, false
+			}
+			bounds = bounds.Within(string(n.keySeparator))
+		}
+		ops = append(ops, scan.OrNone(opsOf(&n.children[i], bounds, between(n, i)))...)
+	}
+	return ops, true
 }
 
 // readOps returns those for a value, or nil.
@@ -56,18 +65,14 @@ func (c *codec) readOps(n *node, bounds scan.Bounds, after string) []scan.ReadOp
 	if n.scalar != nil {
 		return []scan.ReadOp{fastpath.ReadOp(n.scalar).Field(bounds, after)}
 	}
-	var contents []scan.ReadOp
-	for i := range n.children {
-		inner, usable := childBounds(n, i, bounds)
-		if !usable {
-			return nil
-		}
-		contents = append(contents, scan.OrNone(c.readOps(&n.children[i], inner, between(n, i)))...)
+	contents, usable := contentOps(n, bounds, c.readOps)
+	if !usable {
+		return nil
 	}
 	if n.kind == serde.Map {
 		contents[0] = contents[0].Key()
 	}
-	nesting, _ := fastpath.Nesting(n.kind) // childBounds has refused a union
+	nesting, _ := fastpath.Nesting(n.kind) // contentOps has refused a union
 	return scan.NestedFieldReadOps(nesting, bounds, string(n.separator), contents, after)
 }
 
@@ -81,15 +86,11 @@ func (c *codec) writeOps(n *node, bounds scan.Bounds, closing string) []scan.Tex
 	if n.scalar != nil {
 		return []scan.TextWriteOp{scan.FieldWriteOp(scan.WrittenAs(n.scalar), bounds, closing)}
 	}
-	var contents []scan.TextWriteOp
-	for i := range n.children {
-		inner, usable := childBounds(n, i, bounds)
-		if !usable {
-			return nil
-		}
-		contents = append(contents, scan.OrNone(c.writeOps(&n.children[i], inner, between(n, i)))...)
+	contents, usable := contentOps(n, bounds, c.writeOps)
+	if !usable {
+		return nil
 	}
-	nesting, _ := fastpath.Nesting(n.kind) // childBounds has refused a union
+	nesting, _ := fastpath.Nesting(n.kind) // contentOps has refused a union
 	return scan.NestedFieldWriteOps(nesting, bounds, string(n.separator), contents, closing)
 }
 

@@ -81,9 +81,8 @@ type node struct {
 	takesRest      bool   // a struct's last member takes any surplus fields
 	ignoresEscapes bool   // when it is cut at its separator
 
-	// children are an array's element, a map's key and value, a struct's members
-	// or a union's alternatives.
-	children []node
+	children []node // as [serde.Type.Children] lists them
+
 	// These are the fast path through a struct's members; see planFastPath.
 	readOps  scan.Program[scan.ReadOp]
 	writeOps scan.Program[scan.TextWriteOp]
@@ -107,16 +106,13 @@ func compile(table *serde.Table) (serde.Codec, error) {
 func (c *codec) plan(table *serde.Table, column string, field serde.Field, level int) (n node, err error) {
 	typ := field.Type
 	n = node{kind: typ.Kind, name: field.Name, column: column, takesRest: c.takesRest && (level > 0 || !c.hiveMultiDelimit)}
-	children, next := typ.Fields, level+1
-	switch typ.Kind {
-	case serde.Array:
-		children = []serde.Field{{Type: typ.Elem}}
-	case serde.Map:
-		children, next = []serde.Field{{Type: typ.Key}, {Type: typ.Elem}}, level+2
-	case serde.Struct, serde.Union:
-	default:
+	if typ.Kind.IsScalar() {
 		n.scalar, err = table.Scalar(column, typ)
 		return n, err
+	}
+	children, next := typ.Children(), level+1
+	if typ.Kind == serde.Map {
+		next++
 	}
 	if next > len(c.separators) {
 		return n, c.tooDeep()

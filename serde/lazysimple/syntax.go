@@ -27,18 +27,20 @@ type syntax struct {
 	escaped  [256]bool // which bytes of a string get one
 }
 
+// separatorProperties set the first separators. An older name counts only where the usual one is absent.
+var separatorProperties = []struct{ name, older string }{{fieldDelim, legacyFieldDelim}, {collectionDelim, hive2Collection}, {name: mapKeyDelim}}
+
 func (s *syntax) configure(table *serde.Table) error {
 	s.separators = defaultSeparators(table)
 	s.takesRest = table.Flag(lastTakesRest)
 	s.multiDelimit = strings.HasSuffix(table.SerDe, multiDelimitClass)
 	s.hive = table.Mode == serde.Hive
 	s.hiveMultiDelimit = s.hive && s.multiDelimit
-	for level, names := range [][]string{
-		{fieldDelim, legacyFieldDelim},
-		{collectionDelim, hive2Collection},
-		{mapKeyDelim},
-	} {
-		text, _ := firstSet(table, names...)
+	for level, property := range separatorProperties {
+		text, isSet := table.Properties[property.name]
+		if !isSet && property.older != "" {
+			text = table.Properties[property.older]
+		}
 		switch {
 		case level == 0 && s.multiDelimit:
 			if s.separators[0] = []byte(table.Properties[fieldDelim]); len(s.separators[0]) == 0 {
@@ -53,7 +55,7 @@ func (s *syntax) configure(table *serde.Table) error {
 		}
 		if set, _ := charset.Lookup(table.Properties[charset.Property]); set != nil && !s.hive && !utf8.Valid(s.separators[level]) {
 			meant, _ := set.Decode(nil, s.separators[level])
-			return serde.Setting(names[0], "the byte %s is looked for after the text is converted from %s, and so never found; write it as the character %q", text, set.Name, meant)
+			return serde.Setting(property.name, "the byte %s is looked for after the text is converted from %s, and so never found; write it as the character %q", text, set.Name, meant)
 		}
 	}
 	var set bool
@@ -91,15 +93,6 @@ func (s *syntax) configureEscape(table *serde.Table) error {
 		mark('\r', 'r')
 	}
 	return nil
-}
-
-func firstSet(table *serde.Table, names ...string) (value string, set bool) {
-	for _, name := range names {
-		if value, set = table.Properties[name]; set {
-			break
-		}
-	}
-	return value, set
 }
 
 // delimiter reads a property as Hive does, where a number names a byte.

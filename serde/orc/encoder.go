@@ -56,7 +56,7 @@ func (e *encoder) addColumn(typ *serde.Type, tableColumn string) *columnWriter {
 	c.startStripe()
 	c.file.reset()
 	e.columns = append(e.columns, c)
-	for i, inner := range childrenOf(typ) {
+	for i, inner := range typ.Children() {
 		if c.id == 0 {
 			tableColumn = inner.Name
 		}

@@ -42,7 +42,7 @@ func (p *plan) match(r *reader, stored *storedType, typ *serde.Type, tableColumn
 	case typ.Kind == serde.Struct:
 		return c, p.matchMembers(c, typ.Fields, path)
 	}
-	wanted := childrenOf(typ)
+	wanted := typ.Children()
 	if len(stored.children) > len(wanted) {
 		return nil, fmt.Errorf("column %s: the file's union has %d alternatives, and the table's only %d", path, len(stored.children), len(wanted))
 	}

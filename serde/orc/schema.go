@@ -25,18 +25,6 @@ const (
 	maxDigits   = 38
 )
 
-// childrenOf returns the types directly within typ, in the order of their columns.
-func childrenOf(typ *serde.Type) []serde.Field {
-	switch typ.Kind {
-	case serde.Array:
-		return []serde.Field{{Type: typ.Elem}}
-	case serde.Map:
-		return []serde.Field{{Type: typ.Key}, {Type: typ.Elem}}
-	default:
-		return typ.Fields
-	}
-}
-
 // typeMessage describes the column for the footer.
 func (c *columnWriter) typeMessage() message {
 	typ := c.typ

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/streamserde/streamserde/internal/codec/hint"
 	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -17,27 +18,28 @@ func (c *codec) Traits() serde.Traits {
 }
 
 func (c *codec) Describe() serde.Description {
-	d := serde.Description{Departures: c.departures(), Warnings: slices.Clone(c.warnings)}
-	add := func(name, value string) { d.Details = append(d.Details, serde.Detail{Name: name, Value: value}) }
-	add("Pattern", show.Line(c.patternText))
+	var d hint.Description
+	d.Warnings = slices.Clone(c.warnings)
+	d.Detail("Pattern", show.Line(c.patternText))
 	if c.options.IgnoreCase {
-		add("Letter case", "ignored")
+		d.Detail("Letter case", "ignored")
 	}
-	add("Engine", c.engine())
+	d.Detail("Engine", c.engine())
 	if c.hasMarker {
-		add("Null marker", show.Quote([]byte(c.marker)))
+		d.Detail("Null marker", show.Quote([]byte(c.marker)))
 	}
 	switch {
 	case c.writeErr != nil:
 	case c.format != "":
-		add("Written as", show.Line(c.format))
+		d.Detail("Written as", show.Line(c.format))
 	default:
-		add("Written as", show.Line(formatString(c.template.flatten(nil, nil, style{})))+" (derived from the pattern)")
+		d.Detail("Written as", show.Line(formatString(c.template.flatten(nil, nil, style{})))+" (derived from the pattern)")
 	}
 	if formatWarning := c.formatWarning(); formatWarning != nil {
 		d.Warnings = append(d.Warnings, formatWarning)
 	}
-	return d
+	c.addDepartures(&d)
+	return d.Description
 }
 
 func (c *codec) engine() string {
@@ -58,28 +60,22 @@ func (c *codec) engine() string {
 	return "general, in linear time, for a line of ASCII; otherwise " + fallback
 }
 
-func (c *codec) departures() (list []string) {
-	add := func(applies bool, sentence string) {
-		if applies {
-			list = append(list, sentence)
-		}
-	}
+func (c *codec) addDepartures(d *hint.Description) {
 	if c.isGrok() {
-		add(!c.hive, "The pattern must match a whole record, or that is a bad record; grok elsewhere looks for it anywhere.")
-		return list
+		d.DepartsIf(!c.hive, "The pattern must match a whole record, or that is a bad record; grok elsewhere looks for it anywhere.")
+		return
 	}
 	has := func(test func(serde.Kind) bool) bool {
 		return slices.ContainsFunc(c.columns, func(col column) bool { return test(col.kind) })
 	}
 	typed := has(func(k serde.Kind) bool { return k != serde.String })
-	add(!c.hive, "A record that does not match is a bad record; Hive gives a row of nulls.")
-	add(!c.hive && typed && !c.contrib, "A value that does not fit its type is a bad record; Hive nulls or cuts it.")
-	add(typed && c.contrib, "Columns have types; Hive's contrib class takes only strings.")
-	add(!c.hive && has(func(k serde.Kind) bool { return k == serde.Boolean }), "A boolean may be null; to Hive all but true is false.")
-	add(c.hasRest && !c.contrib, "The last group fills no column, as Athena allows; Hive fails on every record.")
-	add(c.hasMarker, "The null marker applies; Hive ignores it.")
-	add(c.pattern.Fallback().Why != "", "A record past limits.regex_steps is refused; Hive keeps trying.")
-	add(c.writeErr == nil && c.format == "", "The table can be written; Hive needs its contrib class and "+keyFormat+".")
-	add(c.writeErr == nil && c.format != "" && !c.hive, `Only rows that read back are written; Hive's contrib class writes any, with "null" for a null.`)
-	return list
+	d.DepartsIf(!c.hive, "A record that does not match is a bad record; Hive gives a row of nulls.")
+	d.DepartsIf(!c.hive && typed && !c.contrib, "A value that does not fit its type is a bad record; Hive nulls or cuts it.")
+	d.DepartsIf(typed && c.contrib, "Columns have types; Hive's contrib class takes only strings.")
+	d.DepartsIf(!c.hive && has(func(k serde.Kind) bool { return k == serde.Boolean }), "A boolean may be null; to Hive all but true is false.")
+	d.DepartsIf(c.hasRest && !c.contrib, "The last group fills no column, as Athena allows; Hive fails on every record.")
+	d.DepartsIf(c.hasMarker, "The null marker applies; Hive ignores it.")
+	d.DepartsIf(c.pattern.Fallback().Why != "", "A record past limits.regex_steps is refused; Hive keeps trying.")
+	d.DepartsIf(c.writeErr == nil && c.format == "", "The table can be written; Hive needs its contrib class and "+keyFormat+".")
+	d.DepartsIf(c.writeErr == nil && c.format != "" && !c.hive, `Only rows that read back are written; Hive's contrib class writes any, with "null" for a null.`)
 }

@@ -35,49 +35,39 @@ type valueFormat struct {
 // specifier has the shape of any of Java's: %[index$][flags][width][.precision]conversion.
 var specifier = regexp.MustCompile(`(?s)^%(?:(\d+)\$)?([-#+ 0,(<]*)(\d*)(?:\.(\d+))?(.?)`)
 
+// fixedText reaches to the next specifier that writes a column, and unescapeFormat gives what it writes.
+var (
+	fixedText      = regexp.MustCompile(`^(?:[^%]|%[%n])+`)
+	unescapeFormat = strings.NewReplacer("%%", "%", "%n", "\n").Replace
+)
+
 // parseFormat compiles a Java format string whose arguments are the columns.
 func parseFormat(format string, columns, maxBytes int) ([]part, error) {
 	if !utf8.ValidString(format) {
 		return nil, serde.Setting(keyFormat, "is not valid UTF-8; save the file as UTF-8")
 	}
 	p := formatParser{columns: columns, maxBytes: maxBytes}
-	for {
-		at := strings.IndexByte(format, '%')
-		if at < 0 {
-			p.literal.WriteString(format)
-			p.endLiteral()
-			return p.parts, nil
+	for format != "" {
+		if text := fixedText.FindString(format); text != "" {
+			p.parts = append(p.parts, part{literal: unescapeFormat(text)})
+			format = format[len(text):]
+			continue
 		}
-		p.literal.WriteString(format[:at])
-		m := specifier.FindStringSubmatch(format[at:])
-		format = format[at+len(m[0]):]
-		switch m[0] {
-		case "%%":
-			p.literal.WriteByte('%')
-		case "%n":
-			p.literal.WriteByte('\n')
-		default:
-			if problem := p.addColumn(m[1], m[2], m[3], m[4], m[5]); problem != "" {
-				return nil, serde.Setting(keyFormat, "%s %s", show.Quote([]byte(m[0])), problem)
-			}
+		m := specifier.FindStringSubmatch(format)
+		if problem := p.addColumn(m[1], m[2], m[3], m[4], m[5]); problem != "" {
+			return nil, serde.Setting(keyFormat, "%s %s", show.Quote([]byte(m[0])), problem)
 		}
+		format = format[len(m[0]):]
 	}
+	return p.parts, nil
 }
 
 type formatParser struct {
 	columns, maxBytes int
 
 	parts      []part
-	literal    strings.Builder
 	unnumbered int // how many specifiers have named no column
 	previous   int // the number, from 1, of the last column written
-}
-
-func (p *formatParser) endLiteral() {
-	if p.literal.Len() > 0 {
-		p.parts = append(p.parts, part{literal: p.literal.String()})
-		p.literal.Reset()
-	}
 }
 
 // addColumn adds the part for a specifier, or says what is wrong with it.
@@ -109,7 +99,6 @@ func (p *formatParser) addColumn(index, flags, width, precision, conversion stri
 	if p.previous < 1 || p.previous > p.columns {
 		return "asks for column " + strconv.Itoa(p.previous) + ", but the columns are numbered 1 to " + strconv.Itoa(p.columns) + "; remove or renumber it"
 	}
-	p.endLiteral()
 	p.parts = append(p.parts, part{column: p.previous - 1, valueFormat: l})
 	return ""
 }
@@ -137,9 +126,9 @@ func (l valueFormat) append(dst, text []byte) []byte {
 		end, units = end+size, units+utf16.RuneLen(r)
 	}
 	if l.alignLeft {
-		return appendSpaces(append(dst, text[:end]...), l.width-units)
+		return appendRepeated(append(dst, text[:end]...), ' ', l.width-units)
 	}
-	return append(appendSpaces(dst, l.width-units), text[:end]...)
+	return append(appendRepeated(dst, ' ', l.width-units), text[:end]...)
 }
 
 // appendZeroPadded leaves alone what is no number, such as a null.
@@ -149,15 +138,12 @@ func appendZeroPadded(dst, text []byte, width int) []byte {
 		return append(dst, text...)
 	}
 	dst = append(dst, text[:len(text)-len(digits)]...)
-	for range width - len(text) {
-		dst = append(dst, '0')
-	}
-	return append(dst, digits...)
+	return append(appendRepeated(dst, '0', width-len(text)), digits...)
 }
 
-func appendSpaces(dst []byte, n int) []byte {
-	for range n {
-		dst = append(dst, ' ')
+func appendRepeated(dst []byte, b byte, count int) []byte {
+	for range count {
+		dst = append(dst, b)
 	}
 	return dst
 }

@@ -20,10 +20,7 @@ func init() {
 			{Name: grok.KeyCustom, Doc: "More patterns, one on each line: a name, a space and the pattern."},
 		}, sharedProperties...),
 		Columns: func(table *serde.Table) ([]serde.Field, error) { return grok.Columns(table.Properties) },
-		Compile: func(table *serde.Table) (serde.Codec, error) {
-			c := newCodec(table, grok.KeyFormat)
-			return c.finish(table, c.compileGrok(table))
-		},
+		Compile: func(table *serde.Table) (serde.Codec, error) { return newCodec(table, grok.KeyFormat) },
 	})
 }
 

@@ -89,15 +89,12 @@ type column struct {
 	last   *timeCache // in a decoder, of a timestamp with a pattern
 }
 
-func compile(table *serde.Table) (serde.Codec, error) {
-	c := newCodec(table, keyPattern)
-	c.options.IgnoreCase = table.Flag(keyIgnoreCase)
-	return c.finish(table, c.compilePattern(table))
-}
+func compile(table *serde.Table) (serde.Codec, error) { return newCodec(table, keyPattern) }
 
-func newCodec(table *serde.Table, key string) *codec {
+// newCodec plans a table whose pattern is in the property key.
+func newCodec(table *serde.Table, key string) (serde.Codec, error) {
 	limits := table.Limits.WithDefaults()
-	return &codec{
+	c := &codec{
 		key:         key,
 		patternText: table.Properties[key],
 		options:     regex.Options{Steps: limits.RegexSteps},
@@ -106,11 +103,11 @@ func newCodec(table *serde.Table, key string) *codec {
 		format:      table.Properties[keyFormat],
 		maxBytes:    limits.RecordBytes,
 	}
-}
-
-// finish plans everything but the pattern, and returns any mistakes together with patternErr.
-func (c *codec) finish(table *serde.Table, patternErr error) (serde.Codec, error) {
-	if err := errors.Join(patternErr, c.compileColumns(table)); err != nil {
+	compilePattern := c.compileRegex
+	if c.isGrok() {
+		compilePattern = c.compileGrok
+	}
+	if err := errors.Join(compilePattern(table), c.compileColumns(table)); err != nil {
 		return nil, err
 	}
 	if !c.hive {
@@ -126,10 +123,11 @@ func (c *codec) finish(table *serde.Table, patternErr error) (serde.Codec, error
 	return c, nil
 }
 
-func (c *codec) compilePattern(table *serde.Table) (err error) {
+func (c *codec) compileRegex(table *serde.Table) (err error) {
 	if c.patternText == "" {
 		return serde.Setting(keyPattern, "is required; give a pattern for the whole record, with one (group) for each column")
 	}
+	c.options.IgnoreCase = table.Flag(keyIgnoreCase)
 	c.pattern, err = regex.Compile(c.patternText, c.options)
 	if bad, ok := errors.AsType[*regex.SyntaxError](err); ok {
 		return serde.Setting(keyPattern, "%s at character %d: `%s`; %s", bad.Problem, bad.Position, show.Line(bad.Text), bad.Advice)

@@ -1,5 +1,5 @@
-// Package hint helps the formats to explain a bad record: where the fault is, and a
-// guess at its cause. A guess never changes how a record is read.
+// Package hint helps the formats to describe a table, and to explain a bad record: where the
+// fault is, and a guess at its cause. A guess never changes how a record is read.
 package hint
 
 import (
