@@ -17,17 +17,11 @@ import (
 
 // A Converter converts any number of files into one.
 type Converter struct {
-	conversion *pipeline.Conversion
-	converter  *pipeline.Converter
-	source     source
-	text       *textfile.Reader // the source, unless files are containers
-	writer     *table.Writer
-	out        io.Writer
-	pending    table.Output
-
-	// These are of the current file.
-	written time.Time // zero if unknown
-	folders []serde.Cell
+	input
+	writer  *table.Writer
+	out     io.Writer
+	pending table.Output
+	written time.Time // when the current file was, or zero if that is unknown
 
 	// These are for converting many lines at once.
 	cores   int
@@ -37,9 +31,8 @@ type Converter struct {
 
 // New returns a converter that writes to out. It must be closed.
 func New(conversion *pipeline.Conversion, out io.Writer) *Converter {
-	f := &Converter{conversion: conversion, writer: conversion.To.NewWriter(table.InFiles), out: out, cores: min(runtime.GOMAXPROCS(0), 16)}
-	f.converter = conversion.NewConverter(table.InFiles, fileTarget{f})
-	f.source, f.text = newSource(conversion, f.converter)
+	f := &Converter{writer: conversion.To.NewWriter(table.InFiles), out: out, cores: min(runtime.GOMAXPROCS(0), 16)}
+	f.input = newInput(conversion, fileTarget{f})
 	if conversion.To.Container() != nil {
 		f.cores = 1 // One encoder must have all the rows, in order.
 	}
@@ -50,12 +43,6 @@ func New(conversion *pipeline.Conversion, out io.Writer) *Converter {
 // SetTime says when the next file was written, for a table whose times lack a year.
 // The zero time stands for a live feed.
 func (f *Converter) SetTime(written time.Time) { f.written = written }
-
-// SetPath says where the next file lies, for [expr.Options.FolderColumns].
-func (f *Converter) SetPath(path string) (err error) {
-	f.folders, err = folderValues(f.conversion, path)
-	return err
-}
 
 // Convert reads one file to its end. It carries on after a bad record, and
 // fails only if the file is of another kind, or reading or writing fails.

@@ -27,17 +27,13 @@ const (
 
 // Messages turns the records of one file after another into messages.
 type Messages struct {
-	payload    Payload
-	conversion *pipeline.Conversion
-	converter  *pipeline.Converter
-	source     source
-	text       *textfile.Reader  // the source, unless files are containers
-	history    *textfile.History // of that
+	input
+	payload Payload
+	history *textfile.History // of the text, unless files are containers
 
-	folders []serde.Cell
-	like    pipeline.Message // what each message is a copy of
-	batch   pipeline.MessageBatch
-	record  Record
+	like   pipeline.Message // what each message is a copy of
+	batch  pipeline.MessageBatch
+	record Record
 }
 
 // A Record is what came of one record: messages, a fault, or for a blank line neither.
@@ -50,15 +46,14 @@ type Record struct {
 
 // NewMessages returns a reader that must be opened on a file. Containers give only [Converted].
 func NewMessages(conversion *pipeline.Conversion, payload Payload) *Messages {
-	f := &Messages{payload: payload, conversion: conversion}
+	f := &Messages{payload: payload}
 	var target pipeline.Target = &recordTarget{Messages: f}
 	if payload == Converted {
 		writer := conversion.NewMessageWriter()
 		writer.Begin(&f.batch, &f.like)
 		target = rowTarget{f, writer}
 	}
-	f.converter = conversion.NewConverter(table.InFiles, target)
-	f.source, f.text = newSource(conversion, f.converter)
+	f.input = newInput(conversion, target)
 	if f.text != nil {
 		f.history = f.text.KeepHistory()
 	}
@@ -76,12 +71,6 @@ func (f *Messages) SetsTimes() bool { return f.conversion.Restamps() || f.carrie
 func (f *Messages) carriesFileTime() bool {
 	year := f.Table().Definition().Properties[serde.YearProperty.Name]
 	return f.payload != Converted && !f.conversion.Restamps() && year == "recent"
-}
-
-// SetPath says where the next file lies, for [expr.Options.FolderColumns].
-func (f *Messages) SetPath(path string) (err error) {
-	f.folders, err = folderValues(f.conversion, path)
-	return err
 }
 
 // Open starts on a file, given when it was written or the zero time for a live feed.

@@ -34,13 +34,31 @@ type source interface {
 	skip() error
 }
 
-// newSource also returns the source as a text file's reader, or nil if files are containers.
-func newSource(conversion *pipeline.Conversion, c *pipeline.Converter) (source, *textfile.Reader) {
+// An input is the reading side of a conversion of files, whatever becomes of the rows.
+type input struct {
+	conversion *pipeline.Conversion
+	converter  *pipeline.Converter
+	source     source
+	text       *textfile.Reader // the source, unless files are containers
+	folders    []serde.Cell     // of the current file
+}
+
+func newInput(conversion *pipeline.Conversion, target pipeline.Target) input {
+	c := conversion.NewConverter(table.InFiles, target)
+	in := input{conversion: conversion, converter: c}
 	if container := c.Reader().Table().Container(); container != nil {
-		return &containerSource{container: container, converter: c, hasMatch: conversion.HasMatch()}, nil
+		in.source = &containerSource{container: container, converter: c, hasMatch: conversion.HasMatch()}
+	} else {
+		in.text = textfile.NewReader(c.Reader())
+		in.source = textSource{in.text, c}
 	}
-	text := textfile.NewReader(c.Reader())
-	return textSource{text, c}, text
+	return in
+}
+
+// SetPath says where the next file lies, for [expr.Options.FolderColumns].
+func (in *input) SetPath(path string) (err error) {
+	in.folders, err = folderValues(in.conversion, path)
+	return err
 }
 
 type textSource struct {

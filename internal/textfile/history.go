@@ -9,17 +9,25 @@ import (
 )
 
 // A History remembers a reader's latest lines, ends and all, so that a bad record can
-// be kept as its file had it.
+// be kept as its file had it. It stands in for the reader's splitter, and copies what that gives.
 type History struct {
+	serde.Splitter
 	reader *Reader
-	lineLog
+	room   int // in bytes; past it, the oldest lines are forgotten
+
+	text    []byte
+	sizes   []int // of the lines in text, or lost
+	first   int   // the number of the first of them
+	lineEnd []byte
+
+	cut int64 // how many bytes have been cut from the file
 }
 
 // KeepHistory must be called before the first file.
 func (r *Reader) KeepHistory() *History {
 	room := (2 + r.footer) * (r.observer.table.Definition().Limits.RecordBytes + 16)
-	h := &History{r, lineLog{Splitter: r.cutter.Splitter, room: room}}
-	r.cutter.Splitter = &h.lineLog
+	h := &History{Splitter: r.cutter.Splitter, reader: r, room: room}
+	r.cutter.Splitter = h
 	return h
 }
 
@@ -39,66 +47,55 @@ func (h *History) Stored() []byte {
 	return stored
 }
 
-// A lineLog is a splitter that keeps a copy of what it gives.
-type lineLog struct {
-	serde.Splitter
-	room int // in bytes; past it, the oldest lines are forgotten
-
-	text    []byte
-	sizes   []int // of the lines in text, or lost
-	first   int   // the number of the first of them
-	lineEnd []byte
-
-	cut int64 // how many bytes have been cut from the file
-}
-
 // lost is the size of a line that the splitter could not give.
 const lost = -1
 
-func (l *lineLog) Reset(in io.Reader) {
-	l.Splitter.Reset(in)
-	l.text, l.sizes, l.first, l.lineEnd, l.cut = l.text[:0], l.sizes[:0], 1, l.lineEnd[:0], 0
+// Reset implements [serde.Splitter].
+func (h *History) Reset(in io.Reader) {
+	h.Splitter.Reset(in)
+	h.text, h.sizes, h.first, h.lineEnd, h.cut = h.text[:0], h.sizes[:0], 1, h.lineEnd[:0], 0
 }
 
-func (l *lineLog) Next() (line, end []byte, err error) {
-	if len(l.text)+len(l.sizes) > l.room {
-		l.forget(l.first + len(l.sizes) - 1)
+// Next implements [serde.Splitter].
+func (h *History) Next() (line, end []byte, err error) {
+	if len(h.text)+len(h.sizes) > h.room {
+		h.forget(h.first + len(h.sizes) - 1)
 	}
-	line, end, err = l.Splitter.Next()
+	line, end, err = h.Splitter.Next()
 	if err != nil {
-		l.sizes = append(l.sizes, lost)
+		h.sizes = append(h.sizes, lost)
 		return line, end, err
 	}
-	if len(l.lineEnd) == 0 {
-		l.lineEnd = append(l.lineEnd, end...)
+	if len(h.lineEnd) == 0 {
+		h.lineEnd = append(h.lineEnd, end...)
 	}
-	l.text, l.sizes = append(append(l.text, line...), end...), append(l.sizes, len(line)+len(end))
-	l.cut += int64(len(line) + len(end))
+	h.text, h.sizes = append(append(h.text, line...), end...), append(h.sizes, len(line)+len(end))
+	h.cut += int64(len(line) + len(end))
 	if len(end) == 0 {
-		l.text, l.sizes[len(l.sizes)-1] = append(l.text, l.lineEnd...), len(line)+len(l.lineEnd)
+		h.text, h.sizes[len(h.sizes)-1] = append(h.text, h.lineEnd...), len(line)+len(h.lineEnd)
 	}
 	return line, end, err
 }
 
 // forget drops the lines up to and including last.
-func (l *lineLog) forget(last int) {
-	count := max(last+1-l.first, 0)
-	l.first += count
-	if count >= len(l.sizes) {
-		l.text, l.sizes = l.text[:0], l.sizes[:0]
+func (h *History) forget(last int) {
+	count := max(last+1-h.first, 0)
+	h.first += count
+	if count >= len(h.sizes) {
+		h.text, h.sizes = h.text[:0], h.sizes[:0]
 		return
 	}
-	l.text, l.sizes = l.text[total(l.sizes[:count]):], l.sizes[count:]
+	h.text, h.sizes = h.text[total(h.sizes[:count]):], h.sizes[count:]
 }
 
 // lines returns a range of lines, or nil if one of them is forgotten or lost. A
 // file's last line has the end of its first, if it had none of its own.
-func (l *lineLog) lines(at table.Lines) []byte {
-	from, to := at.First-l.first, at.Last+1-l.first
-	if from < 0 || to > len(l.sizes) || slices.Contains(l.sizes[from:to], lost) {
+func (h *History) lines(at table.Lines) []byte {
+	from, to := at.First-h.first, at.Last+1-h.first
+	if from < 0 || to > len(h.sizes) || slices.Contains(h.sizes[from:to], lost) {
 		return nil
 	}
-	return l.text[total(l.sizes[:from]):total(l.sizes[:to])]
+	return h.text[total(h.sizes[:from]):total(h.sizes[:to])]
 }
 
 func total(sizes []int) (sum int) {

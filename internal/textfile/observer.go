@@ -57,10 +57,6 @@ type heading struct {
 	isTables    bool
 }
 
-func newObserver(rows *table.Reader) *observer {
-	return &observer{table: rows.Table(), rows: rows, names: rows.Names()}
-}
-
 func (o *observer) beginFile(report Reporter) {
 	o.fileState = fileState{report: report, utf8: newUTF8Watch(o.table)}
 	o.rows.Begin(nil)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/serde"
+	"github.com/streamserde/streamserde/serde/lines"
 )
 
 // A Reporter hears of the lines of a file that gave no row, in order, though not
@@ -35,7 +36,7 @@ type Reader struct {
 // NewReader returns a reader for the table of rows, with which it tries the lines that are in doubt.
 func NewReader(rows *table.Reader) *Reader {
 	t := rows.Table()
-	r := &Reader{cutter: t.NewFileCutter(), observer: newObserver(rows)}
+	r := &Reader{cutter: t.NewFileCutter(), observer: &observer{table: t, rows: rows, names: rows.Names()}}
 	r.header, r.footer = t.SkippedLines()
 	r.joiner = r.cutter.NewJoiner(t.Definition().Limits.RecordBytes, func() table.Line {
 		text, err := r.aboveFooter()
@@ -103,4 +104,30 @@ func (r *Reader) belowHeader() (record []byte, err error) {
 		}
 		r.observer.seeHeader(record, c.Lines.Last, c.Lines.Last == r.header)
 	}
+}
+
+// Blocks reads a file many lines at a time, so that several cores can convert it.
+type Blocks struct {
+	*lines.Splitter
+	reader *Reader
+}
+
+// Blocks returns false until the file's lines can be converted apart from each other. That is
+// when its top is past, and never where a line's meaning depends on those that follow.
+func (r *Reader) Blocks() (Blocks, bool) {
+	if !r.IsPastTop() || r.cutter.JoinsLines() || r.footer > 0 || !r.observer.table.HasLines() {
+		return Blocks{}, false
+	}
+	splitter, ok := r.cutter.Splitter.(*lines.Splitter)
+	return Blocks{splitter, r}, ok && splitter.GivesLines()
+}
+
+// Pass moves the reader over a block of count lines, and returns the number of the line
+// before them. It must be called for each block, in the file's order.
+func (b Blocks) Pass(block []byte, count int) (before int) {
+	at := &b.reader.cutter.Lines
+	before = at.Last
+	b.reader.observer.utf8.seeBlock(before, block, b)
+	at.Last += count
+	return before
 }
