@@ -7,14 +7,9 @@
 // one of a text format once their buffers have grown. Importing this package
 // registers all the built-in formats.
 //
-// # What is public
+// # What is promised
 //
-// These packages of the module stay compatible from one release to the next:
-//
-//   - this one, for a program that converts messages itself;
-//   - [github.com/streamserde/streamserde/serde] and the packages below it, for the
-//     author of a format;
-//   - [github.com/streamserde/streamserde/cli], to build the binary with more formats.
-//
-// The module's other packages are its own tools, examples and tests, and may change.
+// The names of this package stay compatible from one release to the next, as do those of
+// [github.com/streamserde/streamserde/serde] and [github.com/streamserde/streamserde/cli]
+// that the manual shows. See docs/reference/compatibility.md.
 package streamserde

@@ -145,6 +145,7 @@ func TestATimestampPastWhatTheClientHoldsIsShownAsItIs(t *testing.T) {
 	d := NewDisplay(Source{}, Screen{Stdout: &out, Stderr: &out, Meta: true}, NoLimit)
 	millis := time.Date(2300, 1, 2, 3, 4, 5, 0, time.UTC).UnixMilli()
 	kafkatest.Must(t, d.Message(&kgo.Record{Value: []byte(`{}`), Timestamp: time.Unix(0, millis*1e6)})) // The product overflows, as in the client.
+	kafkatest.Must(t, d.Idle())
 	if got := out.String(); !strings.Contains(got, "2300-01-02T03:04:05") {
 		t.Errorf("got %s", got)
 	}
