@@ -192,15 +192,15 @@ func lacksOffsets(assigned map[string]map[int32]kgo.Offset) bool {
 	return false
 }
 
-// Read returns the last bookmark of each partition of the sources. It ignores messages that are not bookmarks.
+// Read returns the last bookmark of each partition of the sources. It ignores messages that are not
+// bookmarks, even under a bookmark's key, because a hidden bookmark would make lost offsets look like a first run.
 func (b *Bookmarks) Read(ctx context.Context, group string, sources map[string]Source) (*Commits, error) {
-	records, err := b.Reader.LastByKey(ctx, b.Topic, kafka.StableEnd)
-	if err != nil {
-		return nil, err
-	}
 	kept := newCommits(group)
-	for key, record := range records {
-		topic, rest, _ := strings.Cut(key, " ")
+	for record, err := range b.Reader.Records(ctx, kafka.Span{Topic: b.Topic, From: kafka.Earliest, To: kafka.StableEnd}) {
+		if err != nil {
+			return nil, err
+		}
+		topic, rest, _ := strings.Cut(string(record.Key), " ")
 		topicID, partition, _ := strings.Cut(rest, " ")
 		number, err := strconv.ParseInt(partition, 10, 32)
 		var last bookmark

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/streamserde/streamserde/consumer"
@@ -187,6 +188,23 @@ func TestLostOffsetsAreNoticed(t *testing.T) {
 		if f.wantCommitted(4); len(f.Values("out")) != 3 {
 			t.Error("it did not start at the latest")
 		}
+	})
+}
+
+func TestAStrayMessageDoesNotHideABookmark(t *testing.T) {
+	inBothDeliveries(t, func(t *testing.T, f *feedRig) {
+		pipeline := into("out", "")
+		f.Write("in", 0, "0")
+		kafkatest.Must(t, f.runWith(pipeline))
+		f.deleteGroup()
+		f.Write("in", 0, "1")
+		bookmark := f.Read("__g-offsets")[0]
+		for _, value := range [][]byte{[]byte("junk"), nil} {
+			f.Produce(&kgo.Record{Topic: bookmark.Topic, Key: bookmark.Key, Value: value})
+			kafkatest.WantError(t, f.runWith(pipeline), "group g has read topic in before")
+		}
+		kafkatest.Must(t, f.startWith(true, consumer.Resume, pipeline).wait())
+		f.wantValues("out", numberRows(2)...)
 	})
 }
 
