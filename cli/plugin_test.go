@@ -11,6 +11,10 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"github.com/streamserde/streamserde/internal/testkit/kafkatest"
 	"github.com/streamserde/streamserde/serde"
 )
@@ -93,6 +97,18 @@ func TestEveryCommandGivesDecodersAContextAndClosesThem(t *testing.T) {
 	startPlugged(t, cluster, "int", "", "redrive -p p").wantDecodersClosed(0)
 	if got := strings.Join(cluster.Values("out"), " "); got != `{"n":1} {"n":300}` {
 		t.Errorf("the target holds %s", got)
+	}
+}
+
+func TestARedriveClosesTheDecodersOfEachSession(t *testing.T) {
+	cluster, _ := numbersCluster(t)
+	cluster.Write("in", 0, "300")
+	startPlugged(t, cluster, "tinyint", "", "run --until-end").wantExit(0)
+	cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.TxnOffsetCommit}, Err: kerr.UnknownMemberID})
+	p := startPlugged(t, cluster, "int", "", "redrive -p p")
+	p.wantDecodersClosed(0)
+	if first, _, found := strings.Cut(p.log.String(), "going back to the last commit"); !found || !strings.Contains(first, "decoder closed") {
+		t.Error("the interrupted session left its decoder open")
 	}
 }
 

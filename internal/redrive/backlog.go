@@ -64,7 +64,7 @@ func (r *redrive) spansOf(ctx context.Context, topic string) (spans []kafka.Span
 // that has a letter to redrive or drop, the offset after the last such letter.
 func (r *redrive) dryRun(ctx context.Context, pending []kafka.Span, summary *Summary) (offsets, error) {
 	ends, meter := offsets{}, new(pipeline.Meter)
-	classifier := r.newClassifier(meter)
+	classifier := r.newClassifier(r.scope, meter)
 	summary.outcomeCounts = newOutcomeCounts()
 	err := r.eachMessage(ctx, pending, func(m *pipeline.Message) error {
 		result, err := classifier.classify(m)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/pipeline"
 	"github.com/streamserde/streamserde/serde"
 	"github.com/streamserde/streamserde/sink"
@@ -50,14 +51,14 @@ type classifier struct {
 	outputs, rejected captureSink
 }
 
-func (r *redrive) newClassifier(meter *pipeline.Meter) *classifier {
+func (r *redrive) newClassifier(scope *table.Scope, meter *pipeline.Meter) *classifier {
 	c := &classifier{redrive: r, targets: map[string]pipeline.Sink{}}
 	for source, route := range r.routes {
 		c.targets[source] = sink.NewTopic(nil, route.Output, route.source.Partitions, r.Log)
 	}
 	// Whatever on_error says, a letter that still fails is neither dropped nor a reason to stop.
 	c.worker = pipeline.NewWorker([]*pipeline.Pipeline{{
-		Name: r.writer().Name, Conversion: r.conversion, OnError: pipeline.DeadLetter,
+		Name: r.writer().Name, Conversion: r.conversion.In(scope), OnError: pipeline.DeadLetter,
 		Output: &c.outputs, DeadLetters: &c.rejected, Meter: meter, Disclosure: r.Disclosure,
 	}})
 	return c

@@ -161,8 +161,11 @@ func (r *redrive) deliver(ctx context.Context, ends offsets, bookmarks *kafka.To
 			return err
 		}
 		defer producer.Close()
+		// The SerDes' context outlasts ctx, as the batches in flight are finished after a stop.
+		scope := table.NewScope(context.WithoutCancel(ctx))
+		defer scope.CloseOrWarn(r.Log)
 		sinks := r.newSinks(producer, bookmarks)
-		return member.Run(ctx, producer, func(string) consumer.Worker { return &worker{r.newClassifier(meter), sinks} })
+		return member.Run(ctx, producer, func(string) consumer.Worker { return &worker{r.newClassifier(scope, meter), sinks} })
 	})
 	switch {
 	case ctx.Err() != nil:

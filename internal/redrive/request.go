@@ -45,7 +45,7 @@ func (q *Request) Run(ctx context.Context) (*Summary, error) {
 	scope := table.NewScope(ctx)
 	defer scope.CloseOrWarn(q.Log)
 	r := &redrive{
-		Request: q, name: cmp.Or(q.Formerly, q.Pipeline.Name), scope: scope, conversion: q.writer().Conversion.In(scope), cluster: cluster,
+		Request: q, name: cmp.Or(q.Formerly, q.Pipeline.Name), scope: scope, conversion: q.writer().Conversion, cluster: cluster,
 		routes: map[string]route{}, letters: kafka.Topics{}, writers: map[string][]config.Pipeline{}, decisions: newDecisions(),
 	}
 	r.group = groupName(k.Group, r.name)

@@ -66,7 +66,7 @@ func (r *redrive) markSuperseded(ctx context.Context, pending []kafka.Span, pend
 		keys = 0
 		return nil
 	}
-	classifier := r.newClassifier(new(pipeline.Meter))
+	classifier := r.newClassifier(r.scope, new(pipeline.Meter))
 	err := r.eachMessage(ctx, pending, func(m *pipeline.Message) error {
 		result, err := classifier.convert(m)
 		l := result.letter
