@@ -312,16 +312,16 @@ func (c *Consumer) Run(ctx context.Context, output Output, newWorker func(topic 
 	if c.cfg.UntilEnd {
 		background.Go(c.stopAtEnd)
 	}
-	converters := newConverters(c, newWorker)
+	workerSets := newConverters(c, newWorker)
 
 	if c.cfg.ExactlyOnce {
-		background.Go(c.claim)
-		last := c.runTransactions(converters)
+		background.Go(c.initTransactions)
+		last := c.runTransactions(workerSets)
 		background.Wait()
 		return c.finalError(c.firstFailure(), last)
 	}
 	background.Go(c.commitPeriodically)
-	c.runRounds(converters)
+	c.runRounds(workerSets)
 	background.Wait()
 	return c.commitOnShutdown()
 }

@@ -19,20 +19,20 @@ const (
 	batchWeight  = 256 << 10
 )
 
-// A converter holds the workers of one goroutine.
-type converter struct {
+// A workerSet holds the workers of one goroutine.
+type workerSet struct {
 	consumer  *Consumer
 	newWorker func(topic string) Worker
 	workers   map[string]Worker // by topic, made when first needed
 }
 
 // newConverters makes one for each core, so that memory does not grow with the partitions.
-func newConverters(c *Consumer, newWorker func(topic string) Worker) []*converter {
-	converters := make([]*converter, runtime.GOMAXPROCS(0))
-	for i := range converters {
-		converters[i] = &converter{consumer: c, newWorker: newWorker, workers: map[string]Worker{}}
+func newConverters(c *Consumer, newWorker func(topic string) Worker) []*workerSet {
+	workerSets := make([]*workerSet, runtime.GOMAXPROCS(0))
+	for i := range workerSets {
+		workerSets[i] = &workerSet{consumer: c, newWorker: newWorker, workers: map[string]Worker{}}
 	}
-	return converters
+	return workerSets
 }
 
 // A partitionFetch is what one round has polled of one partition. Converters take it a batch
@@ -54,7 +54,7 @@ type writeTurn struct {
 
 // convert hands all that was polled to the sinks, each partition in order. It does
 // not wait for acknowledgements.
-func (c *Consumer) convert(converters []*converter, fetches kgo.Fetches) {
+func (c *Consumer) convert(workerSets []*workerSet, fetches kgo.Fetches) {
 	var polled []*partitionFetch
 	byPartition, batches := map[*partition]*partitionFetch{}, 0
 	fetches.EachPartition(func(f kgo.FetchTopicPartition) {
@@ -80,13 +80,13 @@ func (c *Consumer) convert(converters []*converter, fetches kgo.Fetches) {
 
 	// Each converter begins at another partition, and then helps with what is left.
 	var round sync.WaitGroup
-	converters = converters[:min(len(converters), batches)]
-	for i, conv := range converters {
+	workerSets = workerSets[:min(len(workerSets), batches)]
+	for i, set := range workerSets {
 		round.Go(func() {
 			for j := range polled {
-				f := polled[(i*len(polled)/len(converters)+j)%len(polled)]
+				f := polled[(i*len(polled)/len(workerSets)+j)%len(polled)]
 				for more := true; more; {
-					more = conv.convertNext(f)
+					more = set.convertNext(f)
 				}
 			}
 		})
@@ -123,8 +123,8 @@ func (f *partitionFetch) take(c *Consumer) (b *batch, records []*kgo.Record, pre
 }
 
 // convertNext takes a partition's next batch through the pipelines, if it has one.
-func (conv *converter) convertNext(f *partitionFetch) bool {
-	c := conv.consumer
+func (set *workerSet) convertNext(f *partitionFetch) bool {
+	c := set.consumer
 	b, records, previous, own := f.take(c)
 	if b == nil {
 		return false
@@ -140,9 +140,9 @@ func (conv *converter) convertNext(f *partitionFetch) bool {
 
 	messages := b.fill(records)
 	if staging := f.partition.staging; staging != nil {
-		staging.markResent(messages)
+		staging.markDelivered(messages)
 	}
-	taken, tally, err := conv.worker(f.partition.id.topic).ProcessInTurn(messages, await, b.done)
+	taken, tally, err := set.worker(f.partition.id.topic).ProcessInTurn(messages, await, b.done)
 	if err != nil {
 		own.stop = &kgo.EpochOffset{Epoch: -1, Offset: messages[taken].Origin.Offset}
 		c.fail(err)
@@ -152,11 +152,11 @@ func (conv *converter) convertNext(f *partitionFetch) bool {
 	return true
 }
 
-func (conv *converter) worker(topic string) Worker {
-	if conv.workers[topic] == nil {
-		conv.workers[topic] = conv.newWorker(topic)
+func (set *workerSet) worker(topic string) Worker {
+	if set.workers[topic] == nil {
+		set.workers[topic] = set.newWorker(topic)
 	}
-	return conv.workers[topic]
+	return set.workers[topic]
 }
 
 // nextBatch returns how many of the records make a batch, and their weight.

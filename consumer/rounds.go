@@ -15,10 +15,10 @@ const commitEvery = time.Second
 
 // runRounds is the loop of at-least-once delivery. It waits for no acknowledgement,
 // as commitPeriodically runs beside it and commits the acknowledged offsets.
-func (c *Consumer) runRounds(converters []*converter) {
+func (c *Consumer) runRounds(workerSets []*workerSet) {
 	for c.pollCtx.Err() == nil {
 		fetches := c.poll(c.idleWait())
-		c.convert(converters, fetches)
+		c.convert(workerSets, fetches)
 		c.handleFetchErrors(fetches)
 		c.advanceDue()
 		c.client.AllowRebalance()

@@ -31,10 +31,10 @@ func (c *Consumer) trustedSent(id partitionID, last commitMetadata, start int64,
 	return last.sentTo()
 }
 
-// markResent marks the messages that are read again only to be staged.
-func (s *stagingState) markResent(messages []pipeline.Message) {
+// markDelivered marks the messages that are read again only to be staged.
+func (s *stagingState) markDelivered(messages []pipeline.Message) {
 	for i := 0; i < len(messages) && messages[i].Origin.Offset < s.sentTo.Offset; i++ {
-		messages[i].Resent, messages[i].MayHaveTurnedBad = true, s.sentDigest != s.digest
+		messages[i].AlreadyDelivered, messages[i].MayHaveTurnedBad = true, s.sentDigest != s.digest
 	}
 }
 

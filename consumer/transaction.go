@@ -34,12 +34,12 @@ func (f *producedFlag) OnProduceRecordUnbuffered(_ *kgo.Record, err error) {
 	}
 }
 
-// claim takes over the transactional id. That fences whoever had it, and aborts
+// initTransactions takes over the transactional id. That fences whoever had it, and aborts
 // the transaction that they left open, for which readers and the group would wait.
 //
 // It waits for the join, so that a predecessor that finds itself fenced can tell
 // from the group that it has been replaced, and does not fence us back.
-func (c *Consumer) claim() {
+func (c *Consumer) initTransactions() {
 	select {
 	case <-c.assigned:
 	case <-c.pollCtx.Done():
@@ -54,11 +54,11 @@ func (c *Consumer) claim() {
 
 // runTransactions is the loop of exactly-once delivery. No rebalance gets in
 // between a transaction's first poll and its end, so none is open when partitions are revoked.
-func (c *Consumer) runTransactions(converters []*converter) error {
+func (c *Consumer) runTransactions(workerSets []*workerSet) error {
 	for c.pollCtx.Err() == nil {
 		var err error
 		if fetches := c.poll(c.idleWait()); fetches.NumRecords() > 0 {
-			err = c.transact(converters, fetches)
+			err = c.transact(workerSets, fetches)
 		} else {
 			c.handleFetchErrors(fetches)
 			err = c.commitWithoutOutput()
@@ -74,7 +74,7 @@ func (c *Consumer) runTransactions(converters []*converter) error {
 }
 
 // transact converts fetches, and those that follow soon, in one transaction.
-func (c *Consumer) transact(converters []*converter, fetches kgo.Fetches) error {
+func (c *Consumer) transact(workerSets []*workerSet, fetches kgo.Fetches) error {
 	select {
 	case <-c.claimed:
 	case <-c.pollCtx.Done():
@@ -90,7 +90,7 @@ func (c *Consumer) transact(converters []*converter, fetches kgo.Fetches) error 
 		if hasBacklog(fetches) {
 			length = min(backlogTransaction, c.cfg.TransactionTimeout/4)
 		}
-		c.convert(converters, fetches)
+		c.convert(workerSets, fetches)
 		c.handleFetchErrors(fetches)
 		fetches = nil
 		if c.canExtendTransaction(began.Add(length)) {

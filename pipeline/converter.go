@@ -9,9 +9,9 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A Target takes the rows of a [Converter], and hears what becomes of each record.
+// A Receiver takes the rows of a [Converter], and hears what becomes of each record.
 // A record's rows stand or fall together.
-type Target interface {
+type Receiver interface {
 	// Write takes one of the current record's rows, and copies what it keeps.
 	Write(r *expr.Record) error
 	// Accept keeps what Write was given, unless it finds a reason to refuse the record after all.
@@ -28,7 +28,7 @@ type Converter struct {
 	// Stats counts the records and their rows. Its Changes are never nil.
 	Stats Stats
 
-	target   Target
+	receiver Receiver
 	reader   *table.Reader
 	envelope *table.EnvelopeReader // nil for bare records
 	cutter   *table.MessageCutter  // of the envelopes in a file
@@ -55,8 +55,8 @@ type rowReader interface {
 type passedOver struct{ filtered, ignored, unmatched int64 }
 
 // NewConverter returns a converter of records from messages or from files.
-func (c *Conversion) NewConverter(from table.Medium, target Target) *Converter {
-	conv := &Converter{target: target, Stats: Stats{Changes: map[serde.Change]int64{}}}
+func (c *Conversion) NewConverter(from table.Medium, receiver Receiver) *Converter {
+	conv := &Converter{receiver: receiver, Stats: Stats{Changes: map[serde.Change]int64{}}}
 	if c.Envelope == nil {
 		conv.reader = c.From.NewReader(from)
 	} else {
@@ -73,7 +73,7 @@ func (c *Conversion) NewConverter(from table.Medium, target Target) *Converter {
 	}
 	conv.emit = func(r *expr.Record) error {
 		conv.written++
-		err := target.Write(r)
+		err := receiver.Write(r)
 		if changes := r.Row.Changes(); len(changes) > 0 {
 			conv.changes = append(conv.changes, changes...)
 		}
@@ -118,7 +118,7 @@ func (c *Converter) OpenMessage(m *Message) (text []byte, err error) {
 	return text, err
 }
 
-// Convert takes a record to the target, or sets it aside if it is bad. It is given the results of
+// Convert takes a record to the receiver, or sets it aside if it is bad. It is given the results of
 // whatever cut the record, and deals alike with an error from there. It returns nil if the
 // stream can go on, and otherwise the error, as [io.EOF] at the end of a file.
 func (c *Converter) Convert(record []byte, err error) error {
@@ -188,46 +188,51 @@ func (c *Converter) countingFiltered(steps func(*expr.Record) error) func(*expr.
 	}
 }
 
-// finish emits a record's remaining rows, and counts the record once the target has accepted it.
+// finish emits a record's remaining rows, and counts the record once the receiver has accepted it.
 func (c *Converter) finish(record []byte, rows []*serde.Row, err error) error {
 	if err == nil {
 		err = c.emitAll(rows)
 	}
 	if err == nil {
-		err = c.target.Accept(record, c.written)
+		err = c.receiver.Accept(record, c.written)
 	}
 	if err != nil {
 		if record == nil {
-			record = []byte{}
+			record = []byte{} // An empty record can still be had alone.
 		}
 		return c.fail(record, err)
 	}
-	stats, passed := &c.Stats, &c.passed
-	stats.Rows += int64(c.written)
-	if passed.filtered+passed.ignored+passed.unmatched > 0 {
-		stats.Filtered += passed.filtered
-		stats.Ignored += passed.ignored
-		stats.Unmatched += passed.unmatched
-		*passed = passedOver{}
-	} else if c.written == 0 {
+	c.Stats.Rows += int64(c.written)
+	if p := &c.passed; c.written == 0 || len(c.changes) > 0 || p.filtered+p.ignored+p.unmatched > 0 {
+		c.countUnusual()
+	}
+	c.written = 0
+	return nil
+}
+
+func (c *Converter) countUnusual() {
+	stats := &c.Stats
+	stats.Filtered += c.passed.filtered
+	stats.Ignored += c.passed.ignored
+	stats.Unmatched += c.passed.unmatched
+	if c.written == 0 && c.passed == (passedOver{}) {
 		stats.Empty++
 	}
 	for _, change := range c.changes {
 		stats.Changes[change]++
 	}
-	c.written, c.changes = 0, c.changes[:0]
-	return nil
+	c.passed, c.changes = passedOver{}, c.changes[:0]
 }
 
 // fail is the one place that tells a bad record from a failure that stops the stream.
 func (c *Converter) fail(record []byte, err error) error {
-	c.target.Undo()
+	c.receiver.Undo()
 	c.written, c.passed, c.changes = 0, passedOver{}, c.changes[:0]
 	bad, isBad := errors.AsType[*serde.BadRecord](err)
 	if !isBad {
 		return err
 	}
-	if err := c.target.Reject(record, bad, err); err != nil {
+	if err := c.receiver.Reject(record, bad, err); err != nil {
 		return err
 	}
 	c.Stats.Bad++

@@ -203,5 +203,5 @@ func compareRecords(a, b *Message) int {
 
 // unsent leaves out the messages that are delivered already.
 func unsent(messages []Message) []Message {
-	return slices.DeleteFunc(messages, func(m Message) bool { return m.Resent })
+	return slices.DeleteFunc(messages, func(m Message) bool { return m.AlreadyDelivered })
 }

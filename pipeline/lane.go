@@ -10,7 +10,7 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// A lane is a worker's share of one pipeline, and the [Target] of its converter.
+// A lane is a worker's share of one pipeline, and the [Receiver] of its converter.
 type lane struct {
 	*Pipeline
 	laneOutput
@@ -128,7 +128,7 @@ func (l *lane) refuse(err error) error {
 	return l.converter.Convert(nil, err)
 }
 
-// Reject implements [Target].
+// Reject implements [Receiver].
 func (l *lane) Reject(record []byte, bad *serde.BadRecord, cause error) error {
 	if l.OnError == Stop {
 		return cause
@@ -144,7 +144,7 @@ func (l *lane) Reject(record []byte, bad *serde.BadRecord, cause error) error {
 	if l.Rows != nil && (letter.MayHaveTurnedBad || errors.Is(cause, serde.ErrUnknownSchema)) {
 		// The first reading may have given a row, as when the registry still had the schema,
 		// and the sink has discarded that. A repeated letter is better than none.
-		letter.Resent = false
+		letter.AlreadyDelivered = false
 	}
 	return nil
 }

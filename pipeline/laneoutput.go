@@ -23,7 +23,7 @@ func (o *messageOutput) Accept(_ []byte, rows int) error {
 		err = o.admit(outputs, rows)
 	}
 	if err == nil {
-		o.lane.counts.BytesOut += int64(o.Commit())
+		o.lane.counts.BytesOut += int64(o.acceptPending())
 	}
 	return err
 }
@@ -110,7 +110,7 @@ func (o *rowOutput) Accept(_ []byte, rows int) error {
 		box.rows, box.lastRow, o.pending = append(box.rows, o.pending...), l.message.Origin, o.pending[:0]
 	}
 	l.counts.BytesOut += int64(len(box.output.Pending()))
-	box.output.Commit()
+	box.output.Accept()
 	return nil
 }
 

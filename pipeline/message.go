@@ -31,9 +31,9 @@ type Message struct {
 	Refusable bool
 	// Truncated is set by a sink that has stored only a part of the message.
 	Truncated bool
-	// Resent says that the input is read again for the sake of files: all that it gives
+	// AlreadyDelivered says that the input is read again for the sake of files: all that it gives
 	// to a [Sink] is delivered already.
-	Resent bool
+	AlreadyDelivered bool
 	// MayHaveTurnedBad says of such input that it was first read by other pipelines, or another version.
 	MayHaveTurnedBad bool
 
@@ -85,8 +85,8 @@ var (
 	// ErrRefused is the outcome of a write that has stored every message but some
 	// Refusable ones, on which it has set Rejected.
 	ErrRefused = errors.New("messages were refused")
-	// ErrMustAbort is wrapped by the error of a write whose transaction must be made again.
-	ErrMustAbort = errors.New("the transaction must be made again")
+	// ErrMustAbort is wrapped by the error of a write whose transaction must be aborted and retried.
+	ErrMustAbort = errors.New("the transaction must be aborted and retried")
 )
 
 // A Sink is where messages go. It is used by many goroutines at once.

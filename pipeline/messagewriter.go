@@ -8,7 +8,7 @@ import (
 	"github.com/streamserde/streamserde/internal/table"
 )
 
-// A MessageWriter makes messages of rows, as the core of a [Target].
+// A MessageWriter makes messages of rows, as the core of a [Receiver].
 type MessageWriter struct {
 	conversion *Conversion
 	writer     targetWriter
@@ -45,7 +45,7 @@ func (w *MessageWriter) Begin(batch *MessageBatch, input *Message) {
 	w.writer.begin(input)
 }
 
-// Write implements that of a [Target].
+// Write implements that of a [Receiver].
 func (w *MessageWriter) Write(r *expr.Record) error {
 	out := &w.batch.output
 	if !w.hasStamps {
@@ -92,15 +92,15 @@ func (w *MessageWriter) Pending() ([]Message, error) {
 	return b.Messages[b.accepted:], nil
 }
 
-// Commit keeps the pending messages, and returns the size of their values.
-func (w *MessageWriter) Commit() (size int) {
+// acceptPending keeps the pending messages, and returns the size of their values.
+func (w *MessageWriter) acceptPending() (size int) {
 	b := w.batch
 	size, b.accepted = len(b.output.Pending()), len(b.Messages)
-	b.output.Commit()
+	b.output.Accept()
 	return size
 }
 
-// Undo implements that of a [Target].
+// Undo implements that of a [Receiver].
 func (w *MessageWriter) Undo() {
 	_ = w.writer.Flush(&w.batch.output) // That only rids the encoder of the rows that it has gathered.
 	w.batch.output.Undo()

@@ -20,7 +20,7 @@ type refusedRecords map[recordID]*serde.BadRecord
 // setAsideRefused makes bad records of those whose outputs the sink has refused.
 //
 // Nothing else should come of a bad record, but its other outputs are written by now.
-// In a transaction they can be taken back: it is made again, with the refusal known.
+// In a transaction they can be taken back: it is retried, with the refusal known.
 func (s *sentLane) setAsideRefused(inputs []Message, stats *Stats) error {
 	refused := refusedRecords{}
 	for i := range s.box.Messages {

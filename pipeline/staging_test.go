@@ -53,7 +53,7 @@ func TestInputReadAgainGetsALetterOnlyWhereTheRegistryMayHaveChanged(t *testing.
 	from.SerDe, from.Registry, from.Properties = "avro", emptyRegistry{}, nil
 	batch := batchOf("not framed", "\x00\x00\x00\x00\x07\x00", "nor this", "new")
 	for i := range 3 {
-		batch[i].Resent = true
+		batch[i].AlreadyDelivered = true
 	}
 
 	p, _, letters := pipelineWith(t, from, convtest.Define(t, "n int"), expr.Options{Staged: true})

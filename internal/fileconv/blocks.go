@@ -27,7 +27,7 @@ type badLine struct {
 	*serde.BadRecord
 }
 
-// A blockConverter converts blocks on one core, and is the [pipeline.Target] of its converter.
+// A blockConverter converts blocks on one core, and is the [pipeline.Receiver] of its converter.
 type blockConverter struct {
 	converter *pipeline.Converter
 	writer    *table.Writer
@@ -59,7 +59,7 @@ func (c *blockConverter) convert(b *block, source textfile.Blocks) {
 func (c *blockConverter) Write(r *expr.Record) error { return c.writer.Write(r.Row, &c.output) }
 
 func (c *blockConverter) Accept([]byte, int) error {
-	c.output.Commit()
+	c.output.Accept()
 	return nil
 }
 

@@ -32,7 +32,7 @@ type Converter struct {
 // New returns a converter that writes to out. It must be closed.
 func New(conversion *pipeline.Conversion, out io.Writer) *Converter {
 	f := &Converter{writer: conversion.To.NewWriter(table.InFiles), out: out, cores: min(runtime.GOMAXPROCS(0), 16)}
-	f.input = newInput(conversion, fileTarget{f})
+	f.input = newInput(conversion, fileReceiver{f})
 	if conversion.To.Container() != nil {
 		f.cores = 1 // One encoder must have all the rows, in order.
 	}
@@ -113,26 +113,26 @@ func (f *Converter) Close() error {
 // Stats returns the counts so far.
 func (f *Converter) Stats() pipeline.Stats { return f.converter.Stats }
 
-// A fileTarget is the [pipeline.Target] of the records that are converted one at a time.
-type fileTarget struct{ *Converter }
+// A fileReceiver is the [pipeline.Receiver] of the records that are converted one at a time.
+type fileReceiver struct{ *Converter }
 
-func (t fileTarget) Write(r *expr.Record) error { return t.writer.Write(r.Row, &t.pending) }
+func (t fileReceiver) Write(r *expr.Record) error { return t.writer.Write(r.Row, &t.pending) }
 
-func (t fileTarget) Accept(record []byte, rows int) error {
+func (t fileReceiver) Accept(record []byte, rows int) error {
 	if rows == 0 {
 		return nil
 	}
 	if t.converter.Stats.Rows < textfile.TopLines && t.writer.LooksLikeHeader(t.pending.Pending()) {
 		return serde.Bad(serde.FaultUnwritable, "the row repeats the column names, and this near the top of a file could be read back as a header")
 	}
-	t.pending.Commit()
+	t.pending.Accept()
 	t.source.Accept(record)
 	return nil
 }
 
-func (t fileTarget) Undo() { t.pending.Undo() }
+func (t fileReceiver) Undo() { t.pending.Undo() }
 
-func (t fileTarget) Reject(_ []byte, bad *serde.BadRecord, _ error) error {
+func (t fileReceiver) Reject(_ []byte, bad *serde.BadRecord, _ error) error {
 	t.source.Reject(bad)
 	return nil
 }

@@ -33,11 +33,11 @@ type Messages struct {
 
 	like   pipeline.Message // what each message is a copy of
 	batch  pipeline.MessageBatch
-	record Record
+	record Outcome
 }
 
-// A Record is what came of one record: messages, a fault, or for a blank line neither.
-type Record struct {
+// An Outcome is what came of one record: messages, a fault, or for a blank line neither.
+type Outcome struct {
 	Line     int
 	Messages []pipeline.Message // whose zero Time stands for when they are sent
 	Bad      *serde.BadRecord
@@ -47,13 +47,13 @@ type Record struct {
 // NewMessages returns a reader that must be opened on a file. Containers give only [Converted].
 func NewMessages(conversion *pipeline.Conversion, payload Payload) *Messages {
 	f := &Messages{payload: payload}
-	var target pipeline.Target = &recordTarget{Messages: f}
+	var receiver pipeline.Receiver = &recordReceiver{Messages: f}
 	if payload == Converted {
 		writer := conversion.NewMessageWriter()
 		writer.Begin(&f.batch, &f.like)
-		target = rowTarget{f, writer}
+		receiver = rowReceiver{f, writer}
 	}
-	f.input = newInput(conversion, target)
+	f.input = newInput(conversion, receiver)
 	if f.text != nil {
 		f.history = f.text.KeepHistory()
 	}
@@ -94,7 +94,7 @@ func (n notices) Notice(line int, text string)  { n(line, text) }
 func (notices) BadRecord(int, *serde.BadRecord) {}
 
 // Next returns the next record, which lasts until the call after, or [io.EOF].
-func (f *Messages) Next() (_ *Record, err error) {
+func (f *Messages) Next() (_ *Outcome, err error) {
 	f.reset()
 	if f.payload == Unchecked {
 		err = f.passNext()
@@ -122,7 +122,7 @@ func (f *Messages) reset() {
 		f.history.Forget()
 	}
 	f.batch.Reset()
-	f.record = Record{}
+	f.record = Outcome{}
 }
 
 // Stored returns the last record as [textfile.History.Stored] does, and nil for a container's row.
@@ -183,13 +183,13 @@ func (f *Messages) reject(bad *serde.BadRecord) error {
 	return nil
 }
 
-// A rowTarget makes a message of each row.
-type rowTarget struct {
+// A rowReceiver makes a message of each row.
+type rowReceiver struct {
 	file *Messages
 	*pipeline.MessageWriter
 }
 
-func (t rowTarget) Accept(record []byte, rows int) error {
+func (t rowReceiver) Accept(record []byte, rows int) error {
 	if _, err := t.Pending(); err != nil || rows == 0 {
 		return err
 	}
@@ -198,23 +198,23 @@ func (t rowTarget) Accept(record []byte, rows int) error {
 	return nil
 }
 
-func (t rowTarget) Reject(_ []byte, bad *serde.BadRecord, _ error) error { return t.file.reject(bad) }
+func (t rowReceiver) Reject(_ []byte, bad *serde.BadRecord, _ error) error { return t.file.reject(bad) }
 
-// A recordTarget makes a message of each record, and takes only its key and time from the rows.
-type recordTarget struct {
+// A recordReceiver makes a message of each record, and takes only its key and time from the rows.
+type recordReceiver struct {
 	*Messages
 	keys table.Output
 	key  []byte
 	time time.Time
 }
 
-func (t *recordTarget) Write(r *expr.Record) error {
+func (t *recordReceiver) Write(r *expr.Record) error {
 	t.keys.Reset()
 	t.key, t.time = t.keys.Keep(r.Key), r.Time
 	return nil
 }
 
-func (t *recordTarget) Accept(record []byte, rows int) error {
+func (t *recordReceiver) Accept(record []byte, rows int) error {
 	hasStamp := t.conversion.Rekeys() || t.conversion.Restamps()
 	switch {
 	case rows == 0:
@@ -229,6 +229,6 @@ func (t *recordTarget) Accept(record []byte, rows int) error {
 	return nil
 }
 
-func (*recordTarget) Undo() {}
+func (*recordReceiver) Undo() {}
 
-func (t *recordTarget) Reject(_ []byte, bad *serde.BadRecord, _ error) error { return t.reject(bad) }
+func (t *recordReceiver) Reject(_ []byte, bad *serde.BadRecord, _ error) error { return t.reject(bad) }

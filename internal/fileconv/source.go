@@ -43,7 +43,7 @@ type input struct {
 	folders    []serde.Cell     // of the current file
 }
 
-func newInput(conversion *pipeline.Conversion, target pipeline.Target) input {
+func newInput(conversion *pipeline.Conversion, target pipeline.Receiver) input {
 	c := conversion.NewConverter(table.InFiles, target)
 	in := input{conversion: conversion, converter: c}
 	if container := c.Reader().Table().Container(); container != nil {

@@ -149,7 +149,7 @@ func (r *inputReader) skip() error {
 }
 
 // addRecord adds a record's entries to the batch. Its messages are all sent, or none is.
-func (r *inputReader) addRecord(ctx context.Context, record *fileconv.Record) error {
+func (r *inputReader) addRecord(ctx context.Context, record *fileconv.Outcome) error {
 	r.position.Line = record.Line
 	messages, bad := record.Messages[min(r.position.Rows, len(record.Messages)):], record.Bad
 	for i := 0; i < len(messages) && bad == nil; i++ {

@@ -56,7 +56,7 @@ func NewViewer(from *table.Table, like *pipeline.Conversion, ofTopic ...*pipelin
 		return nil, err
 	}
 	v := &Viewer{cutter: from.NewMessageCutter(), writer: c.To.NewWriter(table.InMessages), isWrapped: opts.Field != "" && !from.CutsMessages()}
-	v.converter = c.Beside(ofTopic).NewConverter(table.InMessages, viewTarget{v})
+	v.converter = c.Beside(ofTopic).NewConverter(table.InMessages, viewReceiver{v})
 	return v, nil
 }
 
@@ -83,21 +83,21 @@ func (v *Viewer) Views(m *pipeline.Message) iter.Seq[View] {
 // Stats returns the counts of the records that were viewed, and of the changes.
 func (v *Viewer) Stats() pipeline.Stats { return v.converter.Stats }
 
-// A viewTarget is the [pipeline.Target] that makes views.
-type viewTarget struct{ *Viewer }
+// A viewReceiver is the [pipeline.Receiver] that makes views.
+type viewReceiver struct{ *Viewer }
 
-func (t viewTarget) Write(r *expr.Record) error { return t.writer.Write(r.Row, &t.out) }
+func (t viewReceiver) Write(r *expr.Record) error { return t.writer.Write(r.Row, &t.out) }
 
-func (t viewTarget) Accept([]byte, int) error {
+func (t viewReceiver) Accept([]byte, int) error {
 	for i := range t.out.Records() {
 		t.views = append(t.views, View{Row: t.out.Record(i)})
 	}
 	return nil
 }
 
-func (t viewTarget) Undo() { t.out.Undo() }
+func (t viewReceiver) Undo() { t.out.Undo() }
 
-func (t viewTarget) Reject(record []byte, bad *serde.BadRecord, _ error) error {
+func (t viewReceiver) Reject(record []byte, bad *serde.BadRecord, _ error) error {
 	view := View{Bad: bad, Text: t.message.Value, Place: -1}
 	if record != nil {
 		view.Text, view.Place = t.converter.Reader().Locate(record, bad)

@@ -12,7 +12,7 @@ const Filler = "#"
 // BeginFile adds what a file begins with: any byte-order mark, and as many lines as the table skips.
 func (w *Writer) BeginFile(out *Output) {
 	out.buffer = w.appendHeader(out.buffer)
-	out.Commit()
+	out.Accept()
 }
 
 // SkippedText returns a header and a footer for a file of records as their files had them.

@@ -8,7 +8,7 @@ import (
 )
 
 // An Output gathers written records in one buffer. What one input record gives is
-// pending until [Output.Commit] keeps it or [Output.Undo] takes it back.
+// pending until [Output.Accept] keeps it or [Output.Undo] takes it back.
 type Output struct {
 	buffer []byte
 	start  int   // of the pending records
@@ -21,7 +21,7 @@ type Output struct {
 // Bytes returns all that is written.
 func (o *Output) Bytes() []byte { return o.buffer }
 
-// Pending returns the part that is not committed.
+// Pending returns the part that is not accepted.
 func (o *Output) Pending() []byte { return o.buffer[o.start:] }
 
 // Records returns how many written records are pending.
@@ -71,8 +71,8 @@ func (o *Output) Size() int {
 	return len(o.buffer) + cellBytes*len(o.rows.Cells())
 }
 
-// Commit keeps the pending records.
-func (o *Output) Commit() { o.start, o.ends = len(o.buffer), o.ends[:0] }
+// Accept keeps the pending records.
+func (o *Output) Accept() { o.start, o.ends = len(o.buffer), o.ends[:0] }
 
 // Undo takes the pending records back.
 func (o *Output) Undo() { o.buffer, o.ends = o.buffer[:o.start], o.ends[:0] }

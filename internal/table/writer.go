@@ -86,12 +86,12 @@ func (w *Writer) Flush(out *Output) error {
 
 func (w *Writer) writesContainer() bool { return w.toFile && w.table.Container() != nil }
 
-// writeToContainer commits at once, as the bytes may hold earlier rows too.
+// writeToContainer accepts its bytes at once, as they may hold earlier rows too.
 func (w *Writer) writeToContainer(row *serde.Row, out *Output) error {
 	buffer, err := w.encoder.Encode(out.buffer, row)
 	if err == nil {
 		out.buffer = buffer
-		out.Commit()
+		out.Accept()
 	}
 	return err
 }
