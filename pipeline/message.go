@@ -31,8 +31,8 @@ type Message struct {
 	Refusable bool
 	// Truncated is set by a sink that has stored only a part of the message.
 	Truncated bool
-	// AlreadyDelivered says that the input is read again for the sake of files: all that it gives
-	// to a [Sink] is delivered already.
+	// AlreadyDelivered says that the input is read again only for a [RowSink], so nothing
+	// of it must go to a [Sink].
 	AlreadyDelivered bool
 	// MayHaveTurnedBad says of such input that it was first read by other pipelines, or another version.
 	MayHaveTurnedBad bool

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -347,6 +348,22 @@ func TestAMessageThatFitsCompressedIsWrittenInItsPlace(t *testing.T) {
 	}
 	if records[1].Attrs.CompressionType() != uint8(kgo.CodecSnappy) || records[2].Attrs.CompressionType() != uint8(kgo.CodecZstd) {
 		t.Error("zstd is not used just where snappy is too weak")
+	}
+}
+
+func TestAnOversizeMessageCostsItsNeighboursFewRoundTrips(t *testing.T) {
+	cluster, producer, log := serve(t)
+	var requests atomic.Int64
+	cluster.ControlKey(int16(kmsg.Produce), func(kmsg.Request) (kmsg.Response, error, bool) {
+		requests.Add(1)
+		return nil, nil, false
+	})
+	batch := slices.Repeat([]pipeline.Message{{Value: []byte("a")}}, 201)
+	batch[100].Value = bytes.Repeat([]byte("snappy"), limit)
+	kafkatest.Must(t, store(NewTopic(producer, target, 3, log.Logger), batch...))
+	// Three are needed, but the client may send part of a run before the rest is buffered.
+	if n := requests.Load(); n > 10 || cluster.Count("t") != len(batch) {
+		t.Errorf("%d messages took %d requests", cluster.Count("t"), n)
 	}
 }
 

@@ -145,7 +145,11 @@ func (tw *topicWriter) resend(next *pendingWrite) {
 	queue := tw.unsent
 	tw.unsent = nil
 	tw.mu.Unlock()
+	window := 1
 	if next != nil {
+		if len(queue) == 0 { // Nothing was refused, so there is nothing to search for.
+			window = len(next.records)
+		}
 		for i := range next.records {
 			queue = append(queue, unsentRecord{next, &next.records[i]})
 		}
@@ -155,7 +159,7 @@ func (tw *topicWriter) resend(next *pendingWrite) {
 		writes[u.write] = true
 	}
 
-	tw.drain(queue)
+	tw.drain(queue, window)
 	tw.resume()
 	for w := range writes {
 		tw.checkRetries(w)
@@ -166,14 +170,14 @@ func (tw *topicWriter) resend(next *pendingWrite) {
 	}
 }
 
-// drain sends records until each is stored or left out, or the writer fails. The
-// number that it sends at once doubles after a success, and halves after a refusal.
-func (tw *topicWriter) drain(queue []unsentRecord) {
-	for count := 1; len(queue) > 0; {
+// drain sends records until each is stored or left out, or the writer fails. It sends up to window
+// of them at once, and an oversize one alone. The window doubles after a success, and halves after a refusal.
+func (tw *topicWriter) drain(queue []unsentRecord, window int) {
+	for len(queue) > 0 {
 		if _, failure := tw.state(); failure != nil {
 			return
 		}
-		count = min(count, len(queue))
+		count := min(window, len(queue))
 		if i := slices.IndexFunc(queue[:count], unsentRecord.isOversize); i >= 0 {
 			count = max(i, 1)
 		}
@@ -181,9 +185,9 @@ func (tw *topicWriter) drain(queue []unsentRecord) {
 		queue = queue[count-len(failed):]
 		copy(queue, failed)
 		if len(failed) > 0 {
-			count = max(len(failed)/2, 1)
+			window = max(len(failed)/2, 1)
 		} else {
-			count *= 2
+			window = max(window, 2*count)
 		}
 	}
 }

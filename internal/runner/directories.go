@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/streamserde/streamserde/consumer"
+	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/sink/directory"
 )
 
@@ -14,7 +15,7 @@ type directories map[feed]*directory.Directory
 // A feed is a pipeline with one of its sources.
 type feed struct{ pipeline, topic string }
 
-func (r *Runner) openDirectories(topo *topology) (directories, error) {
+func (r *Runner) openDirectories(topo *topology, scope *table.Scope) (directories, error) {
 	opened, files := directories{}, directory.NewOpenFiles(r.cfg.Limits.OpenFiles, r.cfg.Limits.FileMemory)
 	for _, p := range topo.pipelines {
 		if p.Directory == nil {
@@ -22,7 +23,7 @@ func (r *Runner) openDirectories(topo *topology) (directories, error) {
 		}
 		dir, err := directory.Open(directory.Config{
 			Path: p.Directory.Path, Group: r.cfg.Kafka.Group, Pipeline: p.Name, Topic: p.From,
-			Conversion: p.Conversion, Compression: p.Directory.Compression, FileBytes: p.Directory.FileBytes, FileAge: p.Directory.FileAge,
+			Conversion: p.Conversion.In(scope), Compression: p.Directory.Compression, FileBytes: p.Directory.FileBytes, FileAge: p.Directory.FileAge,
 			Files: files, Log: r.log, LogValues: r.Disclosure.Values,
 		})
 		if err != nil {

@@ -16,7 +16,10 @@ import (
 // session joins the group and converts the topology's sources, with a consumer and sinks of
 // its own. It returns nil when the run is over.
 func (r *Runner) session(ctx context.Context, cluster *kafka.Cluster, topo *topology) error {
-	dirs, err := r.openDirectories(topo)
+	// The SerDes' context outlasts ctx, as the batches in flight are finished after a stop.
+	scope := table.NewScope(context.WithoutCancel(ctx))
+	defer scope.CloseOrWarn(r.log)
+	dirs, err := r.openDirectories(topo, scope)
 	if err != nil {
 		return err
 	}
@@ -33,9 +36,6 @@ func (r *Runner) session(ctx context.Context, cluster *kafka.Cluster, topo *topo
 	}
 	defer producer.Close()
 
-	// The SerDes' context outlasts ctx, as the batches in flight are finished after a stop.
-	scope := table.NewScope(context.WithoutCancel(ctx))
-	defer scope.CloseOrWarn(r.log)
 	byTopic := map[string][]*pipeline.Pipeline{}
 	for _, p := range topo.pipelines {
 		p.Conversion = p.Conversion.In(scope)
