@@ -106,7 +106,9 @@ func (l *lane) convertNext(record []byte, err error) error {
 	if l.isSetAside {
 		return nil
 	}
-	l.number++
+	if l.number++; l.number == 1 { // A framing may put bytes of its own before a byte-order mark.
+		l.converter.reader.Begin(record)
+	}
 	return l.converter.Convert(record, err)
 }
 

@@ -87,7 +87,9 @@ func (l *lane) setAsideRecords(m *Message, last int, refused refusedRecords) boo
 	if last > 0 {
 		text, _ := l.converter.OpenMessage(m) // It has opened before.
 		for record, err := range l.Conversion.From.NewMessageCutter().Records(text) {
-			l.number++
+			if l.number++; l.number == 1 {
+				l.converter.reader.Begin(record)
+			}
 			bad := refused[recordID{m.Origin, l.number}]
 			if bad == nil {
 				continue

@@ -176,3 +176,13 @@ func TestAllPipelinesStopAtOnePlace(t *testing.T) {
 	letters.want(t, "1 k 300 @n")
 	stoppingOutput.want(t, `0 k {"n":1}`, `1 k {"n":300}`)
 }
+
+func init() { convtest.RegisterTagged() }
+
+func TestTheFirstRecordsMarkChoosesTheByteOrder(t *testing.T) {
+	from := convtest.With(convtest.Define(t, "s string"), "serialization.encoding", "UTF-16")
+	from.Framing = "tagged"
+	p, output, _ := newPipeline(t, from, convtest.Rows, pipeline.DeadLetter)
+	process(t, p, batchOf(">\xff\xfea\x00", ">\x00b"), func(error) {})
+	output.want(t, `0 k {"s":"a"}`, `1 k {"s":"b"}`)
+}

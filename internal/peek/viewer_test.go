@@ -104,3 +104,14 @@ func TestTheViewerShowsEachRecordOfAnEnvelope(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func init() { convtest.RegisterTagged() }
+
+func TestTheViewerFollowsAFramingWithBytesOfItsOwn(t *testing.T) {
+	const table = "columns: s string, framing: tagged, properties: {serialization.encoding: UTF-16}"
+	for message, want := range map[string]string{">\xff\xfea\x00": `{"s":"a"}`, ">": ">"} {
+		if got := viewed(t, table, message); !slices.Equal(got, []string{want}) {
+			t.Errorf("%q: got %q, want %q", message, got, want)
+		}
+	}
+}

@@ -10,8 +10,8 @@ import (
 	"github.com/streamserde/streamserde/serde"
 )
 
-// Names compares the lines of a file with a table's column names. There is one rule:
-// two names are the same if they have the same [Names.Key].
+// Names compares the lines of a file with a table's column names. It goes by [Names.Key],
+// but [Names.IsHeader] is stricter, as a line that passes it is left out.
 type Names struct {
 	reader *Reader
 	prefix []byte   // the table's name and a dot, as Hive prints them before a column's
@@ -82,15 +82,19 @@ func (n *Names) mayHoldNames(line []byte) bool {
 
 // IsHeader reports whether a line has the column names in their order, and no other word.
 func (n *Names) IsHeader(line []byte) bool {
-	if !n.mayHoldNames(line) {
+	t := n.reader.table
+	if !t.format.Text || t.NamesFields() || len(line) > n.reader.limit {
 		return false
 	}
-	text, columns := n.reader.Text(line), n.reader.table.columns
-	if key := n.Key(text); key == "" || key != strings.Join(n.keys, "") {
-		return false
+	rest := n.fold(string(n.reader.Text(line)))
+	for _, column := range t.columns {
+		before, after, found := strings.Cut(rest, n.fold(column.Name))
+		if !found || strings.ContainsFunc(before, IsWord) {
+			return false
+		}
+		rest = after
 	}
-	// One column alone is too little to go by, so there only the letter case may differ.
-	if len(columns) == 1 && !strings.Contains(strings.ToLower(string(text)), strings.ToLower(columns[0].Name)) {
+	if strings.ContainsFunc(rest, IsWord) {
 		return false
 	}
 	// Where the table can read the line, its punctuation might be data.
@@ -99,9 +103,9 @@ func (n *Names) IsHeader(line []byte) bool {
 		return true
 	}
 	cells := rows[0].Cells()
-	for i := range n.keys {
+	for _, column := range t.columns {
 		value := cells[:cells[0].Size()]
-		if len(value) > 2 || !n.isJustName(value[len(value)-1].Text(), i) {
+		if len(value) > 2 || n.fold(string(bytes.Trim(value[len(value)-1].Text(), ` "`))) != n.fold(column.Name) {
 			return false
 		}
 		cells = cells[len(value):]
@@ -109,13 +113,16 @@ func (n *Names) IsHeader(line []byte) bool {
 	return true
 }
 
-// isJustName reports whether a value is a column's name with no punctuation of its own.
-func (n *Names) isJustName(value []byte, column int) bool {
-	value = bytes.Trim(value, ` "`)
-	isPunctuation := func(c rune) bool { return !IsWord(c) && !strings.ContainsRune("_ -", c) }
-	return strings.EqualFold(string(value), n.reader.table.columns[column].Name) ||
-		len(n.keys) > 1 && n.Key(value) == n.keys[column] && !bytes.ContainsFunc(n.trimPrefix(value), isPunctuation)
+// fold is like Key, but keeps all punctuation that does not join words. One column alone is
+// too little to go by, so there only the letter case may differ.
+func (n *Names) fold(text string) string {
+	if text = strings.ToLower(text); len(n.keys) < 2 {
+		return text
+	}
+	return wordJoints.Replace(strings.ReplaceAll(text, string(n.prefix), ""))
 }
+
+var wordJoints = strings.NewReplacer("_", "", " ", "", "-", "")
 
 // Order returns the indexes of the columns as a line names them, or nil unless it holds
 // each of several names once and no other word. "Unit Price ($)" names unit_price.

@@ -20,6 +20,9 @@ func newTranscoder(t *Table) transcoder { return transcoder{table: t, charset: t
 // Begin starts on a file or a message, given its first bytes.
 func (c *transcoder) Begin(start []byte) { c.charset = c.table.charset.For(start) }
 
+// Follow takes the byte order that a cutter has found in its first line.
+func (c *transcoder) Follow(cutter *Cutter) { c.charset = cutter.transcoder.charset }
+
 // Text returns a record in UTF-8 for a look at it, until the next call. Any fault shows when it is read.
 func (c *transcoder) Text(record []byte) []byte { return c.transcode(record).Bytes }
 

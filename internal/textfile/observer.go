@@ -59,16 +59,9 @@ type heading struct {
 
 func (o *observer) beginFile(report Reporter) {
 	o.fileState = fileState{report: report, utf8: newUTF8Watch(o.table)}
-	o.rows.Begin(nil)
 	if !o.table.Format().Text {
 		o.top = passed
 	}
-}
-
-// seeStart takes a file's first line.
-func (o *observer) seeStart(line []byte) error {
-	o.rows.Begin(line)
-	return checkKindOfFile(o.table, line)
 }
 
 // seeHeader takes a line that the table skips at the top. It gives only notices, as the

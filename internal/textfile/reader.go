@@ -96,8 +96,10 @@ func (r *Reader) belowHeader() (record []byte, err error) {
 			record, err = c.Next()
 		}
 		r.current, r.end = c.Lines, c.End
-		if err == nil && c.Lines.First == 1 {
-			err = r.observer.seeStart(record)
+		if c.Lines.First == 1 {
+			if r.observer.rows.Follow(c); err == nil {
+				err = checkKindOfFile(r.observer.table, record)
+			}
 		}
 		if err != nil || !isHeader {
 			return record, err

@@ -10,11 +10,12 @@ import (
 	"github.com/streamserde/streamserde/internal/fileconv"
 	"github.com/streamserde/streamserde/internal/table"
 	"github.com/streamserde/streamserde/internal/testkit/convtest"
+	_ "github.com/streamserde/streamserde/serde/csv"
 )
 
 func TestReadingFiles(t *testing.T) {
 	users, line := convtest.Define(t, "id int, name string"), convtest.Define(t, "line string")
-	small := users
+	small, prices := users, convtest.Define(t, "`price($)` string, `order #` string")
 	small.Limits.RecordBytes = 30
 	convtest.CheckFiles(t, []convtest.FileCase{
 		{"mark, CRLF, blanks, no last line end", users, convtest.Rows, "\uFEFF1|ann\r\n\r\n\n1|ann", convtest.Ann + convtest.Ann, ""},
@@ -23,6 +24,9 @@ func TestReadingFiles(t *testing.T) {
 		{"header", users, convtest.Rows, "\uFEFF\nID|Name\n1|ann\n", convtest.Ann, "2: passed over as a header"},
 		{"header only at the top", users, convtest.Rows, "1|ann\nid|name\n", convtest.Ann, "2: column id"},
 		{"punctuation that is data", line, convtest.Rows, "line!\n", `{"line":"line!"}` + "\n", ""},
+		{"header of names with punctuation", prices, convtest.Rows, "Price ($)|Order #\n", "", "1: passed over as a header"},
+		{"row without the names' punctuation", prices, convtest.Rows, "price|order\n", `{"price($)":"price","order #":"order"}` + "\n", ""},
+		{"names that are cut apart", users, convtest.Rows, "i|d.name\n", "", "1: column id"},
 		{"past the limit", small, convtest.Rows, strings.Repeat("x", 1<<20) + "\n1|ann\n", convtest.Ann, "1: the record is longer than limits.record_bytes"},
 		{"longer than the buffer", line, convtest.Rows, strings.Repeat("x", 1<<20) + "\r\n", `{"line":"` + strings.Repeat("x", 1<<20) + `"}` + "\n", ""},
 	})
@@ -90,5 +94,14 @@ func TestAFailedReadGivesNoPartOfARecord(t *testing.T) {
 	err := f.Convert(io.MultiReader(strings.NewReader("1|a\n2|b\nc\n"), iotest.ErrReader(io.ErrUnexpectedEOF)), new(convtest.Transcript))
 	if err := errors.Join(err, f.Close()); !errors.Is(err, io.ErrUnexpectedEOF) || out.String() != `{"n":1,"s":"a"}`+"\n" {
 		t.Errorf("got %q and error %v", &out, err)
+	}
+}
+
+func TestTheByteOrderOutlastsAFirstRecordThatCannotBeCut(t *testing.T) {
+	def := convtest.Define(t, "s string")
+	def.SerDe, def.Properties, def.Limits.RecordBytes = "csv", map[string]string{"serialization.encoding": "UTF-16"}, 30
+	file := "\xff\xfe\"\x00\n\x00" + strings.Repeat("x\x00", 100) + "\n\x00a\x00\n\x00"
+	if output, reports, _ := convtest.ConvertFile(t, convtest.Conversion(t, def, convtest.Rows), file); output != `{"s":"a"}`+"\n" || len(reports) != 1 {
+		t.Errorf("got %q and %q", output, reports)
 	}
 }

@@ -4,6 +4,7 @@ package convtest
 import (
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"strings"
 	"testing"
@@ -119,5 +120,30 @@ func CheckFiles(t *testing.T, cases []FileCase) {
 				t.Errorf("got reports %q, want %q", reports, c.Report)
 			}
 		})
+	}
+}
+
+// RegisterTagged adds the framing "tagged", in which one byte and then one record make up the input.
+// An input with no record is cut short.
+func RegisterTagged() {
+	serde.RegisterFraming(serde.Framing{Name: "tagged", Compile: func(*serde.Table) (serde.Framer, error) { return new(tagged), nil }})
+}
+
+type tagged struct{ in io.Reader }
+
+func (*tagged) NewSplitter() serde.Splitter { return new(tagged) }
+func (*tagged) Append(dst, record []byte) ([]byte, error) {
+	return append(append(dst, '>'), record...), nil
+}
+func (s *tagged) Reset(in io.Reader) { s.in = in }
+
+func (s *tagged) Next() (record, end []byte, err error) {
+	switch all, _ := io.ReadAll(s.in); len(all) {
+	case 0:
+		return nil, nil, io.EOF
+	case 1:
+		return nil, nil, io.ErrUnexpectedEOF
+	default:
+		return all[1:], nil, nil
 	}
 }
