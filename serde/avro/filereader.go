@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"compress/bzip2"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -26,98 +25,85 @@ const (
 
 var errCut = errors.New("the file is cut short")
 
-// A source reads a container's outer structure.
+// A source reads a container's outer structure. Its first failure sticks: from then on it
+// reads nothing and every number is zero, so a caller checks only once.
 type source struct {
 	in       *bufio.Reader
 	at, size int64
+	err      error
 	metadata map[string]string
 	sync     [syncSize]byte
 }
 
+func (s *source) fail(err error) {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errCut
+	}
+	s.err = cmp.Or(s.err, err)
+}
+
 func (s *source) ReadByte() (byte, error) {
+	if s.err != nil {
+		return 0, s.err
+	}
 	s.at++
 	return s.in.ReadByte()
 }
 
-func (s *source) long() (int64, error) {
+func (s *source) long() int64 {
 	n, err := binary.ReadVarint(s)
-	return n, cutAtEOF(err)
-}
-
-func cutAtEOF(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errCut
+	if err != nil {
+		s.fail(err)
+		return 0
 	}
-	return err
+	return n
 }
 
 // read returns the next size bytes in room's memory.
-func (s *source) read(room []byte, size int64) ([]byte, error) {
+func (s *source) read(room []byte, size int64) []byte {
 	if size < 0 || size > s.size-s.at {
-		return nil, fmt.Errorf("%w, or corrupt: %d bytes should follow byte %d of %d", errCut, size, s.at, s.size)
+		s.fail(fmt.Errorf("%w, or corrupt: %d bytes should follow byte %d of %d", errCut, size, s.at, s.size))
+	}
+	if s.err != nil {
+		return nil
 	}
 	room = slices.Grow(room[:0], int(size)+scan.Slack)[:size]
 	_, err := io.ReadFull(s.in, room)
 	s.at += size
-	return room, cutAtEOF(err)
+	s.fail(err)
+	return room
 }
 
 // openSource reads a file's header.
 func openSource(file *io.SectionReader, nesting int) (*source, *schema, error) {
 	s := &source{in: bufio.NewReader(io.NewSectionReader(file, 0, file.Size())), size: file.Size(), metadata: map[string]string{}}
-	start, err := s.read(nil, min(s.size, int64(len(magic))))
-	if err != nil {
-		return nil, nil, err
-	}
-	if string(start) != magic {
+	if start := s.read(nil, min(s.size, int64(len(magic)))); s.err == nil && string(start) != magic {
 		return nil, nil, fmt.Errorf("this is not an Avro container file, as it begins with %s and not %q", show.Quote(start), magic)
 	}
-	if err = s.readMetadata(); err == nil {
-		start, err = s.read(start, syncSize)
+	for count := s.long(); count != 0; count = s.long() {
+		if count < 0 {
+			count = -count
+			s.long() // the block's size
+		}
+		for ; count > 0 && s.err == nil; count-- {
+			key := s.headerText()
+			s.metadata[key] = s.headerText()
+		}
 	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("the Avro header: %w", err)
-	}
-	copy(s.sync[:], start)
+	copy(s.sync[:], s.read(nil, syncSize))
 	writer, err := parseRecord(nesting, s.metadata[schemaKey])
-	if err != nil {
+	if err = cmp.Or(s.err, err); err != nil {
 		return nil, nil, fmt.Errorf("the Avro header: %w", err)
 	}
 	return s, writer, nil
 }
 
-func (s *source) readMetadata() error {
-	for {
-		count, err := s.long()
-		if err == nil && count < 0 {
-			count = -count
-			_, err = s.long()
-		}
-		if err != nil || count == 0 {
-			return err
-		}
-		for range count {
-			key, err := s.headerText()
-			if err != nil {
-				return err
-			}
-			if s.metadata[key], err = s.headerText(); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-func (s *source) headerText() (string, error) {
-	size, err := s.long()
-	if err != nil {
-		return "", err
-	}
+func (s *source) headerText() string {
+	size := s.long()
 	if size > maxHeaderBytes-s.at {
-		return "", fmt.Errorf("it is corrupt, or longer than %d bytes", maxHeaderBytes)
+		s.fail(fmt.Errorf("it is corrupt, or longer than %d bytes", maxHeaderBytes))
 	}
-	text, err := s.read(nil, size)
-	return string(text), err
+	return string(s.read(nil, size))
 }
 
 func fileColumns(file *io.SectionReader) ([]serde.Field, error) {
@@ -135,7 +121,7 @@ type fileReader struct {
 	decoder decoder
 	plan    *readPlan
 
-	compression   string
+	compression   compression.BlockCodec
 	blocks        compression.Blocks
 	packed, plain []byte
 	marker        []byte
@@ -148,9 +134,12 @@ func (c *codec) OpenFile(file *io.SectionReader) (serde.RowReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &fileReader{source: s, decoder: decoder{codec: c}, compression: cmp.Or(s.metadata[codecKey], "null")}
-	if _, known := blockCodecs[r.compression]; !known && r.compression != "bzip2" {
-		return nil, fmt.Errorf("the file is compressed with %s; only null, deflate, snappy, zstandard and bzip2 are read", show.Quote([]byte(r.compression)))
+	name := cmp.Or(s.metadata[codecKey], "null")
+	r := &fileReader{source: s, decoder: decoder{codec: c}, compression: blockCodecs[name]}
+	if name == "bzip2" { // which cannot be written
+		r.compression = compression.BlockBzip2
+	} else if _, known := blockCodecs[name]; !known {
+		return nil, fmt.Errorf("the file is compressed with %s; only null, deflate, snappy, zstandard and bzip2 are read", show.Quote([]byte(name)))
 	}
 	if r.decoder.clock, err = clockOf(s.metadata); err != nil {
 		return nil, err
@@ -199,19 +188,13 @@ func (r *fileReader) nextBlock() error {
 	s, limits := r.source, r.decoder.table.Limits
 	limit := limits.RecordBytes + blockAllowance
 	r.blockAt = s.at
-	count, countErr := s.long()
-	size, err := s.long()
-	if err = cmp.Or(countErr, err); err != nil {
-		return err
-	}
+	count, size := s.long(), s.long()
 	if size > int64(limit) && size <= s.size-s.at {
 		return fmt.Errorf("it has %d bytes, and the most is 1 MiB over limits.record_bytes, which is %d", size, limits.RecordBytes)
 	}
-	if r.packed, err = s.read(r.packed, size); err != nil {
-		return err
-	}
-	if r.marker, err = s.read(r.marker, syncSize); err != nil {
-		return err
+	r.packed, r.marker = s.read(r.packed, size), s.read(r.marker, syncSize)
+	if s.err != nil {
+		return s.err
 	}
 	if !bytes.Equal(r.marker, s.sync[:]) {
 		return errors.New("it is corrupt: the file's sync marker does not follow it")
@@ -235,19 +218,16 @@ func (r *fileReader) nextBlock() error {
 func (r *fileReader) expand(limit int) (_ []byte, err error) {
 	packed, checksum := r.packed, []byte(nil)
 	switch r.compression {
-	case "null":
+	case compression.BlockNone:
 		return packed, nil
-	case "snappy":
+	case compression.BlockSnappy:
 		if len(packed) < crc32.Size {
 			return nil, errors.New("it is corrupt: it has no checksum")
 		}
 		packed, checksum = packed[:len(packed)-crc32.Size], packed[len(packed)-crc32.Size:]
+	default:
 	}
-	if r.compression == "bzip2" {
-		r.plain, err = expandBzip2(r.plain, packed, limit)
-	} else {
-		r.plain, err = r.blocks.Decompress(blockCodecs[r.compression], r.plain, packed, limit)
-	}
+	r.plain, err = r.blocks.Decompress(r.compression, r.plain, packed, limit)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%w (a block may hold 1 MiB over limits.record_bytes)", err)
@@ -256,13 +236,4 @@ func (r *fileReader) expand(limit int) (_ []byte, err error) {
 	default:
 		return r.plain, nil
 	}
-}
-
-func expandBzip2(room, packed []byte, limit int) ([]byte, error) {
-	plain := bytes.NewBuffer(room[:0])
-	_, err := plain.ReadFrom(io.LimitReader(bzip2.NewReader(bytes.NewReader(packed)), int64(limit)+1))
-	if err == nil && plain.Len() > limit {
-		err = fmt.Errorf("a block of bzip2 holds more than the %d bytes that it may", limit)
-	}
-	return plain.Bytes(), cutAtEOF(err)
 }

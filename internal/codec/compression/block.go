@@ -2,6 +2,7 @@ package compression
 
 import (
 	"bytes"
+	"compress/bzip2"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -29,16 +30,18 @@ const (
 	BlockLZ4                     // raw, with no framing
 	BlockHadoopSnappy            // in Hadoop's framing; it can only be decompressed
 	BlockHadoopLZ4               // likewise
+	BlockHadoopZstd              // frames that do not give their size; likewise
+	BlockBzip2                   // likewise
 )
 
 func (c BlockCodec) String() string {
-	return [...]string{"none", "snappy", "zstd", "deflate", "gzip", "LZ4", "Hadoop's snappy", "Hadoop's LZ4"}[c]
+	return [...]string{"none", "snappy", "zstd", "deflate", "gzip", "LZ4", "Hadoop's snappy", "Hadoop's LZ4", "zstd", "bzip2"}[c]
 }
 
 // maxRatio bounds each codec's compression ratio.
 var maxRatio = [...]int64{
 	BlockNone: 1, BlockSnappy: 32, BlockZstd: 1 << 16, BlockDeflate: 1040, BlockGzip: 1040, BlockLZ4: 256,
-	BlockHadoopSnappy: 32, BlockHadoopLZ4: 256,
+	BlockHadoopSnappy: 32, BlockHadoopLZ4: 256, BlockHadoopZstd: 1 << 16, BlockBzip2: 1 << 26,
 }
 
 // These are shared: both are safe for concurrent use, and too large to keep for each file.
@@ -58,6 +61,7 @@ type Blocks struct {
 	out      bytes.Buffer
 	inflater io.ReadCloser
 	gunzip   gzip.Reader
+	unzstd   *zstd.Decoder
 	deflater *flate.Writer
 	gzipper  *gzip.Writer
 	lz4      *lz4.Compressor
@@ -97,7 +101,7 @@ func (b *Blocks) decompress(codec BlockCodec, room, packed []byte, limit int) ([
 		}
 		const overrun = 16 // which lets the decoder copy in whole words
 		return decoder.DecodeAll(packed, slices.Grow(room, limit+overrun))
-	case BlockDeflate, BlockGzip:
+	case BlockDeflate, BlockGzip, BlockHadoopZstd, BlockBzip2:
 		stream, err := b.open(codec, packed)
 		if err != nil {
 			return nil, err
@@ -114,10 +118,19 @@ func (b *Blocks) decompress(codec BlockCodec, room, packed []byte, limit int) ([
 	}
 }
 
-func (b *Blocks) open(codec BlockCodec, packed []byte) (io.Reader, error) {
+func (b *Blocks) open(codec BlockCodec, packed []byte) (_ io.Reader, err error) {
+	const maxWindow = 64 << 20
 	b.in.Reset(packed)
-	if codec == BlockGzip {
+	switch {
+	case codec == BlockGzip:
 		return &b.gunzip, b.gunzip.Reset(&b.in)
+	case codec == BlockBzip2:
+		return bzip2.NewReader(&b.in), nil
+	case codec == BlockHadoopZstd && b.unzstd != nil:
+		return b.unzstd, b.unzstd.Reset(&b.in)
+	case codec == BlockHadoopZstd: // with a concurrency of one it needs no closing
+		b.unzstd, err = zstd.NewReader(&b.in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		return b.unzstd, err
 	}
 	if resetter, ok := b.inflater.(flate.Resetter); ok {
 		return b.inflater, resetter.Reset(&b.in, nil)

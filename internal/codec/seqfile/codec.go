@@ -1,16 +1,10 @@
 package seqfile
 
 import (
-	"bytes"
-	"compress/bzip2"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/adler32"
-	"io"
 	"strings"
-
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/streamserde/streamserde/internal/codec/compression"
 )
@@ -31,14 +25,17 @@ const (
 
 const codecPackage = "org.apache.hadoop.io.compress."
 
-var codecs = [...]struct{ name, class, extension string }{
+var codecs = [...]struct {
+	name, class, extension string
+	block                  compression.BlockCodec
+}{
 	None:    {name: "none"},
-	Deflate: {"deflate", "DefaultCodec", ".deflate"},
-	Gzip:    {"gzip", "GzipCodec", ".gz"},
-	Snappy:  {"snappy", "SnappyCodec", ".snappy"},
-	LZ4:     {"lz4", "Lz4Codec", ".hadoop.lz4"},
-	Zstd:    {"zstd", "ZStandardCodec", ".zst"},
-	Bzip2:   {"bzip2", "BZip2Codec", ".bz2"},
+	Deflate: {"deflate", "DefaultCodec", ".deflate", compression.BlockDeflate},
+	Gzip:    {"gzip", "GzipCodec", ".gz", compression.BlockGzip},
+	Snappy:  {"snappy", "SnappyCodec", ".snappy", compression.BlockHadoopSnappy},
+	LZ4:     {"lz4", "Lz4Codec", ".hadoop.lz4", compression.BlockHadoopLZ4},
+	Zstd:    {"zstd", "ZStandardCodec", ".zst", compression.BlockHadoopZstd},
+	Bzip2:   {"bzip2", "BZip2Codec", ".bz2", compression.BlockBzip2},
 }
 
 func (c Codec) String() string { return codecs[c].name }
@@ -58,32 +55,14 @@ type decompressor struct {
 	codec  Codec
 	limit  int
 	blocks compression.Blocks
-	zstd   *zstd.Decoder
-	packed bytes.Reader
-	capped io.LimitedReader
 }
 
 // decompress returns what packed holds, in room's memory if that is large enough.
 func (e *decompressor) decompress(room, packed []byte) ([]byte, error) {
-	e.packed.Reset(packed)
-	switch e.codec {
-	case Deflate:
-		return e.decompressZlib(room, packed)
-	case Gzip:
-		return e.blocks.Decompress(compression.BlockGzip, room, packed, e.limit)
-	case Snappy:
-		return e.blocks.Decompress(compression.BlockHadoopSnappy, room, packed, e.limit)
-	case LZ4:
-		return e.blocks.Decompress(compression.BlockHadoopLZ4, room, packed, e.limit)
-	case Zstd:
-		return e.decompressZstd(room)
-	default:
-		return e.readAll(room, bzip2.NewReader(&e.packed))
+	if e.codec != Deflate {
+		return e.blocks.Decompress(codecs[e.codec].block, room, packed, e.limit)
 	}
-}
-
-// decompressZlib strips zlib's framing itself, so that it gets a raw block's size limit and buffer reuse.
-func (e *decompressor) decompressZlib(room, packed []byte) ([]byte, error) {
+	// Without zlib's framing, the data gets a raw block's size limit and buffer reuse.
 	const headSize, sumSize = 2, 4
 	if len(packed) < headSize+sumSize || binary.BigEndian.Uint16(packed)%31 != 0 {
 		return nil, errors.New("the deflate data has no zlib header")
@@ -94,29 +73,4 @@ func (e *decompressor) decompressZlib(room, packed []byte) ([]byte, error) {
 		return nil, errors.New("the deflate data does not match its checksum")
 	}
 	return plain, err
-}
-
-// decompressZstd streams, since Hadoop's frames do not give their size.
-func (e *decompressor) decompressZstd(room []byte) (_ []byte, err error) {
-	if e.zstd == nil { // with a concurrency of one it needs no closing
-		if e.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxBlockPart)); err != nil {
-			return nil, err
-		}
-	}
-	if err := e.zstd.Reset(&e.packed); err != nil {
-		return nil, err
-	}
-	return e.readAll(room, e.zstd)
-}
-
-func (e *decompressor) readAll(room []byte, stream io.Reader) ([]byte, error) {
-	e.capped = io.LimitedReader{R: stream, N: int64(e.limit) + 1}
-	plain := bytes.NewBuffer(room[:0])
-	if _, err := plain.ReadFrom(&e.capped); err != nil {
-		return nil, fmt.Errorf("the %s data is damaged (%s)", e.codec, err.Error())
-	}
-	if plain.Len() > e.limit {
-		return nil, fmt.Errorf("the %s data holds more than the %d bytes that it may", e.codec, e.limit)
-	}
-	return plain.Bytes(), nil
 }
