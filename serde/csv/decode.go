@@ -183,14 +183,10 @@ func (d *decoder) checkFields(text []byte) error {
 	if got == want || got < want && d.allowMissing || endsEmpty && d.trailing == serde.TrailingAllow {
 		return nil
 	}
-	err := serde.Bad(serde.FaultFields, "%s", hint.Count{
-		Text: text, Separator: d.separator, Got: got, Want: want, EndsEmpty: endsEmpty,
+	return hint.Count{
+		Text: text, Separator: d.separator, Got: got, Want: want, EndsEmpty: endsEmpty, SurplusAt: surplus,
 		Setting: separatorChar, Surplus: "add the columns, or quote the values that hold the separator", Likely: d.adviseSeparator(text),
-	}.Reason())
-	if got < want {
-		return serde.InColumn(d.columns[got].name, serde.AtOffset(len(text), err))
-	}
-	return serde.AtOffset(surplus, err)
+	}.Err(func(i int) string { return d.columns[i].name })
 }
 
 // adviseSeparator names another separator that would fit, if there is one.

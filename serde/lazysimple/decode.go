@@ -144,14 +144,10 @@ func (d *decoder) checkCount(n *node, text []byte) error {
 	if got == want || got < want && d.allowMissing || got > want && n.takesRest || endsEmpty && d.trailing == serde.TrailingAllow {
 		return nil
 	}
-	err := serde.Bad(serde.FaultFields, "%s", hint.Count{
-		Text: text, Separator: string(n.separator), Got: got, Want: want, EndsEmpty: endsEmpty,
+	return hint.Count{
+		Text: text, Separator: string(n.separator), Got: got, Want: want, EndsEmpty: endsEmpty, SurplusAt: surplus,
 		Setting: "the separator", Surplus: surplusAdvice, Likely: d.adviseSeparator(n, text),
-	}.Reason())
-	if got < want {
-		return serde.InColumn(n.children[got].name, serde.AtOffset(len(text), err))
-	}
-	return serde.AtOffset(surplus, err)
+	}.Err(func(i int) string { return n.children[i].name })
 }
 
 const surplusAdvice = "add the columns, escape the separator in values (" + escapeDelim + "), or set " + lastTakesRest

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/streamserde/streamserde/internal/support/show"
+	"github.com/streamserde/streamserde/serde"
 )
 
 // A Count describes delimited text that has the wrong number of fields.
@@ -19,26 +20,29 @@ type Count struct {
 	Separator string
 	Got, Want int
 	EndsEmpty bool // there is one surplus field, and it is empty
+	SurplusAt int  // where the first surplus field begins
 
 	Setting string // what to check, when Separator is nowhere in Text
 	Surplus string // the format's advice for too many fields
 	Likely  string // advice on another separator that fits, if one does
 }
 
-// Reason explains the fault. With too few fields, it is reported for the first missing column.
-func (c Count) Reason() string {
+// Err returns the bad record. With too few fields, it is for the first missing column, which nameOf gives.
+func (c Count) Err(nameOf func(column int) string) error {
 	if c.Got < c.Want {
 		advice := "if the table has grown, set missing_columns: allow"
 		if c.Got == 1 {
 			advice = "check " + c.Setting + ", or " + advice
 		}
-		return fmt.Sprintf("missing: %s has %d of %d fields between %q; %s", show.Quote(c.Text), c.Got, c.Want, c.Separator, cmp.Or(c.Likely, advice))
+		err := serde.Bad(serde.FaultFields, "missing: %s has %d of %d fields between %q; %s", show.Quote(c.Text), c.Got, c.Want, c.Separator, cmp.Or(c.Likely, advice))
+		return serde.InColumn(nameOf(c.Got), serde.AtOffset(len(c.Text), err))
 	}
 	advice := cmp.Or(c.Likely, c.Surplus)
 	if c.EndsEmpty {
 		advice = "the last is empty, so see trailing_delimiter"
 	}
-	return fmt.Sprintf("%s has %d fields between %q, and only %d are declared; %s", show.Quote(c.Text), c.Got, c.Separator, c.Want, advice)
+	err := serde.Bad(serde.FaultFields, "%s has %d fields between %q, and only %d are declared; %s", show.Quote(c.Text), c.Got, c.Separator, c.Want, advice)
+	return serde.AtOffset(c.SurplusAt, err)
 }
 
 // SetSeparator proposes a separator as the value of a property.
