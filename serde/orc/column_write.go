@@ -1,12 +1,10 @@
 package orc
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math"
 	"unicode/utf8"
 
-	"github.com/streamserde/streamserde/internal/codec/native"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -17,8 +15,6 @@ type columnWriter struct {
 	kind        serde.Kind
 	tableColumn string // the table's column that it is part of
 	children    []*columnWriter
-	hasTimes    bool // it holds dates or timestamps, the only values that may not fit
-	isKey       bool
 
 	present, data, extra, entries buffer
 	dictionary                    dictionary
@@ -136,7 +132,7 @@ func (c *columnWriter) checkDictionary() {
 // add takes the value that cells begin with, which has been checked, and returns the rest.
 func (c *columnWriter) add(cells []serde.Cell) []serde.Cell {
 	cell := &cells[0]
-	isNull := cell.IsNull() || c.hasTimes && c.kind.IsScalar() && !c.isInRange(cell)
+	isNull := cell.IsNull() || (c.kind == serde.Date || c.kind == serde.Timestamp) && !isInRange(c.kind, cell)
 	c.present.addBit(!isNull)
 	if isNull {
 		c.group.hasNull = true
@@ -251,22 +247,4 @@ func appendWideVarint(dst []byte, n serde.Int128) []byte {
 		dst = append(dst, byte(low)|0x80)
 	}
 	return binary.AppendUvarint(dst, low)
-}
-
-// isInRange reports whether a date fits in 32 bits, or a timestamp's milliseconds in 64.
-func (c *columnWriter) isInRange(cell *serde.Cell) bool {
-	if cell.Text()[0] >= '0' { // a year of four digits
-		return true
-	}
-	seconds, _ := cell.Unix()
-	if c.kind == serde.Date {
-		return max(seconds, -seconds)/native.SecondsPerDay <= math.MaxInt32
-	}
-	return max(seconds, -seconds) < math.MaxInt64/1000
-}
-
-// isAmbiguous reports whether a timestamp would be stored as the one a second later is.
-func isAmbiguous(text []byte) bool {
-	fraction, isLastSecond := bytes.CutPrefix(text, []byte("1969-12-31 23:59:59."))
-	return isLastSecond && !bytes.HasPrefix(fraction, []byte("000"))
 }

@@ -11,6 +11,7 @@ import (
 // An encoder writes one file after another, a stripe at a time.
 type encoder struct {
 	*codec
+	*native.TimeCheck
 	columns []*columnWriter // by id
 	types   message         // the footer's
 
@@ -39,7 +40,7 @@ func (c *codec) newEncoder() (native.FileEncoder, error) {
 	if used := compressors[c.compressor]; used.unsupported {
 		return nil, serde.Setting(compressProperty, "%s cannot be written; use %s", used.name, usableCompressors)
 	}
-	e := &encoder{codec: c}
+	e := &encoder{codec: c, TimeCheck: native.NewTimeCheck(&c.table, timeRules)}
 	e.addColumn(&c.root, "")
 	for _, column := range e.columns {
 		if column.kind == serde.Union && len(column.children) > maxAlternatives {
@@ -52,17 +53,14 @@ func (c *codec) newEncoder() (native.FileEncoder, error) {
 
 func (e *encoder) addColumn(typ *serde.Type, tableColumn string) *columnWriter {
 	c := &columnWriter{id: len(e.columns), typ: typ, kind: typ.Kind, tableColumn: tableColumn, maxDistinctShare: e.maxDistinctShare}
-	c.hasTimes = typ.Kind == serde.Date || typ.Kind == serde.Timestamp
 	c.startStripe()
 	c.file.reset()
 	e.columns = append(e.columns, c)
-	for i, inner := range typ.Children() {
+	for _, inner := range typ.Children() {
 		if c.id == 0 {
 			tableColumn = inner.Name
 		}
-		child := e.addColumn(inner.Type, tableColumn)
-		child.isKey = typ.Kind == serde.Map && i == 0
-		c.children, c.hasTimes = append(c.children, child), c.hasTimes || child.hasTimes
+		c.children = append(c.children, e.addColumn(inner.Type, tableColumn))
 	}
 	return c
 }

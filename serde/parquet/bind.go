@@ -37,10 +37,9 @@ func (r *reader) bind(f *field, from *storedType, path string) (*binding, error)
 			path, show.Line(from.hiveType().String()), f.typ)
 	case f.kind == serde.Struct:
 		var err error
-		if sources, err = r.match(f, from, path); err != nil {
+		if sources, err = r.match(b, path); err != nil {
 			return nil, err
 		}
-		b.changes = mismatches(f, from, sources)
 	}
 	for i := range b.parts {
 		if sources[i] == nil {
@@ -59,44 +58,40 @@ func canRead(from *storedType, as serde.Kind) bool {
 	return from.logical == logicalNull || from.logical == logicalTime && as.IsInteger() || as.IsScalar() && native.CanRead(from.kind, as)
 }
 
-// match returns the file's member for each of a struct's, or nil.
-func (r *reader) match(f *field, from *storedType, path string) ([]*storedType, error) {
-	sources := make([]*storedType, len(f.contents))
-	storedNames := make([]string, len(from.contents))
-	for i, member := range from.contents {
+// match returns the file's member for each of a struct's, or nil. It plans the changes
+// for the members that the file lacks, and for those that the table lacks.
+func (r *reader) match(b *binding, path string) ([]*storedType, error) {
+	isRoot, stored := b.field == r.root, b.from.contents
+	sources, storedNames := make([]*storedType, len(b.contents)), make([]string, len(stored))
+	for i, member := range stored {
 		storedNames[i] = member.name
 	}
 	names, used := native.NewNames(storedNames), 0
-	for i, member := range f.contents {
+	for i, member := range b.contents {
 		switch at, ambiguous := names.Find(member.name); {
-		case f == r.root && r.byPosition:
+		case isRoot && r.byPosition:
 		case ambiguous:
 			return nil, fmt.Errorf("the Parquet file has more than one column or member named %s; set %s to true to match columns by position", member.name, keyByPosition)
 		case at >= 0:
-			sources[i] = from.contents[at]
+			sources[i] = stored[at]
 			used++
 		}
 	}
-	if f == r.root && used == 0 && (r.byPosition || arePositional(from.contents)) {
-		used = copy(sources, from.contents)
+	if isRoot && used == 0 && (r.byPosition || arePositional(stored)) {
+		used = copy(sources, stored)
 	}
 	if used == 0 {
-		return nil, noNameInCommon(f == r.root, from, path)
+		return nil, noNameInCommon(isRoot, b.from, path)
 	}
-	return sources, nil
-}
-
-// mismatches counts the members of a struct that the file lacks, and that the table lacks any.
-func mismatches(f *field, from *storedType, sources []*storedType) (changes []serde.Change) {
 	for i, source := range sources {
 		if source == nil {
-			changes = append(changes, serde.Change{Column: f.contents[i].column, Kind: serde.Nulled})
+			b.changes = append(b.changes, serde.Change{Column: b.contents[i].column, Kind: serde.Nulled})
 		}
 	}
-	if len(sources)-len(changes) < len(from.contents) {
-		changes = append(changes, serde.Change{Column: f.column, Kind: serde.KeyLeftOut})
+	if used < len(stored) {
+		b.changes = append(b.changes, serde.Change{Column: b.column, Kind: serde.KeyLeftOut})
 	}
-	return changes
+	return sources, nil
 }
 
 // arePositional reports whether columns have the names that Hive gives when it knows none.

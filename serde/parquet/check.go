@@ -2,71 +2,19 @@ package parquet
 
 import (
 	"math"
+	"time"
 
 	"github.com/streamserde/streamserde/internal/codec/hint"
 	"github.com/streamserde/streamserde/internal/codec/native"
-	"github.com/streamserde/streamserde/internal/support/show"
 	"github.com/streamserde/streamserde/serde"
 )
 
 const julianEpoch = 2440588 // the Julian day number of 1970-01-01
 
-// CheckRow looks for dates and timestamps that would not be stored as they are. Every other value fits.
-func (e *encoder) CheckRow(row *serde.Row) error {
-	if !e.root.hasTimes {
-		return nil
-	}
-	return e.checkMembers(e.root, row.Cells(), row)
-}
-
-// checkMembers is given one value for each of f's contents.
-func (e *encoder) checkMembers(f *field, cells []serde.Cell, row *serde.Row) error {
-	for _, member := range f.contents {
-		size := cells[0].Size()
-		if member.hasTimes && !cells[0].IsNull() && !member.surelyFits(cells[0].Text()) {
-			if err := e.check(member, cells[:size], row); err != nil {
-				if f.kind == serde.Struct {
-					return serde.InColumn(member.name, err)
-				}
-				return err
-			}
-		}
-		cells = cells[size:]
-	}
-	return nil
-}
-
-// surelyFits is a fast path for a time whose year has four digits and no sign.
-func (f *field) surelyFits(text []byte) bool {
-	return 0 < len(text) && len(text) <= f.safeLength && text[0] >= '0'
-}
-
-func (e *encoder) check(f *field, value []serde.Cell, row *serde.Row) error {
-	switch f.kind {
-	case serde.Struct:
-		return e.checkMembers(f, value[1:], row)
-	case serde.Array, serde.Map:
-		for i, items := 0, value[1:]; len(items) > 0; i++ {
-			if err := e.checkMembers(f, items, row); err != nil {
-				return serde.InColumn(itemStep(f.kind, i, items), err)
-			}
-			for range f.contents {
-				items = items[items[0].Size():]
-			}
-		}
-		return nil
-	default:
-	}
-	change, problem := e.timeLoss(f.kind, &value[0])
-	switch {
-	case change == "":
-		return nil
-	case e.hive && f.repetition == optional: // a map's key can be neither null nor made equal to another
-		row.Note(serde.Change{Column: f.column, Kind: change})
-		return nil
-	default:
-		return serde.Bad(serde.FaultUnwritable, "%s %s", show.Quote(value[0].Text()), problem)
-	}
+func (u timeUnit) rules() native.TimeRules {
+	// The finer forms do not reach all years.
+	safe := map[timeUnit]string{millis: time.DateTime + ".000", micros: time.DateTime + ".000000"}
+	return native.TimeRules{Loss: u.loss, SafeLength: len(safe[u]), Step: itemStep}
 }
 
 // itemStep names an array's element or a map's entry, for an error's path.
@@ -77,9 +25,8 @@ func itemStep(kind serde.Kind, index int, item []serde.Cell) string {
 	return hint.Element(index)
 }
 
-// timeLoss says what storing would do to a date or a timestamp, if anything.
-func (e *encoder) timeLoss(kind serde.Kind, cell *serde.Cell) (_ serde.ChangeKind, problem string) {
-	unit := e.timestamps
+// loss says what storing would do to a date or a timestamp, if anything.
+func (u timeUnit) loss(kind serde.Kind, cell *serde.Cell) (_ serde.ChangeKind, problem string) {
 	seconds, nano := cell.Unix()
 	if kind == serde.Date {
 		if !fitsInt32(seconds / native.SecondsPerDay) {
@@ -87,7 +34,7 @@ func (e *encoder) timeLoss(kind serde.Kind, cell *serde.Cell) (_ serde.ChangeKin
 		}
 		return "", ""
 	}
-	if unit == julianNanos {
+	if u == julianNanos {
 		switch _, _, fits := julianTime(seconds, nano); {
 		case !fits:
 			return serde.Nulled, "is outside the range of int96; set " + keyTimestamp + " to millis"
@@ -96,13 +43,13 @@ func (e *encoder) timeLoss(kind serde.Kind, cell *serde.Cell) (_ serde.ChangeKin
 		}
 		return "", ""
 	}
-	switch _, fits := unit.count(seconds, nano); {
-	case !fits && unit == nanos:
+	switch _, fits := u.count(seconds, nano); {
+	case !fits && u == nanos:
 		return serde.Nulled, "is outside the years 1677 to 2262 that nanos can hold; set " + keyTimestamp + " to micros or int96"
 	case !fits:
 		return serde.Nulled, "is outside the range of Parquet's timestamps; make the column a string"
-	case int64(nano)%(1e9/unit.perSecond()) != 0:
-		return serde.Cut, "would lose fraction digits as " + unit.String() + "; set " + keyTimestamp + " to nanos or int96"
+	case int64(nano)%(1e9/u.perSecond()) != 0:
+		return serde.Cut, "would lose fraction digits as " + u.String() + "; set " + keyTimestamp + " to nanos or int96"
 	}
 	return "", ""
 }

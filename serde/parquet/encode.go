@@ -16,6 +16,7 @@ const createdBy = "streamserde version 1.0.0"
 // An encoder takes rows apart into its columns' pages, and gives them out a row group at a time.
 type encoder struct {
 	*codec
+	*native.TimeCheck
 	pages   pageWriter
 	columns []columnWriter
 	schema  []element
@@ -38,7 +39,7 @@ func (c *codec) newEncoder() (native.FileEncoder, error) {
 	if c.unwritable != nil {
 		return nil, c.unwritable
 	}
-	e := &encoder{codec: c, columns: make([]columnWriter, len(c.leaves)), schema: c.root.appendElements(nil)}
+	e := &encoder{codec: c, TimeCheck: c.times, columns: make([]columnWriter, len(c.leaves)), schema: c.root.appendElements(nil)}
 	e.pages.settings = &c.settings
 	e.measureAt = min(64<<10, c.pageBytes, c.groupBytes/8)
 	for i, leaf := range c.leaves {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/streamserde/streamserde/internal/codec/native"
 	"github.com/streamserde/streamserde/serde"
 )
 
@@ -33,6 +34,7 @@ type codec struct {
 	settings
 	root   *field   // a struct of the columns
 	leaves []*field // the scalars within it, in order
+	times  *native.TimeCheck
 	limits serde.Limits
 	hive   bool
 	zone   *time.Location // of the writer of a file that names none, or nil

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/streamserde/streamserde/internal/codec/native"
 	"github.com/streamserde/streamserde/serde"
@@ -26,8 +25,6 @@ type field struct {
 	def        uint8 // the definition level at which it is not null
 	rep        uint8 // the repetition level of a scalar, or of a collection's later items
 	first, end int   // its leaves
-	hasTimes   bool  // it holds dates or timestamps, the only values that may not fit
-	safeLength int   // of a time's text, up to which it loses nothing
 }
 
 // plan lays the columns out as the specification recommends.
@@ -38,7 +35,7 @@ func (c *codec) plan(table *serde.Table) error {
 		p.column = column.Name
 		p.add(c.root, nil, column.Name, column.Type, optional)
 	}
-	c.root.end = len(c.leaves)
+	c.root.end, c.times = len(c.leaves), native.NewTimeCheck(table, c.timestamps.rules())
 	if len(table.Columns) == 0 {
 		return serde.Setting("columns", "a Parquet table needs at least one")
 	}
@@ -88,7 +85,7 @@ func (p *planner) add(parent *field, path []string, name string, typ *serde.Type
 		p.addScalar(f)
 	}
 	f.end = len(p.leaves)
-	parent.contents, parent.hasTimes = append(parent.contents, f), parent.hasTimes || f.hasTimes
+	parent.contents = append(parent.contents, f)
 }
 
 func (p *planner) addScalar(f *field) {
@@ -117,15 +114,12 @@ func (p *planner) addScalar(f *field) {
 	case serde.Binary:
 		f.physical = typeBytes
 	case serde.Date:
-		f.physical, f.logical, f.hasTimes = typeInt32, logicalDate, true
-		f.safeLength = len(time.DateOnly)
+		f.physical, f.logical = typeInt32, logicalDate
 	case serde.Timestamp:
-		f.physical, f.hasTimes = typeInt96, true
+		f.physical = typeInt96
 		if p.timestamps != julianNanos {
 			f.physical, f.logical, f.unit = typeInt64, logicalTimestamp, p.timestamps
 		}
-		// The finer forms do not reach all years.
-		f.safeLength = len(map[timeUnit]string{millis: time.DateTime + ".000", micros: time.DateTime + ".000000"}[p.timestamps])
 	default:
 		f.physical, f.logical = typeBytes, logicalString
 	}
