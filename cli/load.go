@@ -98,7 +98,7 @@ func (f *loadFlags) run(cmd *cobra.Command, args []string, log *slog.Logger, ter
 	f.warnOfFolders(cmd)
 
 	job.Stdin, job.Meter, job.Log = cmd.InOrStdin(), new(load.Meter), log
-	stderr, hide := cmd.ErrOrStderr(), showStatus(terminal, job.Meter.Status)
+	stderr, hide := cmd.ErrOrStderr(), terminal.Show(cmd.Context(), job.Meter.Status)
 	job.Report = func(file string, line int, text string) { fileReporter{stderr, file}.Notice(line, text) }
 	ctx, release := stopOnSignal(cmd.Context(), job.Log)
 	defer release()

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,7 +17,6 @@ import (
 
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/monitor"
-	"github.com/streamserde/streamserde/internal/support/pause"
 	"github.com/streamserde/streamserde/pipeline"
 )
 
@@ -79,25 +77,6 @@ func statusTerminal(stderr io.Writer) *monitor.Terminal {
 		width, _, _ := term.GetSize(int(file.Fd()))
 		return width
 	})
-}
-
-// showStatus keeps a line of ASCII up to date on the terminal, if any, until hide is called.
-func showStatus(terminal *monitor.Terminal, status func(time.Time) string) (hide func()) {
-	if terminal == nil {
-		return func() {}
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	var drawing sync.WaitGroup
-	drawing.Go(func() {
-		for pause.For(ctx, 500*time.Millisecond) {
-			terminal.SetStatus(status(time.Now()))
-		}
-		terminal.SetStatus("")
-	})
-	return func() {
-		cancel()
-		drawing.Wait()
-	}
 }
 
 // registerValues adds --log-values, for a command that reads records from topics.

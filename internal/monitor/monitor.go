@@ -58,7 +58,8 @@ type Config struct {
 
 // A Monitor watches one run.
 type Monitor struct {
-	cfg Config
+	cfg    Config
+	recent []totals // at the last few redraws of the status line
 
 	mu   sync.Mutex
 	last probe

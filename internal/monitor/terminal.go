@@ -53,6 +53,26 @@ func (t *Terminal) SetStatus(status string) {
 	_ = t.draw(nil) // there is nowhere to report it
 }
 
+// Show keeps the status line up to date until ctx ends or hide is called, and then erases it.
+// A nil terminal shows nothing.
+func (t *Terminal) Show(ctx context.Context, status func(now time.Time) string) (hide func()) {
+	if t == nil {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var drawing sync.WaitGroup
+	drawing.Go(func() {
+		defer t.SetStatus("")
+		for isShown := true; isShown; isShown = pause.For(ctx, drawEvery) {
+			t.SetStatus(status(time.Now()))
+		}
+	})
+	return func() {
+		cancel()
+		drawing.Wait()
+	}
+}
+
 func (t *Terminal) draw(above []byte) error {
 	status := t.status
 	// A line that wrapped could not be erased.
@@ -63,34 +83,23 @@ func (t *Terminal) draw(above []byte) error {
 	return err
 }
 
-// Show keeps the terminal's status line up to date until ctx ends, and then erases it.
-func (m *Monitor) Show(ctx context.Context, t *Terminal) {
-	defer t.SetStatus("")
-	var recent []totals
-	for {
-		recent = append(recent[max(len(recent)-rateWindow, 0):], m.totals())
-		t.SetStatus(statusLine(m.snapshot(), recent[0], recent[len(recent)-1]))
-		if !pause.For(ctx, drawEvery) {
-			return
-		}
-	}
-}
-
-// totals are the counts of all the pipelines at one moment.
-type totals struct {
-	at                  time.Time
-	messages, rows, bad int64
-}
-
-func (m *Monitor) totals() totals {
-	sum := totals{at: time.Now()}
+// Status returns the line for [Terminal.Show], which must be its only caller.
+func (m *Monitor) Status(now time.Time) string {
+	sum := totals{at: now}
 	for _, p := range m.cfg.Pipelines {
 		stats := p.Meter.Stats()
 		sum.messages += stats.Messages
 		sum.rows += stats.Rows
 		sum.bad += stats.Bad
 	}
-	return sum
+	m.recent = append(m.recent[max(len(m.recent)-rateWindow, 0):], sum)
+	return statusLine(m.snapshot(), m.recent[0], sum)
+}
+
+// totals are the counts of all the pipelines at one moment.
+type totals struct {
+	at                  time.Time
+	messages, rows, bad int64
 }
 
 // statusLine puts first what a narrow terminal should keep.

@@ -30,12 +30,9 @@ func (r *Runner) RunMonitored(ctx context.Context, terminal *monitor.Terminal) e
 	probeCtx, stopProbing := context.WithCancel(context.WithoutCancel(ctx)) // probing goes on while the run stops
 	defer stopProbing()
 	background.Go(func() { m.Run(probeCtx) })
-	if terminal != nil {
-		// The status line is erased at the first signal, as the second leaves no time for that.
-		statusCtx, stopStatus := context.WithCancel(ctx)
-		defer stopStatus()
-		background.Go(func() { m.Show(statusCtx, terminal) })
-	}
+	// The status line is erased at the first signal, as the second leaves no time for that.
+	hide := terminal.Show(ctx, m.Status)
+	defer hide()
 	return r.Run(ctx)
 }
 
