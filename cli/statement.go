@@ -14,11 +14,7 @@ import (
 
 // tableStatement returns the statement that makes a table of a pipeline's files.
 func tableStatement(p config.Pipeline) string {
-	location, err := filepath.Abs(p.Directory.Path)
-	if err != nil {
-		location = p.Directory.Path
-	}
-	table := draft.Table{Definition: p.Conversion.To.Definition(), Location: "file://" + filepath.ToSlash(location)}
+	table := draft.Table{Definition: p.Conversion.To.Definition(), Location: "file://" + filepath.ToSlash(p.Directory.AbsolutePath())}
 	table.Name = cmp.Or(p.ToTable, p.FromTable+"_json")
 	if len(table.PartitionedBy) > 0 {
 		table.Notes = []string{"Hive and Athena see new folders after MSCK REPAIR TABLE."}

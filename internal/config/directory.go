@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -20,6 +21,12 @@ type Directory struct {
 	Compression string // the files' last extension, or empty
 
 	hasInvalidName bool // a pattern's group gave an empty folder name, or only dots
+}
+
+// AbsolutePath returns Path as it is if the working directory is gone, which opening it reports.
+func (d *Directory) AbsolutePath() string {
+	path, _ := filepath.Abs(d.Path)
+	return cmp.Or(path, d.Path)
 }
 
 type directoryDraft struct {

@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"sync"
 
 	"github.com/streamserde/streamserde/consumer"
@@ -64,11 +63,7 @@ func targetName(p config.Pipeline) string {
 	if p.Directory == nil {
 		return p.To
 	}
-	path, err := filepath.Abs(p.Directory.Path)
-	if err != nil { // the working directory is gone, which opening the directory reports
-		return p.Directory.Path
-	}
-	return path
+	return p.Directory.AbsolutePath()
 }
 
 func (topo *topology) targetsOf(topic string) (targets []consumer.Target) {
