@@ -4,10 +4,11 @@ go 1.26.8
 
 require (
 	github.com/IBM/sarama v1.62.0
-	github.com/segmentio/encoding v0.5.4
 	github.com/twmb/franz-go v1.22.4
 	go.yaml.in/yaml/v4 v4.0.0
 )
+
+require github.com/segmentio/encoding v0.5.4 // indirect
 
 require (
 	github.com/aws/aws-sdk-go-v2 v1.51.1 // indirect
@@ -48,7 +49,7 @@ require (
 	github.com/streamserde/streamserde v0.0.0
 	golang.org/x/crypto v0.59.0 // indirect
 	golang.org/x/net v0.63.0 // indirect
-	golang.org/x/sys v0.51.0
+	golang.org/x/sys v0.51.0 // indirect
 )
 
 replace github.com/streamserde/streamserde => ../

@@ -3,8 +3,9 @@ package peek
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/streamserde/streamserde/internal/kafka"
 )
@@ -126,19 +127,10 @@ func (t *topicReader) tail(ctx context.Context, whole kafka.Span) (tail []offset
 
 // forEach works on a few of n partitions at once, and stops at the first failure.
 func forEach(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	var running sync.WaitGroup
-	slots := make(chan struct{}, 8)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(8)
 	for i := range n {
-		slots <- struct{}{}
-		running.Go(func() {
-			defer func() { <-slots }()
-			if err := do(ctx, i); err != nil {
-				fail(err)
-			}
-		})
+		group.Go(func() error { return do(ctx, i) })
 	}
-	running.Wait()
-	return context.Cause(ctx)
+	return group.Wait()
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/streamserde/streamserde/consumer"
 	"github.com/streamserde/streamserde/internal/config"
 	"github.com/streamserde/streamserde/internal/kafka"
@@ -62,19 +64,13 @@ func (r *Runner) session(ctx context.Context, cluster *kafka.Cluster, topo *topo
 // topology. Stop cancels it in any case, and returns the change that was noticed, if any.
 func (r *Runner) watch(ctx context.Context, cluster *kafka.Cluster, topo *topology) (_ context.Context, stop func() error) {
 	ctx, cancel := context.WithCancel(ctx)
-	watched := make(chan error, 3)
-	report := func(err error) {
-		watched <- err
-		if err != nil {
-			cancel()
-		}
-	}
-	go func() { report(cluster.Watch(ctx, topo.topics, r.watchEvery, r.log)) }()
-	go func() { report(r.watchForMatches(ctx, cluster, topo)) }()
-	go func() { report(cluster.WatchLimits(ctx, topo.written(), r.refreshEvery)) }()
+	watchers, ctx := errgroup.WithContext(ctx)
+	watchers.Go(func() error { return cluster.Watch(ctx, topo.topics, r.watchEvery, r.log) })
+	watchers.Go(func() error { return r.watchForMatches(ctx, cluster, topo) })
+	watchers.Go(func() error { return cluster.WatchLimits(ctx, topo.written(), r.refreshEvery) })
 	return ctx, func() error {
 		cancel()
-		return cmp.Or(<-watched, <-watched, <-watched)
+		return watchers.Wait()
 	}
 }
 
