@@ -75,11 +75,18 @@ func init() {
 }
 
 func TestPipelinesThatShareASourceCutEachMessageOnce(t *testing.T) {
-	numbers, texts := convtest.Define(t, "n int"), convtest.Define(t, "s string")
-	numbers.Framing, texts.Framing = "counting", "counting"
+	numbers := convtest.Define(t, "n int")
+	numbers.Framing = "counting"
 	needsHost := expr.Shape{Add: []expr.Addition{{Name: "host", Source: expr.FromField, Text: "host", Type: &serde.Type{Kind: serde.Int}}}}
 	first, firstOutput, firstLetters := pipelineWith(t, numbers, convtest.Rows, expr.Options{Field: "log", Shape: needsHost})
-	second, secondOutput, secondLetters := pipelineWith(t, texts, convtest.Rows, expr.Options{Field: "log"})
+	second, secondOutput, secondLetters := pipelineWith(t, numbers, convtest.Rows, expr.Options{Field: "log"})
+	if first.Conversion.From.SharesCutter(second.Conversion.From) {
+		t.Error("two tables share a plug-in's cutter, which may depend on their columns")
+	}
+	var err error
+	if second.Conversion, err = pipeline.NewConversion(first.Conversion.From, nil, second.Conversion.Options); err != nil {
+		t.Fatal(err)
+	}
 	batch, before := batchOf(`{"log":"1\nx","host":7}`, `{"log":"2","host":"w"}`), cuts.Load()
 	if _, _, err := pipeline.NewWorker([]*pipeline.Pipeline{first, second}).Process(batch, func(error) {}); err != nil {
 		t.Fatal(err)
@@ -89,8 +96,15 @@ func TestPipelinesThatShareASourceCutEachMessageOnce(t *testing.T) {
 	}
 	firstOutput.want(t, `0 k {"n":1,"host":7}`)
 	firstLetters.want(t, `0 k {"log":"x","host":7} @n`, `1 k {"log":"2","host":"w"} @`)
-	secondOutput.want(t, `0 k {"s":"1"}`, `0 k {"s":"x"}`, `1 k {"s":"2"}`)
-	secondLetters.want(t)
+	secondOutput.want(t, `0 k {"n":1}`, `1 k {"n":2}`)
+	secondLetters.want(t, `0 k {"log":"x","host":7} @n`)
+
+	lines := func(columns string) *table.Table {
+		return convtest.Compile(t, convtest.InLines(convtest.Define(t, columns)))
+	}
+	if !lines("n int").SharesCutter(lines("s string")) {
+		t.Error("two tables of lines do not share a cutter")
+	}
 }
 
 func TestGoodRecordsAllocateNothing(t *testing.T) {

@@ -135,10 +135,12 @@ func (t *Table) CutsMessages() bool { return t.framing.messages != nil }
 // CutsLike reports whether two tables have the same framing, and so the same idea of a record.
 func (t *Table) CutsLike(other *Table) bool { return slices.Equal(t.cutting(), other.cutting()) }
 
-// SharesCutter reports whether one [Cutter] serves both tables. Beyond the framing, a SerDe
-// may join lines, and the limit on record_start's steps decides which messages can be cut.
+// SharesCutter reports whether one [Cutter] serves both tables. A plug-in's framing may cut by any
+// part of its table, a SerDe may join lines, and a limit may decide which messages can be cut.
 func (t *Table) SharesCutter(other *Table) bool {
-	return t.def == other.def || t.CutsLike(other) && t.traits.Continues == nil && other.traits.Continues == nil && t.def.Limits == other.def.Limits
+	isKnown := t.framing.isLines || t.framing.traits.RecordLength > 0
+	joins := t.traits.Continues != nil || other.traits.Continues != nil
+	return t.def == other.def || isKnown && !joins && t.CutsLike(other) && t.def.Limits == other.def.Limits
 }
 
 // cutting returns the settings that decide where the table's records lie in a message.
