@@ -85,12 +85,12 @@ func (n *fieldFaults) BadRecord(_ int, bad *serde.BadRecord) {
 }
 
 // raggedRecords reads input strictly, with every column a string so that only the count can be wrong.
-func raggedRecords(t *testing.T, table table.Definition, input string) fieldFaults {
-	table.Mode, table.Columns = serde.Strict, make([]serde.Field, len(table.Columns))
-	for i := range table.Columns {
-		table.Columns[i] = serde.Field{Name: fmt.Sprint("c", i), Type: &serde.Type{Kind: serde.String}}
+func raggedRecords(t *testing.T, def table.Definition, input string) fieldFaults {
+	def.Mode, def.Columns = serde.Strict, make([]serde.Field, len(def.Columns))
+	for i := range def.Columns {
+		def.Columns[i] = serde.Field{Name: fmt.Sprint("c", i), Type: &serde.Type{Kind: serde.String}}
 	}
-	compiled, err := table.Compile(table)
+	compiled, err := table.Compile(def)
 	if err != nil {
 		t.Fatal(err)
 	}

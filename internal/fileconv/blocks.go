@@ -44,7 +44,8 @@ func (f *Converter) newBlockConverter() *blockConverter {
 }
 
 func (c *blockConverter) convert(b *block, source textfile.Blocks) {
-	c.block, c.converter.Stats = b, pipeline.Stats{Changes: map[serde.Change]int64{}}
+	clear(b.stats.Changes)
+	c.block, c.converter.Stats = b, pipeline.Stats{Changes: b.stats.Changes}
 	b.output.Reset()
 	b.bad, b.err, b.lines = b.bad[:0], nil, 0
 	for rest := b.input; len(rest) > 0 && b.err == nil; {
@@ -104,7 +105,7 @@ func (f *Converter) convertBlocks(report textfile.Reporter) error {
 	if f.spare == nil {
 		f.spare = make(chan *block, 3*f.cores-2)
 		for range cap(f.spare) {
-			f.spare <- new(block)
+			f.spare <- &block{stats: pipeline.Stats{Changes: map[serde.Change]int64{}}}
 		}
 		for range f.cores {
 			f.helpers = append(f.helpers, f.newBlockConverter())
