@@ -82,7 +82,8 @@ func (s *pageSource) read(room *pageBuffer, offset int64, h *pageHeader, codec c
 	} else if len(body) != want {
 		return fmt.Errorf("a page holds %d bytes, and claims %d", len(body), want)
 	}
-	room.body = append(body, s.packed[:levels]...) // after the values, which need not move
+	body = append(body, s.packed[:levels]...) // after the values, which need not move
+	room.body = body
 	return nil
 }
 

@@ -66,7 +66,7 @@ func (t *Table) statement(format *serde.Format) serde.Statement {
 		s.Class = format.Classes[0]
 	}
 	if format.Statement != nil {
-		format.Statement(&t.Definition.Table, &s)
+		format.Statement(&t.Table, &s)
 	}
 	if s.Properties["date.formats"] != "" {
 		s.Notes = append(s.Notes, "Hive itself ignores date.formats.")

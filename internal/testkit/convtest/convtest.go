@@ -19,7 +19,10 @@ import (
 )
 
 // Ann and Bob are rows of the columns "id int, name string".
-const Ann, Bob = `{"id":1,"name":"ann"}` + "\n", `{"id":2,"name":"bob"}` + "\n"
+const (
+	Ann = `{"id":1,"name":"ann"}` + "\n"
+	Bob = `{"id":2,"name":"bob"}` + "\n"
+)
 
 // Rows stands for the side of a conversion that is JSON rows.
 var Rows table.Definition
