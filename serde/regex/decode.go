@@ -50,7 +50,7 @@ func (c *codec) newDecoder() *decoder {
 
 // followTime makes times that have no year go by the record's own time.
 func (d *decoder) followTime(info *serde.RecordInfo) {
-	if len(d.dated) == 0 || info.Time.Equal(d.written) {
+	if info.Time.Equal(d.written) {
 		return
 	}
 	d.written = info.Time
@@ -60,7 +60,9 @@ func (d *decoder) followTime(info *serde.RecordInfo) {
 }
 
 func (d *decoder) Decode(record []byte, rows *serde.Rows) error {
-	d.followTime(rows.Info())
+	if len(d.dated) > 0 {
+		d.followTime(rows.Info())
+	}
 	row := rows.Add()
 	record = fastpath.Padded(row, record)
 	matched, err := d.match(record)
@@ -71,10 +73,11 @@ func (d *decoder) Decode(record []byte, rows *serde.Rows) error {
 		stop := d.matcher.Stop(record)
 		return serde.AtOffset(stop.Offset, serde.Bad(serde.FaultSyntax, "no match for %s: %s", d.key, d.describeStop(record, stop)))
 	}
-	for i := range d.columns {
+	columns, hasMarker := d.columns, d.hasMarker
+	for i, group := range d.groups[:len(columns)] {
 		// The record is valid text, so a string needs no reading.
-		if group := d.groups[i]; d.columns[i].kind == serde.String && group.TookPart() {
-			if text := record[group.Start:group.End]; d.hasMarker && string(text) == d.marker {
+		if columns[i].kind == serde.String && group.TookPart() {
+			if text := record[group.Start:group.End]; hasMarker && string(text) == d.marker {
 				row.AppendNull()
 			} else {
 				row.AppendText(text)
@@ -82,7 +85,7 @@ func (d *decoder) Decode(record []byte, rows *serde.Rows) error {
 			continue
 		}
 		if err := d.readGroup(row, i, record); err != nil {
-			return serde.InColumn(d.columns[i].name, serde.AtOffset(d.groups[i].Start, err))
+			return serde.InColumn(columns[i].name, serde.AtOffset(group.Start, err))
 		}
 	}
 	if d.hasRest {

@@ -17,7 +17,9 @@ var trueText, falseText = []byte("true"), []byte("false")
 type hiveDecoder struct{ *decoder }
 
 func (d hiveDecoder) Decode(record []byte, rows *serde.Rows) error {
-	d.followTime(rows.Info())
+	if len(d.dated) > 0 {
+		d.followTime(rows.Info())
+	}
 	row := rows.Add()
 	record = serde.ValidText(row, "", record)
 	matched, err := d.matchValid(record)
