@@ -75,15 +75,15 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 	}
 }
 
-func TestFusionGivesWhatTheRewriteDoes(t *testing.T) {
+func TestTheDirectCodecGivesWhatTheRewriteDoes(t *testing.T) {
 	direct := 0
 	for seed := range uint64(400) {
 		source := random.New(seed)
 		def := convtest.Define(t, "c int", table.Rewrite{From: random.Pick(source, "||", "|||", "::", "|,", "a"), To: "|"})
 		def.Columns = source.Columns(1)
 		compiled := convtest.Compile(t, def)
-		long, isFused := compiled.WithoutFusion()
-		if isFused {
+		long, isDirect := compiled.WithoutDirectCodec()
+		if isDirect {
 			direct++
 		}
 		same := func(from, to, longFrom, longTo *table.Table, input string) string {
@@ -102,6 +102,6 @@ func TestFusionGivesWhatTheRewriteDoes(t *testing.T) {
 		}
 	}
 	if direct < 400 {
-		t.Errorf("only %d of 400 tables were fused", direct)
+		t.Errorf("only %d of 400 tables have a direct codec", direct)
 	}
 }

@@ -1,7 +1,7 @@
 package table
 
-// WithoutFusion returns the table as it would be with no fusion, and whether it has one.
-func (t *Table) WithoutFusion() (*Table, bool) {
+// WithoutDirectCodec returns the table as it would be if every record were rewritten, and whether it has a direct codec.
+func (t *Table) WithoutDirectCodec() (*Table, bool) {
 	plain := *t
 	plain.direct = nil
 	return &plain, t.direct != nil
