@@ -103,12 +103,10 @@ func (c *Converter) BeginFile(written time.Time, folders []serde.Cell) {
 // OpenMessage says which message the next records are from. It returns what the table's framing is
 // to cut, or to take as one record. An error is for the whole message, and must go to Convert.
 func (c *Converter) OpenMessage(m *Message) (text []byte, err error) {
-	if m.Origin.Topic != c.message.Topic {
-		c.reader.SetTopic(m.Origin.Topic)
-	}
 	c.message = expr.Message{Topic: m.Origin.Topic, Partition: m.Origin.Partition, Offset: m.Origin.Offset, Time: m.Time, Key: m.Key, Headers: m}
 	c.record.Message = &c.message
 	c.reader.Begin(m.Value)
+	c.reader.SetTopic(m.Origin.Topic)
 	c.reader.SetTime(m.Time)
 	c.reader.SetSchemaHeader(m.Header(valueSchemaHeader))
 	if c.envelope == nil || c.open != nil {

@@ -106,9 +106,7 @@ func (l *lane) convertNext(record []byte, err error) error {
 	if l.isSetAside {
 		return nil
 	}
-	if l.number++; l.number == 1 { // A framing may put bytes of its own before a byte-order mark.
-		l.converter.reader.Begin(record)
-	}
+	l.number++
 	return l.converter.Convert(record, err)
 }
 

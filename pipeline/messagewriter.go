@@ -12,7 +12,6 @@ import (
 type MessageWriter struct {
 	conversion *Conversion
 	writer     targetWriter
-	hasStamps  bool // Each row has a key or a time of its own, and so a message of its own.
 
 	input *Message
 	batch *MessageBatch
@@ -36,7 +35,7 @@ func (b *MessageBatch) truncate(n int) { b.Messages, b.accepted = b.Messages[:n]
 
 // NewMessageWriter returns a writer of the conversion's target.
 func (c *Conversion) NewMessageWriter() *MessageWriter {
-	return &MessageWriter{conversion: c, writer: targetWriter{Writer: c.To.NewWriter(table.InMessages), targetOf: c.targetOf}, hasStamps: c.Rekeys() || c.Restamps()}
+	return &MessageWriter{conversion: c, writer: targetWriter{Writer: c.To.NewWriter(table.InMessages), targetOf: c.targetOf}}
 }
 
 // Begin says which batch the next messages go into, and which input they are copies of but for their values.
@@ -48,9 +47,10 @@ func (w *MessageWriter) Begin(batch *MessageBatch, input *Message) {
 // Write implements that of a [Receiver].
 func (w *MessageWriter) Write(r *expr.Record) error {
 	out := &w.batch.output
-	if !w.hasStamps {
+	if w.conversion.Stamp == nil {
 		return w.writer.Write(r.Row, out)
 	}
+	// The row has a key or a time of its own, and so a message of its own.
 	w.writer.SetTime(cmp.Or(r.Time, w.input.Time))
 	first := len(w.batch.Messages)
 	if err := w.writer.Write(r.Row, out); err != nil {

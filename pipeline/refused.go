@@ -86,10 +86,8 @@ func (l *lane) setAsideRecords(m *Message, last int, refused refusedRecords) boo
 	l.message, l.number = m, 0
 	if last > 0 {
 		text, _ := l.converter.OpenMessage(m) // It has opened before.
-		for record, err := range l.Conversion.From.NewMessageCutter().Records(text) {
-			if l.number++; l.number == 1 {
-				l.converter.reader.Begin(record)
-			}
+		for record, err := range l.Conversion.From.NewMessageCutter().Records(text, l.converter.reader) {
+			l.number++
 			bad := refused[recordID{m.Origin, l.number}]
 			if bad == nil {
 				continue

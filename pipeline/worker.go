@@ -20,8 +20,9 @@ type Worker struct {
 
 // A laneGroup is the lanes whose tables find the same records in a message, which is cut once for them all.
 type laneGroup struct {
-	lanes  []*lane
-	cutter *table.MessageCutter // nil where a message is one record
+	lanes   []*lane
+	readers []*table.Reader      // the lanes'
+	cutter  *table.MessageCutter // nil where a message is one record
 }
 
 // NewWorker returns a worker for pipelines that read the same topic.
@@ -41,8 +42,9 @@ func (w *Worker) makeLanes() {
 		if at < 0 {
 			at, w.groups = len(w.groups), append(w.groups, laneGroup{cutter: c.From.NewMessageCutter()})
 		}
-		l := newLane(w.pipelines[i], c)
-		w.lanes, w.groups[at].lanes = append(w.lanes, l), append(w.groups[at].lanes, l)
+		l, g := newLane(w.pipelines[i], c), &w.groups[at]
+		w.lanes = append(w.lanes, l)
+		g.lanes, g.readers = append(g.lanes, l), append(g.readers, l.converter.reader)
 	}
 }
 
@@ -162,7 +164,7 @@ func (w *Worker) convertMessage(g *laneGroup, m *Message) error {
 	if err != nil {
 		return err
 	}
-	for record, cutErr := range g.cutter.Records(text) {
+	for record, cutErr := range g.cutter.Records(text, g.readers...) {
 		if err := w.each(g, func(l *lane) error { return l.convertNext(record, cutErr) }); err != nil {
 			return err
 		}

@@ -215,7 +215,7 @@ func (t *recordReceiver) Write(r *expr.Record) error {
 }
 
 func (t *recordReceiver) Accept(record []byte, rows int) error {
-	hasStamp := t.conversion.Rekeys() || t.conversion.Restamps()
+	hasStamp := t.conversion.Stamp != nil
 	switch {
 	case rows == 0:
 		return nil

@@ -76,15 +76,11 @@ func (v *Viewer) Views(m *pipeline.Message) iter.Seq[View] {
 			show(text, err)
 			return
 		}
-		isFirst := true
-		for record, err := range v.cutter.Records(text) {
-			if isFirst { // A framing may put bytes of its own before a byte-order mark.
-				v.converter.Reader().Begin(record)
-			}
+		for record, err := range v.cutter.Records(text, v.converter.Reader()) {
 			if err != nil && !table.IsBadRecord(err) { // The message is in memory, so the fault is its own.
 				err = serde.Bad(serde.FaultSyntax, "%v", err)
 			}
-			if isFirst = false; !show(record, err) {
+			if !show(record, err) {
 				return
 			}
 		}

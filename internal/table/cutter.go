@@ -119,14 +119,16 @@ func (t *Table) newMessageCutter(framer serde.Framer) *MessageCutter {
 
 // Records yields the records of a message, each of which lasts until the next. An error is
 // the last that it yields, as nothing says where the record after it would begin.
-func (c *MessageCutter) Records(message []byte) iter.Seq2[[]byte, error] {
+// The readers take the byte order of the first line, as a framing may put bytes of its own before a mark.
+func (c *MessageCutter) Records(message []byte, readers ...*Reader) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		c.reset(message)
-		for {
-			record, err := c.next()
-			if err != nil && errors.Is(err, io.EOF) || !yield(record, err) || err != nil {
-				return
-			}
+		record, err := c.next()
+		for _, r := range readers {
+			r.Follow(c.cutter)
+		}
+		for !errors.Is(err, io.EOF) && yield(record, err) && err == nil {
+			record, err = c.next()
 		}
 	}
 }

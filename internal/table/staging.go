@@ -45,6 +45,7 @@ func (t *Table) NewStager() *Stager {
 	}
 	if t.format.Text && !t.NamesFields() && !t.IsHive() && !t.HasTypedColumn() {
 		s.names = t.NewReader(InFiles).Names()
+		s.writer.names = s.names
 	}
 	return s
 }

@@ -38,7 +38,11 @@ func (t *Table) NewWriter(to Medium) *Writer {
 		table: t, info: t.newInfo(), framer: t.framing.messages, toFile: to == InFiles,
 		takesEmpty: t.TakesEmptyRecords(), inverter: t.newRewriter(), checker: t.newRewriter(),
 	}
-	w.encoder, _ = t.codec.NewEncoder()
+	newEncoder := t.codec.NewEncoder
+	if w.writesContainer() {
+		newEncoder = t.Container().NewFileEncoder
+	}
+	w.encoder, _ = newEncoder()
 	if w.toFile {
 		w.framer = t.framing.files
 	}
@@ -48,7 +52,6 @@ func (t *Table) NewWriter(to Medium) *Writer {
 	w.isPlainLine = t.format.Text && t.charset == nil && t.framing.isLines && t.framing.lineEnd == "\n" && t.framing.start == nil
 	switch {
 	case w.writesContainer():
-		w.encoder, _ = t.Container().NewFileEncoder()
 		w.write = (*Writer).writeToContainer
 	case !t.format.Text:
 		w.write = (*Writer).writeBinary
